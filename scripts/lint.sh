@@ -1,0 +1,42 @@
+#!/usr/bin/env bash
+# Runs the formatter check and the linters on the named files, or on all of them.
+# Usage: scripts/lint.sh [FILE...]
+set -euo pipefail
+# shellcheck source=scripts/setup.sh
+source "$(dirname "$0")/setup.sh"
+
+files=()
+for file in "$@"; do
+  [[ -f $file ]] || die "no such file: $file"
+  files+=("$(realpath --relative-to="$ROOT" "$file")")
+done
+cd "$ROOT"
+(($#)) || mapfile -t files < <(find . \( -name build -o -name .git \) -prune -o -type f -printf '%P\n' | sort)
+
+failed=()
+
+# check TITLE PATTERN COMMAND...: runs the command on the matching files. One failure hides no other.
+check() {
+  local title=$1 pattern=$2 matching started=$SECONDS
+  shift 2
+  mapfile -t matching < <(printf '%s\n' "${files[@]}" | grep -E "$pattern")
+  ((${#matching[@]})) || return 0
+  echo "== $title" >&2
+  "$@" "${matching[@]}" || failed+=("$title")
+  echo "== $title: ${#matching[@]} files in $((SECONDS - started)) s" >&2
+}
+
+tidy() {
+  # clang-tidy cannot read GCC's precompiled headers, so it gets compile commands of its own.
+  configure "$BUILD/tidy" -DCMAKE_CXX_COMPILER=clang++-19 -DRDMAWATCH_PCH=OFF -DRDMAWATCH_TESTS=ON || return
+  printf '%s\0' "$@" | xargs -0 -n 1 -P 2 clang-tidy-19 -p "$BUILD/tidy" --quiet 2>&1 |
+    sed -E '/^[0-9]+ warnings? generated\.$/d'
+}
+
+install_packages "${BUILD_PACKAGES[@]}" catch2 librapidcheck-dev "${LINT_PACKAGES[@]}"
+check clang-format '\.[ch]pp$' clang-format-19 --dry-run -Werror
+check shellcheck '\.sh$|^\.ci/run$' shellcheck --external-sources
+check flake8 '\.py$' "$PYTHON" -m flake8
+check mypy '^scripts/.*\.py$' "$PYTHON" -m mypy --strict
+check clang-tidy '^(src|tests/unit)/.*\.cpp$' tidy
+((${#failed[@]} == 0)) || die "failed: ${failed[*]}"

@@ -1,0 +1,14 @@
+#!/usr/bin/env bash
+# Installs the build and test tools, builds everything and runs every test.
+# Usage: [RDMAWATCH_WERROR=ON] scripts/test.sh [options of pytest]
+set -euo pipefail
+# shellcheck source=scripts/setup.sh
+source "$(dirname "$0")/setup.sh"
+cd "$ROOT"
+
+stage "packages" install_packages "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}"
+stage "lab" scripts/fetch-lab.sh
+stage "configure" configure "$BUILD" -DRDMAWATCH_TESTS=ON ${RDMAWATCH_WERROR:+"-DRDMAWATCH_WERROR=$RDMAWATCH_WERROR"}
+stage "build" compile "$BUILD"
+stage "unit tests" ctest --test-dir "$BUILD" --output-on-failure --no-tests=error
+stage "system and VM tests" "$PYTHON" -m pytest "$@"

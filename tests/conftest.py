@@ -1,0 +1,51 @@
+import contextlib
+import os
+
+import pytest
+
+from lab import kernel
+from lab.daemon import Daemon
+from lab.host import Host
+from lab.soft_roce import SoftRoce
+from lab.sysfs import Sysfs
+from lab.vm import Guest
+
+
+@pytest.fixture
+def host():
+    with contextlib.closing(Host()) as machine:
+        yield machine
+
+
+@pytest.fixture
+def sysfs(host):
+    """An empty fake sysfs tree."""
+    return Sysfs(host.scratch())
+
+
+@pytest.fixture
+def start_daemon(host):
+    """Starts a `Daemon` from that class's arguments, and checks after the test that it stops cleanly."""
+    with contextlib.ExitStack() as daemons:
+        def start(machine, *args, ready=True, **options):
+            return daemons.enter_context(contextlib.closing(Daemon(machine, *args, **options))).start(ready)
+
+        yield start
+
+
+@pytest.fixture
+def serve(host, sysfs, start_daemon):
+    """Starts a daemon on the fake sysfs tree."""
+    return lambda config=None, **options: start_daemon(host, "--sysfs-root", sysfs.root, config=config, **options)
+
+
+@pytest.fixture(scope="session", params=os.environ.get("RDMAWATCH_KERNELS", "").split() or kernel.SERIES)
+def guest(request):
+    """One VM for each kernel, shared by all tests: leave it as you found it."""
+    with contextlib.closing(Host()) as machine:
+        yield Guest(machine, request.param)
+
+
+@pytest.fixture(scope="session")
+def soft_roce(guest):
+    return SoftRoce(guest)

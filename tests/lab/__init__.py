@@ -1,0 +1,1 @@
+"""What the black-box tests are built from. See docs/testing.md."""

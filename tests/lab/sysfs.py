@@ -70,7 +70,7 @@ class Sysfs:
     def device(self, name):
         return Device(self._class / name, self._staging)
 
-    def add_device(self, name, link_layer="InfiniBand", ports=1, up=True):
+    def add_device(self, name, link_layer="InfiniBand", ports=1, up=True, counters=None):
         self._slots += 1
         address, guid = f"0000:{self._slots:02x}:00.0", f"0002:c903:00a1:{self._slots:04x}"
         pci, driver = self.root / "devices/pci0000:00" / address, self.root / "bus/pci/drivers/mlx5_core"
@@ -92,7 +92,7 @@ class Sysfs:
                 "link_layer": link_layer, "rate": "100 Gb/sec (4X EDR)", "cap_mask": "0xa751e848",
                 "lid": "0x1a" if infiniband else "0x0", "sm_lid": "0x3" if infiniband else "0x0",
                 "lid_mask_count": 0, "sm_sl": 0, "gids/0": f"fe80:0000:0000:0000:{guid}", "hw_counters/lifespan": 12})
-            port.update({f"counters/{counter}": 0 for counter in PMA_COUNTERS})
+            port.update({f"counters/{counter}": (counters or {}).get(counter, 0) for counter in PMA_COUNTERS})
             port.update({f"hw_counters/{counter}": 0 for counter in DRIVER_COUNTERS})
         device.path.rename(self._class / name)
         return self.device(name)

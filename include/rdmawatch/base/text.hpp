@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace rdmawatch {
+
+std::string_view trim(std::string_view text);
+std::string lowercase(std::string_view text);
+std::vector<std::string_view> split(std::string_view text, char separator);
+std::string join(const std::vector<std::string>& parts, std::string_view separator);
+
+// The whole text must be the number.
+std::optional<std::uint64_t> parse_unsigned(std::string_view text, int base = 10);
+// Removes a finite number from the front of `text`.
+std::optional<double> take_number(std::string_view& text);
+
+// Valid UTF-8 without control characters: safe in a label, a log line or a terminal.
+std::string printable(std::string_view bytes);
+
+bool glob_matches(const std::string& pattern, const std::string& text);
+// Orders "mlx5_2" before "mlx5_10".
+bool natural_less(const std::string& left, const std::string& right);
+// The candidate that the fewest edits turn `word` into.
+std::string_view nearest(std::string_view word, const std::vector<std::string_view>& candidates);
+
+}  // namespace rdmawatch

@@ -1,0 +1,135 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "rdmawatch/base/units.hpp"
+
+namespace rdmawatch {
+
+enum class PortNumber : std::uint32_t {};
+enum class Guid : std::uint64_t {};
+enum class Lid : std::uint32_t {};
+// Changes when the kernel registers a device anew, but not when it is renamed.
+enum class Registration : std::uint64_t {};
+
+// The number that RDMA netlink knows a device by.
+enum class KernelIndex : std::uint32_t {};
+
+enum class LinkLayer { Unknown, InfiniBand, Ethernet };
+enum class FunctionKind { Physical, Virtual, Sub };
+enum class LogicalState : std::uint8_t { Nop, Down, Init, Armed, Active, ActiveDefer };
+enum class PhysicalState : std::uint8_t {
+  Sleep = 1,
+  Polling,
+  Disabled,
+  Training,
+  LinkUp,
+  ErrorRecovery,
+  PhyTest
+};
+
+// What a device is remembered by: "pci:0000:3b:00.0", "guid:0x..." or "name:rxe0".
+struct DeviceId {
+  std::string text;
+  auto operator<=>(const DeviceId&) const = default;
+};
+
+// A port, or with no number the device as a whole.
+struct UnitId {
+  DeviceId device;
+  std::optional<PortNumber> port;
+  auto operator<=>(const UnitId&) const = default;
+};
+
+// What can be learned of a device without calling its driver.
+struct DeviceEntry {
+  std::string name;
+  Registration registration{};
+  std::string driver;
+  std::string pci_address;
+  std::optional<Guid> guid;
+  FunctionKind function = FunctionKind::Physical;
+  std::string parent_pci_address;  // of a virtual function or sub-function
+  bool operator==(const DeviceEntry&) const = default;
+};
+
+struct PortInfo {
+  PortNumber number{};
+  LinkLayer link_layer = LinkLayer::Unknown;
+  std::string netdev;                // the bond, where there is one
+  std::vector<std::string> members;  // the netdevs under a bond
+  bool representor = false;          // switchdev: stands for a virtual function, not for a cable
+  // The netdevs that have a cable of their own.
+  std::vector<std::string> physical_netdevs() const;
+  bool operator==(const PortInfo&) const = default;
+};
+
+struct DeviceInfo {
+  std::string node_type;
+  std::optional<Guid> system_image_guid;
+  std::string firmware;
+  std::string description;
+  std::string hca_type;
+  std::string board_id;
+  std::string hardware_revision;
+  std::optional<int> numa_node;
+  std::optional<KernelIndex> kernel_index;  // set only if the running kernel confirms the device
+  std::vector<PortInfo> ports;
+  bool operator==(const DeviceInfo&) const = default;
+};
+
+// The `rate` file: "400 Gb/sec (4X NDR)".
+struct LinkRate {
+  BitRate rate;
+  std::optional<unsigned> lanes;
+  std::string generation;
+  bool operator==(const LinkRate&) const = default;
+};
+
+struct BondMember {
+  std::string netdev;
+  std::optional<bool> up;
+  bool operator==(const BondMember&) const = default;
+};
+
+struct PortStatus {
+  PortNumber number{};
+  std::optional<LogicalState> state;
+  std::optional<PhysicalState> physical_state;
+  std::optional<LinkRate> link_rate;
+  std::optional<BitRate> netdev_speed;
+  std::optional<Lid> lid;
+  std::optional<Lid> sm_lid;
+  std::optional<unsigned> lmc;
+  std::optional<unsigned> sm_service_level;
+  std::optional<std::uint32_t> capability_mask;
+  std::string default_gid;
+  std::vector<BondMember> members;
+
+  // ACTIVE and LinkUp.
+  std::optional<bool> up() const;
+  // Whether the cable carries a trained link, whatever the subnet manager has done with it.
+  std::optional<bool> linked() const;
+  // Nothing without a link, when drivers report made-up rates.
+  std::optional<BitRate> rate() const;
+  bool operator==(const PortStatus&) const = default;
+};
+
+std::string to_string(PortNumber port);
+std::string to_string(Guid guid);
+std::string to_string(Lid lid);
+std::string_view to_string(LinkLayer layer);
+std::string_view to_string(FunctionKind kind);
+std::string_view to_string(LogicalState state);
+std::string_view to_string(PhysicalState state);
+// "ACTIVE/LinkUp"
+std::string describe_state(const PortStatus& status);
+// "mlx5_0/1", or "mlx5_0" without a port.
+std::string unit_name(std::string_view device, std::optional<PortNumber> port);
+
+}  // namespace rdmawatch

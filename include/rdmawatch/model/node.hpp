@@ -1,0 +1,105 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "rdmawatch/model/counter_set.hpp"
+#include "rdmawatch/model/event.hpp"
+#include "rdmawatch/model/reading.hpp"
+
+namespace rdmawatch {
+
+// A reading older than three intervals, and at least 3 s, is withheld.
+Duration shelf_life(Duration interval);
+
+struct SourceState {
+  bool answered = false;  // with data or with an error
+  bool offered = true;
+  std::optional<Instant> last_success;
+  MonoTime fresh_until = MonoTime::min();
+  MonoTime due_by;  // overdue after this, if it has not answered since
+  Duration took{};
+  std::optional<Error> failure;  // of the last reading
+  std::vector<std::string> problems;
+  std::uint64_t errors = 0;  // failed readings and unreadable values
+
+  // A failed reading withholds the one before it: an old value is never passed off as new.
+  bool fresh(MonoTime now) const { return !failure && now <= fresh_until; }
+  bool overdue(MonoTime now) const { return now > due_by; }
+};
+
+struct Port {
+  PortInfo info;
+  PortStatus status;                     // the last reading; see Device::status_of
+  std::optional<PortStatus> last_known;  // the last reading in which the state could be read
+  std::optional<MonoTime> last_unlinked;
+  std::optional<WallTime> state_since;  // when a change was last seen
+  bool seen_up = false;                 // since this process started
+  GrowthWindow drops;                   // those seen by polling the state
+  CounterSet counters;
+};
+
+struct Device {
+  DeviceId id;
+  DeviceEntry entry;
+  std::optional<DeviceInfo> info;
+  std::optional<MonoTime> last_registered;
+  std::map<PortNumber, Port> ports;
+  CounterSet counters;
+  PerSource<SourceState> sources;
+
+  // False when the filter turned out to exclude every port.
+  bool watched() const { return !info || !info->ports.empty(); }
+  const PortStatus* status_of(const Port& port, MonoTime now) const;
+  bool is_current(const Series& series, MonoTime now) const;
+};
+
+using Ledger = std::map<UnitId, Marks>;
+
+// Everything known about this machine's RDMA devices. It does no I/O and never looks at a clock.
+class Node {
+ public:
+  explicit Node(Ledger earlier = {}) : departed_(std::move(earlier)) {}
+
+  void apply(const Listing& listing, Instant at);
+  void apply(const Reading& reading);
+
+  const std::map<DeviceId, Device>& all_devices() const { return devices_; }
+  // The watched ones, in natural order of name.
+  const std::vector<const Device*>& devices() const { return watched_; }
+  const Device* find(const DeviceId& id) const;
+  const Port* find_port(const UnitId& unit) const;
+  // Whether every first reading is in or overdue.
+  bool ready(MonoTime now) const;
+
+  Ledger ledger() const;
+  void forget_departed(WallTime last_seen_before);
+  void forget_recent_growth(const UnitId& unit);
+
+  std::vector<Event> take_events() { return std::exchange(events_, {}); }
+  // True once after an error counter moved, a counter was reset or a series appeared.
+  bool take_errors_changed() { return std::exchange(errors_changed_, false); }
+
+ private:
+  void update_entry(Device& device, const DeviceEntry& entry, Instant at);
+  void note_source(Device& device, const Reading& reading);
+  void apply_info(Device& device, const DeviceInfo& info, Instant at);
+  void apply_status(const Device& device, Port& port, const PortStatus& status, Instant at);
+  void apply_counters(Device& device, const CounterBlocks& blocks, const Reading& reading);
+  CounterSet resume(const UnitId& unit);
+  void index_devices();
+  void record(Instant at, EventKind kind, const Device& device, std::optional<PortNumber> port,
+              std::string message, bool worrying = false);
+
+  std::map<DeviceId, Device> devices_;
+  std::vector<const Device*> watched_;
+  Ledger departed_;
+  std::vector<Event> events_;
+  bool listed_ = false;
+  bool errors_changed_ = false;
+};
+
+}  // namespace rdmawatch

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "rdmawatch/model/device.hpp"
+
+namespace rdmawatch {
+
+// Picks devices or ports. Every field that is set must match; the texts are globs.
+struct Selector {
+  std::optional<std::string> name;
+  std::optional<std::string> pci;
+  std::optional<PortNumber> port;
+  std::optional<LinkLayer> link_layer;
+  std::optional<std::string> netdev;
+
+  bool names_ports() const { return port || link_layer || netdev; }
+  // Ignores the fields that concern ports.
+  bool matches_device(const DeviceEntry& device) const;
+  bool matches(const DeviceEntry& device, const PortInfo& info) const;
+  bool operator==(const Selector&) const = default;
+};
+
+// A glob on the device name, with a port after a slash if only that one is meant.
+Result<Selector> parse_selector(const std::string& text);
+std::string to_string(const Selector& selector);
+
+struct DeviceFilter {
+  std::vector<Selector> include;  // empty means everything
+  std::vector<Selector> exclude;
+
+  // False when name and PCI address already rule out every port, so that nothing need be opened.
+  bool may_admit(const DeviceEntry& device) const;
+  bool admits(const DeviceEntry& device, const PortInfo& port) const;
+  bool operator==(const DeviceFilter&) const = default;
+};
+
+}  // namespace rdmawatch

@@ -1,0 +1,65 @@
+#include "rdmawatch/model/catalog.hpp"
+
+#include <algorithm>
+#include <cassert>
+#include <map>
+
+namespace rdmawatch {
+namespace {
+
+using SpellingIndex = std::map<Origin, std::multimap<std::string, CatalogMatch, std::less<>>>;
+
+SpellingIndex build_index() {
+  SpellingIndex index;
+  std::size_t preference = 0;
+  for (const auto& table : all_spellings()) {
+    for (const auto& row : table.rows) {
+      CatalogMatch match{&known_counter(row.counter), &row, table.family, "", ++preference};
+      std::string name(row.name);
+      const auto placeholder = name.find('#');
+      if (placeholder == std::string::npos) {
+        index[table.origin].emplace(name, match);
+        continue;
+      }
+      for (char digit = '0'; digit <= '7'; ++digit) {
+        name[placeholder] = digit;
+        match.detail = digit;
+        index[table.origin].emplace(name, match);
+      }
+    }
+  }
+  return index;
+}
+
+}  // namespace
+
+std::string Counter::metric_name() const {
+  return "rdmawatch_" + std::string(name) + (is_cumulative() ? "_total" : "");
+}
+
+const Counter* find_counter(std::string_view name) {
+  const auto counters = all_counters();
+  const auto found = std::ranges::find(counters, name, &Counter::name);
+  return found == counters.end() ? nullptr : &*found;
+}
+
+const Counter& known_counter(std::string_view name) {
+  const Counter* counter = find_counter(name);
+  assert(counter != nullptr && "not in the catalog");
+  return *counter;
+}
+
+const CatalogMatch* match_spelling(Origin origin, std::string_view name, std::string_view family) {
+  static const SpellingIndex index = build_index();
+  const auto names = index.find(origin);
+  if (names == index.end()) return nullptr;
+  const CatalogMatch* fallback = nullptr;
+  for (auto [row, end] = names->second.equal_range(name); row != end; ++row) {
+    const CatalogMatch& match = row->second;
+    if (match.family == family) return &match;
+    if (fallback == nullptr && !match.spelling->own_only) fallback = &match;
+  }
+  return fallback;
+}
+
+}  // namespace rdmawatch

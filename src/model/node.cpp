@@ -1,0 +1,292 @@
+#include "rdmawatch/model/node.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "rdmawatch/base/text.hpp"
+#include "rdmawatch/model/identity.hpp"
+
+namespace rdmawatch {
+namespace {
+
+constexpr Duration first_reading_patience = 5s;
+
+void add_marks(Ledger& ledger, const Device& device) {
+  ledger[{device.id, std::nullopt}] = device.counters.marks();
+  for (const auto& [number, port] : device.ports) ledger[{device.id, number}] = port.counters.marks();
+}
+
+}  // namespace
+
+Duration shelf_life(Duration interval) {
+  return std::max<Duration>(3 * interval, 3s);
+}
+
+const PortStatus* Device::status_of(const Port& port, MonoTime now) const {
+  return sources[Source::State].fresh(now) ? &port.status : nullptr;
+}
+
+bool Device::is_current(const Series& series, MonoTime now) const {
+  return series.presence == Presence::Read && sources[series.source].fresh(now);
+}
+
+void Node::apply(const Listing& listing, Instant at) {
+  // A device keeps its identity while it stays registered, whatever appears beside it.
+  std::map<Registration, DeviceId> registered;
+  for (const auto& [id, device] : devices_) registered.emplace(device.entry.registration, id);
+  std::map<DeviceId, const DeviceEntry*> present;
+  std::vector<const DeviceEntry*> newcomers;
+  for (const DeviceEntry& entry : listing) {
+    const auto known = registered.extract(entry.registration);
+    if (known && devices_.at(known.mapped()).entry.pci_address == entry.pci_address &&
+        (!known.mapped().text.starts_with("guid:") || devices_.at(known.mapped()).entry.guid == entry.guid)) {
+      present.emplace(known.mapped(), &entry);
+    } else {
+      newcomers.push_back(&entry);
+    }
+  }
+  for (const DeviceEntry* entry : newcomers) {
+    DeviceId id = identify(*entry, listing);
+    while (present.contains(id)) id.text += "+";
+    present.emplace(id, entry);
+  }
+
+  std::erase_if(devices_, [&](const auto& known) {
+    if (present.contains(known.first)) return false;
+    if (known.second.watched())
+      record(at, EventKind::Device, known.second, std::nullopt, "device removed", true);
+    add_marks(departed_, known.second);
+    return true;
+  });
+  for (const auto& [id, entry] : present) {
+    const auto [place, is_new] = devices_.try_emplace(id);
+    Device& device = place->second;
+    if (!is_new) {
+      update_entry(device, *entry, at);
+      continue;
+    }
+    device.id = id;
+    device.entry = *entry;
+    device.counters = resume({id, std::nullopt});
+    for (const Source source : all_sources) device.sources[source].due_by = at.mono + first_reading_patience;
+    if (listed_) record(at, EventKind::Device, device, std::nullopt, "device added");
+  }
+  listed_ = true;
+  index_devices();
+}
+
+void Node::update_entry(Device& device, const DeviceEntry& entry, Instant at) {
+  const DeviceEntry before = std::exchange(device.entry, entry);
+  if (before.name != entry.name)
+    record(at, EventKind::Device, device, std::nullopt, "renamed from " + before.name);
+  if (before.registration != entry.registration) {
+    device.last_registered = at.mono;
+    record(at, EventKind::Reset, device, std::nullopt, "the driver registered the device anew");
+  }
+  if (before.guid && entry.guid && before.guid != entry.guid) {
+    // Another card's counters continue nothing; only the totals carry over.
+    const auto restart = [](CounterSet& counters) {
+      Marks marks = counters.marks();
+      for (auto& [name, mark] : marks) mark.spelling.clear();
+      counters = CounterSet(std::move(marks));
+    };
+    restart(device.counters);
+    for (auto& [number, port] : device.ports) restart(port.counters);
+  }
+}
+
+void Node::apply(const Reading& reading) {
+  const auto found = devices_.find(reading.device);
+  if (found == devices_.end()) return;
+  Device& device = found->second;
+  note_source(device, reading);
+  const Payload& payload = reading.sample.payload;
+  if (const auto* info = std::get_if<DeviceInfo>(&payload)) {
+    apply_info(device, *info, reading.at);
+  } else if (const auto* statuses = std::get_if<PortStatuses>(&payload)) {
+    for (auto& [number, port] : device.ports) {
+      const auto status = std::ranges::find(*statuses, number, &PortStatus::number);
+      apply_status(device, port, status == statuses->end() ? PortStatus{number} : *status, reading.at);
+    }
+  } else if (const auto* blocks = std::get_if<CounterBlocks>(&payload)) {
+    apply_counters(device, *blocks, reading);
+  } else if (std::holds_alternative<NotOffered>(payload) && reading.source == Source::Ethtool) {
+    apply_counters(device, {}, reading);
+  }
+}
+
+void Node::note_source(Device& device, const Reading& reading) {
+  SourceState& state = device.sources[reading.source];
+  const auto say = [&](const std::string& message, bool worrying) {
+    record(reading.at, EventKind::Source, device, std::nullopt,
+           fmt::format("{}: {}", to_string(reading.source), message), worrying);
+  };
+  const auto* failure = std::get_if<Error>(&reading.sample.payload);
+  if (failure != nullptr && (!state.failure || state.failure->code != failure->code))
+    say(failure->message, true);
+  if (failure == nullptr && state.failure) say("readable again", false);
+  for (const auto& problem : reading.sample.problems) {
+    if (std::ranges::find(state.problems, problem) == state.problems.end()) say(problem, true);
+  }
+
+  state.answered = true;
+  state.offered = !std::holds_alternative<NotOffered>(reading.sample.payload);
+  state.took = reading.took;
+  state.due_by = reading.at.mono + shelf_life(reading.interval);
+  state.problems = reading.sample.problems;
+  state.errors += reading.sample.problems.size() + (failure != nullptr ? 1 : 0);
+  state.failure = failure != nullptr ? std::optional(*failure) : std::nullopt;
+  state.fresh_until = state.offered ? state.due_by : MonoTime::min();
+  if (failure == nullptr && state.offered) state.last_success = reading.at;
+}
+
+void Node::apply_info(Device& device, const DeviceInfo& info, Instant at) {
+  const bool was_watched = device.watched();
+  if (device.info && !info.firmware.empty() && !device.info->firmware.empty() &&
+      device.info->firmware != info.firmware) {
+    record(at, EventKind::Inventory, device, std::nullopt,
+           fmt::format("firmware changed from {} to {}", device.info->firmware, info.firmware));
+  }
+  device.info = info;
+  std::erase_if(device.ports, [&](const auto& known) {
+    if (std::ranges::find(info.ports, known.first, &PortInfo::number) != info.ports.end()) return false;
+    departed_[{device.id, known.first}] = known.second.counters.marks();
+    return true;
+  });
+  for (const PortInfo& port_info : info.ports) {
+    const auto [place, is_new] = device.ports.try_emplace(port_info.number);
+    place->second.info = port_info;
+    if (is_new) place->second.counters = resume({device.id, port_info.number});
+  }
+  if (was_watched != device.watched()) index_devices();
+}
+
+void Node::apply_status(const Device& device, Port& port, const PortStatus& status, Instant at) {
+  port.status = status;
+  if (!status.up().has_value()) return;
+  const auto say = [&](EventKind kind, std::string message, bool worrying) {
+    record(at, kind, device, status.number, std::move(message), worrying);
+  };
+  if (const auto& before = port.last_known) {
+    if (before->up() != status.up() || before->linked() != status.linked()) {
+      port.state_since = at.wall;
+      say(EventKind::Link, fmt::format("{} (was {})", describe_state(status), describe_state(*before)),
+          status.up() == false);
+    }
+    if (before->linked() == true && status.linked() == false) port.drops.add(at.mono, 1);
+    if (before->linked() == false) port.last_unlinked = at.mono;
+    if (before->rate() && status.rate() && before->rate() != status.rate()) {
+      say(EventKind::Link,
+          fmt::format("rate changed from {} to {}", format_bit_rate(*before->rate()),
+                      format_bit_rate(*status.rate())),
+          status.rate() < before->rate());
+    }
+    for (const BondMember& member : status.members) {
+      const auto was = std::ranges::find(before->members, member.netdev, &BondMember::netdev);
+      if (was == before->members.end() || !was->up || !member.up || was->up == member.up) continue;
+      say(EventKind::Link, fmt::format("bond member {} is {}", member.netdev, *member.up ? "up" : "down"),
+          !*member.up);
+    }
+  }
+  if (status.linked() == false) port.last_unlinked = at.mono;
+  port.seen_up |= status.up() == true;
+  port.last_known = status;
+}
+
+void Node::apply_counters(Device& device, const CounterBlocks& blocks, const Reading& reading) {
+  std::map<std::optional<PortNumber>, std::vector<const CounterBlock*>> by_port;
+  for (const CounterBlock& block : blocks) by_port[block.port].push_back(&block);
+
+  const auto ingest = [&](CounterSet& counters, const Port* port) {
+    IngestContext context{reading.source, reading.at, family_of_driver(device.entry.driver)};
+    context.last_registered = device.last_registered;
+    std::optional<PortNumber> number;
+    if (port != nullptr) {
+      number = port->info.number;
+      context.bonded = !port->info.members.empty();
+      context.link_rate = port->status.rate();
+      context.last_unlinked = port->last_unlinked;
+    }
+    const IngestOutcome outcome = counters.ingest(by_port[number], context);
+    errors_changed_ |= outcome.errors_changed;
+    if (outcome.reset.empty()) return;
+    const std::size_t others = outcome.reset.size() - 1;
+    record(reading.at, EventKind::Reset, device, number,
+           fmt::format("{}{} reset", outcome.reset.front()->name,
+                       others == 0
+                           ? " was"
+                           : fmt::format(" and {} more of the {} were", others, to_string(reading.source))));
+  };
+  ingest(device.counters, nullptr);
+  for (auto& [number, port] : device.ports) ingest(port.counters, &port);
+}
+
+const Device* Node::find(const DeviceId& id) const {
+  const auto found = devices_.find(id);
+  return found != devices_.end() && found->second.watched() ? &found->second : nullptr;
+}
+
+const Port* Node::find_port(const UnitId& unit) const {
+  const Device* device = find(unit.device);
+  if (device == nullptr || !unit.port) return nullptr;
+  const auto found = device->ports.find(*unit.port);
+  return found == device->ports.end() ? nullptr : &found->second;
+}
+
+bool Node::ready(MonoTime now) const {
+  return listed_ && std::ranges::all_of(watched_, [&](const Device* device) {
+           // Nothing else is read before the inventory, so its delay or failure stands for all.
+           const SourceState& inventory = device->sources[Source::Inventory];
+           if (!device->info) return inventory.answered || inventory.overdue(now);
+           return std::ranges::all_of(all_sources, [&](Source source) {
+             return device->sources[source].answered || device->sources[source].overdue(now);
+           });
+         });
+}
+
+Ledger Node::ledger() const {
+  Ledger ledger = departed_;
+  for (const auto& [id, device] : devices_) add_marks(ledger, device);
+  std::erase_if(ledger, [](const auto& entry) { return entry.second.empty(); });
+  return ledger;
+}
+
+void Node::forget_departed(WallTime last_seen_before) {
+  std::erase_if(departed_, [&](const auto& entry) {
+    return std::ranges::all_of(entry.second,
+                               [&](const auto& mark) { return mark.second.seen < last_seen_before; });
+  });
+}
+
+void Node::forget_recent_growth(const UnitId& unit) {
+  const auto found = devices_.find(unit.device);
+  if (found == devices_.end()) return;
+  found->second.counters.forget_recent_growth();
+  for (auto& [number, port] : found->second.ports) {
+    if (unit.port && unit.port != number) continue;
+    port.counters.forget_recent_growth();
+    port.drops = {};
+  }
+}
+
+CounterSet Node::resume(const UnitId& unit) {
+  auto marks = departed_.extract(unit);
+  return CounterSet(marks ? std::move(marks.mapped()) : Marks{});
+}
+
+void Node::index_devices() {
+  watched_.clear();
+  for (const auto& [id, device] : devices_) {
+    if (device.watched()) watched_.push_back(&device);
+  }
+  std::ranges::sort(watched_, natural_less,
+                    [](const Device* device) -> const std::string& { return device->entry.name; });
+}
+
+void Node::record(Instant at, EventKind kind, const Device& device, std::optional<PortNumber> port,
+                  std::string message, bool worrying) {
+  events_.push_back({at.wall, kind, {device.id, port}, device.entry.name, std::move(message), worrying});
+}
+
+}  // namespace rdmawatch

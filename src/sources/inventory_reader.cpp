@@ -1,0 +1,73 @@
+#include "rdmawatch/base/text.hpp"
+#include "rdmawatch/sources/rdma_netlink.hpp"
+#include "readers.hpp"
+
+namespace rdmawatch {
+namespace {
+
+LinkLayer read_link_layer(const std::string& port_directory) {
+  const std::string text = read_text(port_directory + "/link_layer");
+  if (text == "InfiniBand") return LinkLayer::InfiniBand;
+  return text == "Ethernet" ? LinkLayer::Ethernet : LinkLayer::Unknown;
+}
+
+// Another root may be a copy from another machine, whose mlx5_0 is not ours.
+std::optional<KernelIndex> confirmed_index(const SysfsRoot& root, const DeviceEntry& entry) {
+  if (!root.is_own() && !entry.guid) return std::nullopt;
+  const auto index = nldev::find_device(entry.name);
+  if (!index) return std::nullopt;
+  if (!root.is_own() && nldev::node_guid(*index).value_or(Guid{}) != entry.guid) return std::nullopt;
+  return *index;
+}
+
+void read_identity(const std::string& directory, DeviceInfo& info) {
+  const std::string node_type = read_text(directory + "/node_type");
+  info.node_type = trim(std::string_view(node_type).substr(node_type.find(':') + 1));
+  info.system_image_guid = parse_guid(read_text(directory + "/sys_image_guid"));
+  info.firmware = read_text(directory + "/fw_ver");
+  info.description = read_text(directory + "/node_desc");
+  info.hca_type = read_text(directory + "/hca_type");
+  info.board_id = read_text(directory + "/board_id");
+  info.hardware_revision = read_text(directory + "/hw_rev");
+  if (const auto numa = read_number(directory + "/device/numa_node"); numa && *numa < INT16_MAX) {
+    info.numa_node = static_cast<int>(*numa);
+  }
+}
+
+Sample read_inventory(const SysfsRoot& root, const ReadRequest& request) {
+  const DeviceEntry& entry = request.entry;
+  const auto names = list_directory(root.device(entry.name) + "/ports");
+  if (!names) return {names.error()};
+
+  DeviceInfo info;
+  bool any_port = false;
+  for (const std::string& name : *names) {
+    const auto number = parse_unsigned(name);
+    if (!number || *number > UINT32_MAX || name != std::to_string(*number)) continue;
+    any_port = true;
+    PortInfo port{static_cast<PortNumber>(*number)};
+    port.link_layer = read_link_layer(root.port(entry.name, port.number));
+    find_netdev(root, entry.name, port);
+    if (request.options->filter.admits(entry, port)) info.ports.push_back(std::move(port));
+  }
+  if (!any_port) return {Error{root.device(entry.name) + "/ports: no ports", ENOENT}};
+  if (info.ports.empty()) return {info};
+
+  read_identity(root.device(entry.name), info);
+  info.kernel_index = confirmed_index(root, entry);
+  for (PortInfo& port : info.ports) {
+    // Asking netlink costs a port query, so it is left for ports that sysfs says nothing about.
+    if (!info.kernel_index || !port.netdev.empty() || port.link_layer != LinkLayer::Ethernet) continue;
+    if (const auto answer = nldev::query_port(*info.kernel_index, port.number))
+      adopt_netdev(root, answer->netdev, port);
+  }
+  return {info};
+}
+
+}  // namespace
+
+std::unique_ptr<SourceReader> make_inventory_reader(const SysfsRoot& root) {
+  return stateless_reader(root, read_inventory);
+}
+
+}  // namespace rdmawatch

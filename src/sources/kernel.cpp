@@ -1,0 +1,120 @@
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <climits>
+#include <ctime>
+
+#include "readers.hpp"
+
+namespace rdmawatch {
+namespace {
+
+class StatelessReader final : public SourceReader {
+ public:
+  using Function = Sample (*)(const SysfsRoot&, const ReadRequest&);
+  StatelessReader(SysfsRoot root, Function function) : root_(std::move(root)), function_(function) {}
+  Sample read(const ReadRequest& request) override { return function_(root_, request); }
+
+ private:
+  SysfsRoot root_;
+  Function function_;
+};
+
+// Files are found by device name, and names move: without this check, a rename could book one
+// device's counters to another.
+class SameDeviceReader final : public SourceReader {
+ public:
+  SameDeviceReader(SysfsRoot root, std::unique_ptr<SourceReader> inner)
+      : root_(std::move(root)), inner_(std::move(inner)) {}
+
+  Sample read(const ReadRequest& request) override {
+    if (still_there(request.entry)) {
+      Sample sample = inner_->read(request);
+      if (still_there(request.entry)) return sample;
+    }
+    return {Error{"the device was removed or renamed", device_moved}};
+  }
+
+ private:
+  bool still_there(const DeviceEntry& entry) const {
+    struct stat directory{};
+    return stat(root_.device(entry.name).c_str(), &directory) == 0 &&
+           Registration{directory.st_ino} == entry.registration;
+  }
+
+  SysfsRoot root_;
+  std::unique_ptr<SourceReader> inner_;
+};
+
+class Kernel final : public Hardware {
+ public:
+  explicit Kernel(SysfsRoot root) : root_(std::move(root)) {}
+
+  HostInfo host() override {
+    std::array<char, HOST_NAME_MAX + 1> name{};
+    gethostname(name.data(), name.size() - 1);
+    timespec uptime{};
+    clock_gettime(CLOCK_BOOTTIME, &uptime);
+    return {name.data(), read_text("/etc/machine-id"), read_text("/proc/sys/kernel/random/boot_id"),
+            Instant::now().mono - std::chrono::seconds(uptime.tv_sec)};
+  }
+
+  Result<Listing> list(const DeviceFilter& filter, Instant /*at*/) override {
+    return list_devices(root_, filter);
+  }
+
+  std::shared_ptr<SourceReader> open(Source source) override {
+    return std::make_shared<SameDeviceReader>(root_, reader_for(source));
+  }
+
+ private:
+  std::unique_ptr<SourceReader> reader_for(Source source) const {
+    switch (source) {
+      case Source::Inventory:
+        return make_inventory_reader(root_);
+      case Source::State:
+        return make_state_reader(root_);
+      case Source::Counters:
+        return make_pma_reader(root_);
+      case Source::DriverCounters:
+        return make_driver_counter_reader(root_);
+      case Source::Ethtool:
+        return make_ethtool_reader(root_);
+    }
+    return nullptr;
+  }
+
+  SysfsRoot root_;
+};
+
+}  // namespace
+
+std::unique_ptr<SourceReader> stateless_reader(const SysfsRoot& root,
+                                               Sample (*read)(const SysfsRoot&, const ReadRequest&)) {
+  return std::make_unique<StatelessReader>(root, read);
+}
+
+Sample counter_sample(CounterBlocks blocks, const std::vector<Error>& problems) {
+  const bool any_read = std::ranges::any_of(blocks, [](const CounterBlock& block) {
+    return !block.failed &&
+           (block.counters.empty() || std::ranges::any_of(block.counters, [](const RawCounter& counter) {
+              return counter.value.has_value();
+            }));
+  });
+  if (!any_read && !problems.empty()) return {problems.front()};
+  if (!any_read) return {NotOffered{}};
+  Sample sample{std::move(blocks)};
+  for (const Error& problem : problems) sample.problems.push_back(problem.message);
+  return sample;
+}
+
+Result<std::unique_ptr<Hardware>> open_kernel(const std::string& sysfs_root) {
+  if (const auto top = list_directory(sysfs_root); !top) return Error{"sysfs root " + top.error().message};
+  if (path_exists(sysfs_root + "/infiniband") || path_exists(sysfs_root + "/sys/class/infiniband")) {
+    return Error{"sysfs root " + sysfs_root + ": name the folder that holds class/infiniband, as /sys does"};
+  }
+  return std::unique_ptr<Hardware>(std::make_unique<Kernel>(SysfsRoot(sysfs_root)));
+}
+
+}  // namespace rdmawatch

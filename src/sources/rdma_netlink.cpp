@@ -1,0 +1,78 @@
+#include "rdmawatch/sources/rdma_netlink.hpp"
+
+#include <linux/netlink.h>
+#include <rdma/rdma_netlink.h>
+
+#include <cerrno>
+
+#include "rdmawatch/base/text.hpp"
+#include "rdmawatch/sources/netlink.hpp"
+
+namespace rdmawatch::nldev {
+namespace {
+
+using netlink::Attributes;
+
+std::uint16_t message_type(rdma_nldev_command command) {
+  return static_cast<std::uint16_t>(RDMA_NL_GET_TYPE(RDMA_NL_NLDEV, static_cast<int>(command)));
+}
+
+template <typename T, typename Decode>
+Result<T> ask(rdma_nldev_command command, KernelIndex device, std::optional<PortNumber> port, Decode decode) {
+  netlink::Request request(message_type(command));
+  request.put(RDMA_NLDEV_ATTR_DEV_INDEX, device);
+  if (port) request.put(RDMA_NLDEV_ATTR_PORT_INDEX, *port);
+  T answer{};
+  const Status sent = request.send(NETLINK_RDMA, [&](Attributes reply) { answer = decode(reply); });
+  if (!sent) return sent.error();
+  return answer;
+}
+
+}  // namespace
+
+Result<KernelIndex> find_device(const std::string& name) {
+  // The plain device dump would ask every driver for its firmware version, excluded devices too.
+  netlink::Request request(message_type(RDMA_NLDEV_CMD_RES_GET), true);
+  std::optional<KernelIndex> index;
+  const Status sent = request.send(NETLINK_RDMA, [&](Attributes reply) {
+    if (reply.text(RDMA_NLDEV_ATTR_DEV_NAME) == name)
+      index = reply.get<KernelIndex>(RDMA_NLDEV_ATTR_DEV_INDEX);
+  });
+  if (index) return *index;
+  return sent ? system_error(name, ENODEV) : sent.error();
+}
+
+Result<Guid> node_guid(KernelIndex device) {
+  return ask<Guid>(RDMA_NLDEV_CMD_GET, device, std::nullopt, [](Attributes reply) {
+    return reply.get<Guid>(RDMA_NLDEV_ATTR_NODE_GUID).value_or(Guid{});
+  });
+}
+
+Result<PortAnswer> query_port(KernelIndex device, PortNumber port) {
+  return ask<PortAnswer>(RDMA_NLDEV_CMD_PORT_GET, device, port, [&](Attributes reply) {
+    PortStatus status{port};
+    status.state = reply.get<LogicalState>(RDMA_NLDEV_ATTR_PORT_STATE);
+    status.physical_state = reply.get<PhysicalState>(RDMA_NLDEV_ATTR_PORT_PHYS_STATE);
+    status.lid = reply.get<Lid>(RDMA_NLDEV_ATTR_LID);
+    status.sm_lid = reply.get<Lid>(RDMA_NLDEV_ATTR_SM_LID);
+    status.lmc = reply.get<std::uint8_t>(RDMA_NLDEV_ATTR_LMC);
+    if (const auto flags = reply.get<std::uint64_t>(RDMA_NLDEV_ATTR_CAP_FLAGS)) {
+      status.capability_mask = static_cast<std::uint32_t>(*flags);
+    }
+    return PortAnswer{status, reply.text(RDMA_NLDEV_ATTR_NDEV_NAME)};
+  });
+}
+
+Result<std::vector<RawCounter>> statistics(KernelIndex device, PortNumber port) {
+  return ask<std::vector<RawCounter>>(RDMA_NLDEV_CMD_STAT_GET, device, port, [](Attributes reply) {
+    std::vector<RawCounter> counters;
+    for (const Attributes& entry :
+         reply.nested(RDMA_NLDEV_ATTR_STAT_HWCOUNTERS).all_nested(RDMA_NLDEV_ATTR_STAT_HWCOUNTER_ENTRY)) {
+      counters.push_back({printable(entry.text(RDMA_NLDEV_ATTR_STAT_HWCOUNTER_ENTRY_NAME)),
+                          entry.get<std::uint64_t>(RDMA_NLDEV_ATTR_STAT_HWCOUNTER_ENTRY_VALUE)});
+    }
+    return counters;
+  });
+}
+
+}  // namespace rdmawatch::nldev

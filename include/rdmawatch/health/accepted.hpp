@@ -1,0 +1,33 @@
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "rdmawatch/model/node.hpp"
+
+namespace rdmawatch {
+
+struct AcceptedPort {
+  PortInfo info;
+  bool up = false;
+  std::optional<BitRate> rate;
+  std::optional<unsigned> lanes;
+  unsigned members_up = 0;
+  bool operator==(const AcceptedPort&) const = default;
+};
+
+struct AcceptedDevice {
+  DeviceEntry entry;
+  std::map<PortNumber, AcceptedPort> ports;
+  bool operator==(const AcceptedDevice&) const = default;
+};
+
+// The best that each device has been seen to do. It improves by itself and gets worse only by `ack`,
+// so that slow decay is never absorbed.
+using AcceptedInventory = std::map<DeviceId, AcceptedDevice>;
+
+// Returns whether anything changed.
+bool improve(AcceptedInventory& accepted, const Node& node, MonoTime now);
+const AcceptedPort* find_accepted(const AcceptedInventory& accepted, const UnitId& unit);
+
+}  // namespace rdmawatch

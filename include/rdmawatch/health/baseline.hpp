@@ -1,0 +1,32 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "rdmawatch/model/node.hpp"
+
+namespace rdmawatch {
+
+struct UnitSnapshot {
+  std::string device;
+  std::map<std::string, std::uint64_t> totals;  // by stored_name(); zeros are left out
+  std::map<std::string, std::string> facts;     // "firmware", "rate", ...
+};
+
+enum class BaselineKind { Initial, Weekly, Manual };
+std::string_view to_string(BaselineKind kind);
+
+// A frozen copy of the totals and the inventory.
+struct Baseline {
+  std::string name;
+  BaselineKind kind = BaselineKind::Initial;
+  WallTime taken;
+  std::map<UnitId, UnitSnapshot> units;
+
+  // The series' growth since, in its counter's integer unit.
+  std::uint64_t delta(const UnitId& unit, const SeriesKey& key, const Series& series) const;
+};
+
+Baseline take_baseline(std::string name, BaselineKind kind, const Node& node, Instant now);
+
+}  // namespace rdmawatch

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <span>
+
+#include "rdmawatch/model/node.hpp"
+
+namespace rdmawatch {
+
+// The counters of one kind of pause in one direction.
+struct PauseCounters {
+  std::string_view direction;
+  const Counter* frames;
+  const Counter* time;
+};
+
+// PFC and link-level pause, received and sent.
+std::span<const PauseCounters> pause_counters();
+
+// The share of `span` that `microseconds` of pause took, at most 1.
+double paused_share(std::uint64_t microseconds, Duration span);
+// The largest share of time that any priority of the device was paused between its last two readings.
+double latest_paused_share(const Device& device);
+
+}  // namespace rdmawatch

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <array>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "rdmawatch/base/time.hpp"
+#include "rdmawatch/model/selector.hpp"
+
+namespace rdmawatch {
+
+enum class Severity { Info, Warning, Critical };
+inline constexpr std::array all_severities{Severity::Info, Severity::Warning, Severity::Critical};
+std::string_view to_string(Severity severity);
+std::optional<Severity> parse_severity(std::string_view name);
+
+// The value from which a severity applies; nothing turns that severity off.
+using Threshold = std::optional<double>;
+
+struct RuleSettings {
+  bool enabled = true;
+  Duration hold{};  // "for"
+  Duration clear_after = 5min;
+  Duration window = 5min;
+  Threshold info;
+  Threshold warning;
+  Threshold critical;
+  double min_count = 0;
+  double min_packet_rate = 1000;
+  Duration long_window{};
+  Threshold long_warning;
+  Threshold warning_frame_rate;
+
+  // The worst severity whose threshold `value` reaches.
+  std::optional<Severity> grade(double value) const;
+  Threshold threshold(Severity severity) const;
+};
+
+// The settings that a config file names for one rule.
+struct RuleTuning {
+  std::optional<bool> enabled;
+  std::optional<Duration> hold;
+  std::optional<Duration> clear_after;
+  std::optional<Duration> window;
+  std::optional<Threshold> info;
+  std::optional<Threshold> warning;
+  std::optional<Threshold> critical;
+  std::optional<double> min_count;
+  std::optional<double> min_packet_rate;
+  std::optional<Duration> long_window;
+  std::optional<Threshold> long_warning;
+  std::optional<Threshold> warning_frame_rate;
+
+  void apply_to(RuleSettings& settings) const;
+};
+using RuleTunings = std::map<std::string, RuleTuning>;
+
+struct Override {
+  Selector match;
+  RuleTunings rules;
+};
+
+struct HealthSettings {
+  DeviceFilter filter;
+  Duration boot_grace = 5min;
+  Duration retention = 35 * 24h;
+  RuleTunings rules;
+  std::vector<Override> overrides;
+};
+
+}  // namespace rdmawatch

@@ -1,0 +1,148 @@
+#include "rdmawatch/health/alert_tracker.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "rdmawatch/base/text.hpp"
+
+namespace rdmawatch {
+namespace {
+
+std::string describe_part(const Part& part) {
+  std::string text;
+  if (!part.member.empty()) text += " " + part.member;
+  if (!part.priority.empty()) text += " priority " + part.priority;
+  if (!part.direction.empty()) text += " " + part.direction;
+  return text;
+}
+
+}  // namespace
+
+std::string describe_subject(const Alert& alert) {
+  if (alert.device.empty()) return "this node";
+  return unit_name(alert.device, alert.key.unit.port) + describe_part(alert.key.part);
+}
+
+std::optional<Severity> AlertTracker::Track::severity() const {
+  std::optional<Severity> worst;
+  for (const Severity severity : all_severities) {
+    if (levels.at(static_cast<std::size_t>(severity)).firing) worst = severity;
+  }
+  return worst;
+}
+
+bool AlertTracker::Track::idle() const {
+  return std::ranges::none_of(levels, [](const Level& level) { return level.firing || level.held_since; });
+}
+
+AlertTracker::AlertTracker(const std::vector<Alert>& firing_before) {
+  for (const Alert& alert : firing_before) {
+    Track& track = tracks_[alert.key] = {alert};
+    for (std::size_t level = 0; level <= static_cast<std::size_t>(alert.severity); ++level)
+      track.levels.at(level).firing = true;
+  }
+}
+
+void AlertTracker::update(const std::string& rule, const Judgements& judgements,
+                          const std::function<bool(const UnitId&)>& awaited, Instant now) {
+  for (const auto& [unit, judgement] : judgements) {
+    for (const Finding& finding : judgement.findings) {
+      const AlertKey key{rule, unit, finding.part};
+      if (!tracks_.contains(key)) tracks_[key].alert = {.key = key, .since = now.wall};
+    }
+  }
+  withdraw(
+      [&](const AlertKey& key) {
+        return key.rule == rule && !judgements.contains(key.unit) && !awaited(key.unit);
+      },
+      "no longer applies", now);
+  for (auto track = tracks_.lower_bound({rule}); track != tracks_.end() && track->first.rule == rule;) {
+    if (const auto judgement = judgements.find(track->first.unit); judgement != judgements.end()) {
+      advance(track->second, judgement->second, now);
+    }
+    track = track->second.idle() ? tracks_.erase(track) : std::next(track);
+  }
+}
+
+void AlertTracker::advance(Track& track, const Judgement& judgement, Instant now) {
+  Alert& alert = track.alert;
+  alert.device = judgement.device;
+  const auto found = std::ranges::find(judgement.findings, alert.key.part, &Finding::part);
+  const Finding* finding = found == judgement.findings.end() ? nullptr : &*found;
+  const std::optional<Severity> before = track.severity();
+
+  for (const Severity severity : all_severities) {
+    Level& level = track.levels.at(static_cast<std::size_t>(severity));
+    if (finding != nullptr && finding->severity >= severity) {
+      level.gone_since.reset();
+      level.held_since = level.held_since.value_or(now.mono);
+      level.firing |= now.mono - *level.held_since >= judgement.hold;
+    } else if (judgement.known) {
+      level.held_since.reset();
+      level.gone_since = level.gone_since.value_or(now.mono);
+      level.firing &= now.mono - *level.gone_since < judgement.clear_after;
+    }
+  }
+
+  const std::optional<Severity> after = track.severity();
+  // While a worse severity runs out its clear_after, the evidence for it stays.
+  if (finding != nullptr && finding->severity >= after) {
+    alert.message = finding->message;
+    alert.next_step = finding->next_step;
+    alert.netdev = finding->netdev;
+  }
+  alert.severity = after.value_or(alert.severity);
+  if (after == before) return;
+  const std::string name = alert.key.rule + describe_part(alert.key.part);
+  if (!after) {
+    announce(
+        alert, now,
+        fmt::format("cleared: {} after {}", name, format_age(std::max(now.wall - alert.since, Duration()))),
+        false);
+  } else {
+    announce(alert, now,
+             fmt::format("{}: {} ({}): {} {}", before ? "changed" : "firing", name, to_string(*after),
+                         alert.message, alert.next_step),
+             after > Severity::Info);
+  }
+}
+
+std::vector<Alert> AlertTracker::withdraw(const std::function<bool(const AlertKey&)>& which,
+                                          std::string_view reason, Instant now) {
+  std::vector<Alert> ended;
+  std::erase_if(tracks_, [&](const auto& entry) {
+    const auto& [key, track] = entry;
+    if (!which(key)) return false;
+    if (track.severity()) {
+      announce(track.alert, now, fmt::format("cleared: {}{}: {}", key.rule, describe_part(key.part), reason),
+               false);
+      ended.push_back(track.alert);
+    }
+    return true;
+  });
+  return ended;
+}
+
+std::vector<Alert> AlertTracker::firing() const {
+  std::vector<Alert> alerts;
+  for (const auto& [key, track] : tracks_) {
+    if (track.severity()) alerts.push_back(track.alert);
+  }
+  std::ranges::stable_sort(alerts, [](const Alert& left, const Alert& right) {
+    return left.severity != right.severity ? left.severity > right.severity
+                                           : natural_less(left.device, right.device);
+  });
+  return alerts;
+}
+
+bool AlertTracker::is_firing(const AlertKey& key) const {
+  const auto found = tracks_.find(key);
+  return found != tracks_.end() && found->second.severity();
+}
+
+void AlertTracker::announce(const Alert& alert, Instant now, std::string message, bool worrying) {
+  events_.push_back({now.wall, EventKind::Alert, alert.key.unit, alert.device, std::move(message), worrying});
+}
+
+}  // namespace rdmawatch

@@ -1,0 +1,77 @@
+#include "rdmawatch/health/baseline.hpp"
+
+#include <fmt/format.h>
+
+#include "rdmawatch/base/text.hpp"
+
+namespace rdmawatch {
+namespace {
+
+using Facts = std::map<std::string, std::string>;
+
+Facts device_facts(const Device& device) {
+  Facts facts{{"name", device.entry.name},
+              {"driver", device.entry.driver},
+              {"PCI address", device.entry.pci_address}};
+  if (device.entry.guid) facts["GUID"] = to_string(*device.entry.guid);
+  if (device.info) {
+    facts["firmware"] = device.info->firmware;
+    facts["board"] = device.info->board_id;
+  }
+  return facts;
+}
+
+Facts port_facts(const Port& port, const PortStatus* status) {
+  Facts facts{{"link layer", std::string(to_string(port.info.link_layer))},
+              {"netdev", port.info.netdev},
+              {"bond members", join(port.info.members, " ")}};
+  if (status == nullptr) return facts;
+  facts["state"] = describe_state(*status);
+  if (const auto rate = status->rate()) facts["rate"] = format_bit_rate(*rate);
+  if (port.info.link_layer != LinkLayer::InfiniBand || status->linked() != true) return facts;
+  if (status->link_rate && status->link_rate->lanes)
+    facts["width"] = fmt::format("{}X", *status->link_rate->lanes);
+  if (status->lid) facts["LID"] = to_string(*status->lid);
+  if (status->sm_lid) facts["subnet manager LID"] = to_string(*status->sm_lid);
+  return facts;
+}
+
+}  // namespace
+
+std::string_view to_string(BaselineKind kind) {
+  constexpr auto names = std::to_array<std::string_view>({"initial", "weekly", "manual"});
+  return names.at(static_cast<std::size_t>(kind));
+}
+
+std::uint64_t Baseline::delta(const UnitId& unit, const SeriesKey& key, const Series& series) const {
+  const auto snapshot = units.find(unit);
+  if (snapshot == units.end()) return series.total;
+  const auto then = snapshot->second.totals.find(stored_name(key));
+  if (then == snapshot->second.totals.end()) return series.total;
+  // A total below the baseline's was forgotten and begun again, so all of it is new.
+  return series.total >= then->second ? series.total - then->second : series.total;
+}
+
+Baseline take_baseline(std::string name, BaselineKind kind, const Node& node, Instant now) {
+  Baseline baseline{std::move(name), kind, now.wall};
+  const auto describe = [&](const UnitId& unit, const Device& device, Facts facts) {
+    std::erase_if(facts, [](const auto& fact) { return fact.second.empty(); });
+    baseline.units[unit] = {device.entry.name, {}, std::move(facts)};
+  };
+  for (const Device* device : node.devices()) {
+    describe({device->id, std::nullopt}, *device, device_facts(*device));
+    for (const auto& [number, port] : device->ports) {
+      describe({device->id, number}, *device, port_facts(port, device->status_of(port, now.mono)));
+    }
+  }
+  // Totals start from zero at the first reading, which is where the initial baseline belongs.
+  if (kind == BaselineKind::Initial) return baseline;
+  for (const auto& [unit, marks] : node.ledger()) {
+    for (const auto& [series, mark] : marks) {
+      if (mark.total > 0) baseline.units[unit].totals[series] = mark.total;
+    }
+  }
+  return baseline;
+}
+
+}  // namespace rdmawatch

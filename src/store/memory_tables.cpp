@@ -1,0 +1,85 @@
+#include <cmath>
+
+#include "rdmawatch/base/text.hpp"
+#include "tables.hpp"
+
+namespace rdmawatch::tables {
+namespace {
+
+AcceptedInventory read_accepted(Database& database) {
+  AcceptedInventory accepted;
+  for (Query row = database.query("SELECT * FROM accepted_devices"); row.next();) {
+    AcceptedDevice& device = accepted[{row.text(0)}];
+    device.entry = {.name = row.text(1), .pci_address = row.text(2), .guid = row.optional_integer<Guid>(3)};
+  }
+  for (Query row = database.query("SELECT * FROM accepted_ports"); row.next();) {
+    AcceptedPort port{{row.integer<PortNumber>(1), row.integer<LinkLayer>(2), row.text(3)},
+                      row.integer<bool>(5)};
+    const std::string members = row.text(4);
+    for (const std::string_view member : split(members, ' ')) port.info.members.emplace_back(member);
+    if (!row.is_null(6)) port.rate = BitRate{row.real(6)};
+    port.lanes = row.optional_integer<unsigned>(7);
+    port.members_up = row.integer<unsigned>(8);
+    accepted[{row.text(0)}].ports[port.info.number] = port;
+  }
+  return accepted;
+}
+
+void write_accepted(Database& database, const AcceptedInventory& accepted) {
+  for (const auto& [id, device] : accepted) {
+    database.run("INSERT INTO accepted_devices VALUES(?, ?, ?, ?)", id.text, device.entry.name,
+                 device.entry.pci_address, device.entry.guid);
+    for (const auto& [number, port] : device.ports) {
+      database.run("INSERT INTO accepted_ports VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?)", id.text, number,
+                   port.info.link_layer, port.info.netdev, join(port.info.members, " "), port.up,
+                   port.rate ? std::optional(port.rate->bits_per_second) : std::nullopt, port.lanes,
+                   port.members_up);
+    }
+  }
+}
+
+}  // namespace
+
+Memory read_memory(Database& database) {
+  Memory memory;
+  memory.host = {read_setting(database, "host_name"), read_setting(database, "machine_id"),
+                 read_setting(database, "boot_id")};
+  for (Query row = database.query("SELECT * FROM totals"); row.next();) {
+    memory.ledger[unit_at(row, 0)][row.text(2)] = {row.text(3), row.integer<std::uint64_t>(4),
+                                                   row.integer<std::uint64_t>(5), row.time(6)};
+  }
+  memory.accepted = read_accepted(database);
+  for (Query row = database.query("SELECT * FROM alerts"); row.next();) {
+    memory.alerts.push_back({{row.text(0), unit_at(row, 1), {row.text(3), row.text(4), row.text(5)}},
+                             row.text(6),
+                             row.text(7),
+                             parse_severity(row.text(8)).value_or(Severity::Warning),
+                             row.time(9),
+                             row.text(10),
+                             row.text(11)});
+  }
+  return memory;
+}
+
+void write_memory(Database& database, const Memory& memory) {
+  write_setting(database, "host_name", memory.host.name);
+  write_setting(database, "machine_id", memory.host.machine_id);
+  write_setting(database, "boot_id", memory.host.boot_id);
+  database.script(
+      "DELETE FROM totals; DELETE FROM accepted_devices; DELETE FROM accepted_ports; DELETE FROM alerts");
+  for (const auto& [unit, marks] : memory.ledger) {
+    for (const auto& [series, mark] : marks) {
+      database.run("INSERT INTO totals VALUES(?, ?, ?, ?, ?, ?, ?)", unit.device.text, unit.port, series,
+                   mark.spelling, mark.raw, mark.total, mark.seen);
+    }
+  }
+  write_accepted(database, memory.accepted);
+  for (const Alert& alert : memory.alerts) {
+    const auto& [rule, unit, part] = alert.key;
+    database.run("INSERT INTO alerts VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rule, unit.device.text,
+                 unit.port, part.member, part.priority, part.direction, alert.device, alert.netdev,
+                 to_string(alert.severity), alert.since, alert.message, alert.next_step);
+  }
+}
+
+}  // namespace rdmawatch::tables

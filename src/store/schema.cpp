@@ -1,0 +1,70 @@
+#include <fmt/format.h>
+
+#include <array>
+
+#include "tables.hpp"
+
+namespace rdmawatch::tables {
+namespace {
+
+constexpr std::int64_t application_id = 0x52444d41;  // "RDMA"
+
+// Entry N takes a store from version N to N + 1. A released entry is never edited.
+constexpr std::array migrations{R"(
+  CREATE TABLE settings(key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
+  CREATE TABLE totals(device TEXT NOT NULL, port INTEGER, series TEXT NOT NULL, spelling TEXT NOT NULL,
+                      raw INTEGER NOT NULL, total INTEGER NOT NULL, seen INTEGER NOT NULL);
+  CREATE TABLE accepted_devices(device TEXT PRIMARY KEY, name TEXT NOT NULL, pci_address TEXT NOT NULL, guid INTEGER);
+  CREATE TABLE accepted_ports(device TEXT NOT NULL, port INTEGER NOT NULL, link_layer INTEGER NOT NULL,
+                              netdev TEXT NOT NULL, members TEXT NOT NULL, up INTEGER NOT NULL,
+                              bits_per_second INTEGER, lanes INTEGER, members_up INTEGER NOT NULL);
+  CREATE TABLE alerts(rule TEXT NOT NULL, device TEXT NOT NULL, port INTEGER, member TEXT NOT NULL,
+                      priority TEXT NOT NULL, direction TEXT NOT NULL, name TEXT NOT NULL, netdev TEXT NOT NULL,
+                      severity TEXT NOT NULL, since INTEGER NOT NULL, message TEXT NOT NULL, next_step TEXT NOT NULL);
+  CREATE TABLE baselines(name TEXT PRIMARY KEY, kind INTEGER NOT NULL, taken INTEGER NOT NULL);
+  CREATE TABLE baseline_values(baseline TEXT NOT NULL REFERENCES baselines ON DELETE CASCADE, device TEXT NOT NULL,
+                               port INTEGER, name TEXT NOT NULL, key TEXT NOT NULL, total INTEGER, fact TEXT);
+  CREATE INDEX baseline_values_by_baseline ON baseline_values(baseline);
+)"};
+
+}  // namespace
+
+Status prepare_schema(Database& database) {
+  const std::int64_t version = database.integer("PRAGMA user_version");
+  const bool ours = database.integer("PRAGMA application_id") == application_id;
+  if (ours && version > std::ssize(migrations)) {
+    return Error{
+        fmt::format("a newer release wrote it (format {}; this one knows {}), so it is left untouched",
+                    version, migrations.size())};
+  }
+  if (version < 0 ||
+      (!ours && (version != 0 || database.integer("SELECT count(*) FROM sqlite_master") != 0))) {
+    throw sqlite::Failure("not an rdmawatch store", true);
+  }
+  // A small cache keeps the daemon's memory flat while the check walks the whole file.
+  database.script("PRAGMA cache_size = -256; PRAGMA foreign_keys = ON; PRAGMA temp_store = MEMORY");
+  if (Query check = database.query("PRAGMA quick_check(1)"); !check.next() || check.text(0) != "ok") {
+    throw sqlite::Failure("its integrity check failed", true);
+  }
+  for (std::int64_t step = version; step < std::ssize(migrations); ++step) {
+    database.script(fmt::format("BEGIN; {} PRAGMA application_id = {}; PRAGMA user_version = {}; COMMIT",
+                                migrations.at(step), application_id, step + 1)
+                        .c_str());
+  }
+  return Done{};
+}
+
+std::string read_setting(Database& database, std::string_view key) {
+  Query row = database.query("SELECT value FROM settings WHERE key = ?", key);
+  return row.next() ? row.text(0) : "";
+}
+
+void write_setting(Database& database, std::string_view key, std::string_view value) {
+  database.run("REPLACE INTO settings VALUES(?, ?)", key, value);
+}
+
+UnitId unit_at(const Query& row, int column) {
+  return {{row.text(column)}, row.optional_integer<PortNumber>(column + 1)};
+}
+
+}  // namespace rdmawatch::tables

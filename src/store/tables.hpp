@@ -1,0 +1,26 @@
+#pragma once
+
+#include "rdmawatch/store/store.hpp"
+#include "sqlite.hpp"
+
+// The SQL behind Store, one file a subject. Every function may throw sqlite::Failure.
+namespace rdmawatch::tables {
+
+using sqlite::Database;
+using sqlite::Query;
+
+// Creates or migrates the schema. Fails, having written nothing, if a newer release made it.
+Status prepare_schema(Database& database);
+
+std::string read_setting(Database& database, std::string_view key);
+void write_setting(Database& database, std::string_view key, std::string_view value);
+// From two neighbouring columns: the device's identity, and the port or NULL.
+UnitId unit_at(const Query& row, int column);
+
+Memory read_memory(Database& database);
+void write_memory(Database& database, const Memory& memory);
+
+std::optional<Baseline> read_baseline(Database& database, const std::string& name);
+void write_baseline(Database& database, const Baseline& baseline);
+
+}  // namespace rdmawatch::tables

@@ -1,0 +1,37 @@
+# rdmawatch works without this file. Every value that is set here is the default.
+# `rdmawatch config check` validates it, and docs/configuration.md explains each key.
+
+listen: ":19879"
+
+# A selector is a glob on the device name, or a map of name, pci, port, link_layer and netdev.
+devices:
+  include: []  # empty: everything
+  exclude: []
+  # exclude: ["mlx5_bond_*", {pci: "0000:3b:00.1"}, {name: mlx4_0, port: 2}]
+
+# Make Prometheus's scrape interval a multiple of `counters` and `ethtool`, so that rate() is smooth.
+intervals:
+  state: 2s
+  counters: 15s
+  ethtool: 15s
+  inventory: 30s
+
+# Statistics to export beyond the catalog's, as rdmawatch_ethtool_stat. A NIC can have 20,000.
+ethtool:
+  extra: []
+  # extra: ["rx[0-9]*_packets"]
+
+# Links train slowly after a boot. Until then, a port that has not come up yet is no fault.
+boot_grace: 5m
+
+# `rdmawatch config print` shows every rule with its settings.
+rules:
+  RdmaPortDown: {enabled: true, for: 30s, clear_after: 5m}
+  # RdmaEcnMarking: {info: 2%, warning: 10%}
+
+# Settings for some ports only. They apply in order, and the later one wins.
+overrides: []
+# overrides:
+#   - match: {link_layer: Ethernet}
+#     rules:
+#       RdmaPortDown: {critical: off, warning: 1}

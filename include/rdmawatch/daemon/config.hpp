@@ -1,0 +1,50 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "rdmawatch/health/settings.hpp"
+#include "rdmawatch/model/reading.hpp"
+
+namespace rdmawatch {
+
+PerSource<Duration> default_intervals();
+
+struct Config {
+  std::string listen = ":19879";
+  std::string sysfs_root = "/sys";
+  std::optional<std::string> state_dir;
+  std::optional<std::string> socket;
+  PerSource<Duration> intervals = default_intervals();
+  std::vector<std::string> extra_ethtool;
+  HealthSettings health;
+};
+
+// Errors read "FILE:LINE: cause".
+Result<Config> parse_config(const std::string& text, const std::string& file_name);
+
+// What the command line says; it overrides the file.
+struct ConfigFlags {
+  std::optional<std::string> file;
+  std::optional<std::string> listen;
+  std::optional<std::string> sysfs_root;
+  std::optional<std::string> state_dir;
+  std::optional<std::string> socket;
+
+  // The file named, else /etc/rdmawatch/rdmawatch.yaml if it exists.
+  std::optional<std::string> effective_file() const;
+};
+
+Result<Config> load_config(const ConfigFlags& flags);
+
+// Every setting in effect, as a config file that means the same.
+std::string config_to_yaml(const Config& config);
+std::string config_to_json(const Config& config);
+
+// Where things go when the config does not say: system folders for root, the user's own otherwise.
+std::string state_dir_of(const Config& config);
+std::string socket_of(const Config& config);
+inline constexpr const char* system_socket = "/run/rdmawatch/rdmawatch.sock";
+
+}  // namespace rdmawatch

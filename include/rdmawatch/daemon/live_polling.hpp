@@ -1,0 +1,29 @@
+#pragma once
+
+#include <functional>
+
+#include "rdmawatch/daemon/event_loop.hpp"
+#include "rdmawatch/daemon/poller.hpp"
+#include "rdmawatch/daemon/worker_pool.hpp"
+
+namespace rdmawatch {
+
+// Runs a Poller on the clock, with the reads on worker threads.
+class LivePolling {
+ public:
+  // `after_step` runs each time that readings may have changed.
+  LivePolling(EventLoop& loop, Poller& poller, Watch& watch, std::function<void()> after_step = {});
+
+  // Starts what is due. Call it after bringing a read forward.
+  void step();
+
+ private:
+  Poller& poller_;
+  Watch& watch_;
+  EventLoop::Post post_;
+  std::function<void()> after_step_;
+  Timer timer_;
+  WorkerPool workers_;
+};
+
+}  // namespace rdmawatch

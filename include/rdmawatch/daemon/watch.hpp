@@ -1,0 +1,58 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "rdmawatch/daemon/config.hpp"
+#include "rdmawatch/health/monitor.hpp"
+#include "rdmawatch/store/store.hpp"
+
+namespace rdmawatch {
+
+// A monitor and its store: when to judge, what to log and when to write. It is told the time.
+class Watch {
+ public:
+  // Runs `work` where it may block, one at a time and in order, and then `done` on the caller's thread.
+  using Defer = std::function<void(std::function<void()> work, std::function<void()> done)>;
+
+  // Without a store, nothing is remembered and there is no baseline.
+  Watch(Config config, const HostInfo& host, const Listing& devices, std::shared_ptr<Store> store,
+        Instant now);
+
+  void apply(const Listing& listing, Instant at);
+  void apply(const Reading& reading);
+  // Evaluates the rules and writes the store, if either is due.
+  void tick(Instant now);
+  MonoTime next_tick() const { return next_evaluation_; }
+  void evaluate(Instant now);
+  // Writes the store now, whatever is due.
+  void save(Instant now);
+  void reconfigure(Config config);
+
+  // Until these are called, the store is used on the caller's thread and nothing is logged.
+  void defer_with(Defer defer) { defer_ = std::move(defer); }
+  void log_events() { logging_ = true; }
+
+  const Config& config() const { return config_; }
+  const Monitor& monitor() const { return *monitor_; }
+  Monitor& monitor() { return *monitor_; }
+
+ private:
+  Recollection recall(const HostInfo& host, const Listing& devices);
+  void collect_events();
+  void note_store(const Status& outcome, const std::vector<std::string>& notices, Instant now);
+
+  Config config_;
+  std::shared_ptr<Store> store_;
+  std::unique_ptr<Monitor> monitor_;
+  Defer defer_;
+  bool logging_ = false;
+  MonoTime next_evaluation_;
+  MonoTime last_save_;
+  unsigned saves_running_ = 0;
+  bool totals_changed_ = false;
+  bool must_save_ = false;
+  std::optional<Error> store_failure_;
+};
+
+}  // namespace rdmawatch

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "rdmawatch/base/time.hpp"
+
+namespace rdmawatch {
+
+// Threads for work that may block. One thread serves while work is quick; another is added only
+// when all have been stuck for a while. They are never joined, since a read may never return.
+class WorkerPool {
+ public:
+  explicit WorkerPool(std::size_t most_threads);
+  WorkerPool(const WorkerPool&) = delete;
+  WorkerPool& operator=(const WorkerPool&) = delete;
+  // Work that has not started is dropped.
+  ~WorkerPool();
+
+  void submit(std::function<void()> work);
+  // Adds a thread if work is waiting behind stuck ones. Returns when to call it again, if at all.
+  std::optional<MonoTime> relieve();
+  // Returns false if work is still running after `patience`.
+  bool wait_until_idle(Duration patience);
+
+ private:
+  struct Shared;
+  std::shared_ptr<Shared> shared_;
+};
+
+}  // namespace rdmawatch

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "rdmawatch/base/result.hpp"
+
+namespace rdmawatch::http {
+
+enum class StatusCode : unsigned {
+  Ok = 200,
+  BadRequest = 400,
+  Forbidden = 403,
+  NotFound = 404,
+  MethodNotAllowed = 405,
+  PayloadTooLarge = 413,
+  HeadersTooLarge = 431,
+  InternalError = 500,
+  Unavailable = 503,
+};
+
+using Query = std::map<std::string, std::string>;
+
+struct Request {
+  std::string method;  // HEAD arrives as GET
+  std::string path;
+  Query query;
+  std::optional<uid_t> local_user;  // set only on the Unix socket
+};
+
+struct Response {
+  StatusCode status = StatusCode::Ok;
+  std::string body;
+  std::string content_type = "text/plain; charset=utf-8";
+};
+
+struct ListenAddress {
+  std::string host;  // empty: every interface
+  std::uint16_t port = 0;
+};
+
+// ":19879", "127.0.0.1:19879", "[::1]:19879" or "localhost:19879".
+Result<ListenAddress> parse_listen_address(std::string_view text);
+
+// Splits "/path?key=value" into `request`, decoding the values.
+void parse_target(std::string_view target, Request& request);
+std::string format_target(const std::string& path, const Query& query);
+
+bool accepts_gzip(std::string_view accept_encoding);
+std::optional<std::string> gzip(std::string_view text);
+
+}  // namespace rdmawatch::http

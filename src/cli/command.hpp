@@ -1,0 +1,71 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "rdmawatch/base/result.hpp"
+
+namespace CLI {
+class App;
+}
+
+namespace rdmawatch::cli {
+
+enum class Exit { Success = 0, Failure = 1, Usage = 2, Unknown = 3 };
+
+// Ends a command with a message on stderr.
+struct CommandError : std::runtime_error {
+  CommandError(const std::string& message, Exit exit_status)
+      : std::runtime_error(message), status(exit_status) {}
+  Exit status;
+};
+
+template <typename T>
+T require(Result<T> result, Exit status = Exit::Failure) {
+  if (!result) throw CommandError(result.error().message, status);
+  return std::move(*result);
+}
+
+class Options;
+
+class Command {
+ public:
+  virtual ~Command() = default;
+  virtual void declare(Options& options) = 0;
+  virtual Exit run() = 0;
+};
+
+// What a command may declare. It keeps CLI11, which is slow to compile, to one file.
+class Options {
+ public:
+  using Registry = std::vector<std::pair<CLI::App*, std::unique_ptr<Command>>>;
+  Options(CLI::App& app, Registry& registry) : app_(app), registry_(registry) {}
+
+  void command(const char* name, const char* summary, const char* example, std::unique_ptr<Command> command);
+  // A word that only gathers commands, as `config` does.
+  Options group(const char* name, const char* summary, const char* example);
+
+  void flag(const char* name, bool& target, const char* help);
+  // A name without dashes is a positional argument.
+  void value(const char* name, const char* placeholder, std::optional<std::string>& target, const char* help);
+  void value_or(const char* name, const char* placeholder, std::optional<std::string>& target,
+                const char* implied, const char* help);
+  void required(const char* name, const char* placeholder, std::string& target, const char* help);
+  void values(const char* name, const char* placeholder, std::vector<std::string>& target, const char* help);
+
+ private:
+  CLI::App& app_;
+  Registry& registry_;
+};
+
+void add_serve(Options& root);
+void add_metrics(Options& root);
+void add_status(Options& root);
+void add_counters(Options& root);
+void add_config(Options& root);
+
+}  // namespace rdmawatch::cli

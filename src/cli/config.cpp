@@ -1,0 +1,63 @@
+#include "local_reading.hpp"
+#include "report.hpp"
+
+namespace rdmawatch::cli {
+namespace {
+
+void declare_file(Options& options, ConfigFlags& flags) {
+  options.value("file", "FILE", flags.file, "The same as --config");
+  declare_config_file(options, flags);
+}
+
+class Check final : public ReportCommand {
+  void declare_own(Options& options) override { declare_file(options, flags_); }
+
+  Json report() override {
+    const auto config = load_config(flags_);
+    return {{"valid", static_cast<bool>(config)},
+            {"file", or_null(flags_.effective_file())},
+            {"error", config ? Json() : Json(config.error().message)}};
+  }
+
+  void show(const Json& report) const override {
+    if (report["valid"] == false) throw CommandError(text_of(report["error"]), Exit::Usage);
+    print(report["file"].is_null() ? "There is no config file, so the defaults apply.\n"
+                                   : paint(text_of(report["file"])) + " is valid.\n");
+  }
+
+  Exit status_of(const Json& report) const override {
+    return report["valid"] == true ? Exit::Success : Exit::Usage;
+  }
+
+  ConfigFlags flags_;
+};
+
+class Print final : public Command {
+  void declare(Options& options) override {
+    declare_file(options, flags_);
+    declare_sysfs_root(options, flags_);
+    options.flag("--json", json_, "Print JSON");
+  }
+
+  Exit run() override {
+    const Config config = require(load_config(flags_), Exit::Usage);
+    print(json_ ? config_to_json(config) : config_to_yaml(config));
+    return Exit::Success;
+  }
+
+  ConfigFlags flags_;
+  bool json_ = false;
+};
+
+}  // namespace
+
+void add_config(Options& root) {
+  Options config =
+      root.group("config", "Check or show the configuration", "rdmawatch config check rdmawatch.yaml");
+  config.command("check", "Say whether a config file is valid", "rdmawatch config check rdmawatch.yaml",
+                 std::make_unique<Check>());
+  config.command("print", "Show every setting in effect, defaults included",
+                 "rdmawatch config print > rdmawatch.yaml", std::make_unique<Print>());
+}
+
+}  // namespace rdmawatch::cli

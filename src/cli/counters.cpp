@@ -1,0 +1,110 @@
+#include <fmt/format.h>
+
+#include <thread>
+
+#include "local_reading.hpp"
+#include "report.hpp"
+
+namespace rdmawatch::cli {
+namespace {
+
+std::string describe_series(const Json& entry, const Counter& counter) {
+  std::string text(counter.name);
+  if (const std::string label(counter.detail_label); entry.contains(label))
+    text += fmt::format(" {}={}", label, text_of(entry[label]));
+  if (entry.contains("netdev")) text += " (" + text_of(entry["netdev"]) + ")";
+  return text;
+}
+
+std::string describe_speed(const Json& per_second, const Counter& counter) {
+  if (per_second.is_null()) return "-";
+  const auto speed = per_second.get<double>();
+  if (counter.name.ends_with("_bytes")) return format_bit_rate(BitRate::from_bytes_per_second(speed));
+  return counter.name.ends_with("_seconds") ? format_percent(speed) : format_quantity(speed) + "/s";
+}
+
+class ShowCounters final : public ReportCommand {
+  void declare_own(Options& options) override {
+    reading_.declare_ports(options);
+    options.value("--interval", "DURATION", interval_,
+                  "Read twice, this far apart, and show growth and rates");
+    options.flag("--nonzero", nonzero_,
+                 "Leave out counters that are 0, or with --interval those that did not grow");
+    reading_.declare(options);
+  }
+
+  Json report() override {
+    std::optional<Duration> interval;
+    if (interval_) {
+      // A bare number means seconds, as it does to watch and sar.
+      const bool bare = interval_->find_first_not_of("0123456789.") == std::string::npos;
+      interval = require(parse_duration(*interval_ + (bare ? "s" : "")), Exit::Usage);
+      if (interval < 10ms || interval > 24h)
+        throw CommandError("--interval must be between 10ms and 1d", Exit::Usage);
+    }
+    reading_.read();
+    if (interval) {
+      std::this_thread::sleep_for(*interval);
+      reading_.read();
+    }
+    Json report = counters_json(reading_.monitor(), reading_.now().mono, interval.has_value());
+    if (nonzero_) {
+      std::erase_if(report["counters"].get_ref<Json::array_t&>(),
+                    [&](const Json& entry) { return entry[interval ? "growth" : "value"] == 0; });
+    }
+    report["simulated"] = reading_.rig().simulated;
+    return report;
+  }
+
+  void show(const Json& report) const override {
+    const Json& counters = report["counters"];
+    if (counters.empty())
+      print(reading_.monitor().node().devices().empty() ? "No RDMA devices.\n" : "No counters to show.\n");
+    for (auto entry = counters.begin(); entry != counters.end();) {
+      const std::string unit = unit_of(*entry);
+      print((entry == counters.begin() ? "" : "\n") + paint(unit, Colour::Bold) + "\n");
+      Table table = interval_ ? Table({"counter", ">value", ">growth", ">rate", "driver's name", ""})
+                              : Table({"counter", ">value", "driver's name", ""});
+      for (; entry != counters.end() && unit_of(*entry) == unit; ++entry) table.add(row_of(*entry));
+      print(table.text(2));
+    }
+    for (const Json& problem : report["problems"]) {
+      print(paint(fmt::format("Not read: {} {}: {}", text_of(problem["device"]), text_of(problem["source"]),
+                              text_of(problem["message"])),
+                  Colour::Yellow) +
+            "\n");
+    }
+  }
+
+  std::vector<Cell> row_of(const Json& entry) const {
+    const Counter& counter = known_counter(text_of(entry["counter"]));
+    const Json& moved = entry[interval_ ? "growth" : "value"];
+    const bool notable = counter.kind == CounterKind::Error && !moved.is_null() && moved != 0;
+    const Colour colour = notable ? (interval_ ? Colour::Red : Colour::Yellow) : Colour::Plain;
+    std::vector<Cell> row{{describe_series(entry, counter), colour}, {text_of(entry["value"]), colour}};
+    if (interval_) {
+      row.push_back({moved.is_null() ? "-" : text_of(moved), colour});
+      row.push_back({describe_speed(entry["per_second"], counter), colour});
+    }
+    row.push_back({text_of(entry["raw_name"]), Colour::Faint});
+    if (entry["saturated"] == true) {
+      row.push_back({"saturated: stuck at its maximum, so growth cannot be seen", Colour::Yellow});
+    } else if (notable) {
+      row.push_back({std::string(counter.help)});
+    }
+    return row;
+  }
+
+  LocalReading reading_;
+  std::optional<std::string> interval_;
+  bool nonzero_ = false;
+};
+
+}  // namespace
+
+void add_counters(Options& root) {
+  root.command("counters", "Show hardware counters, and what the errors among them mean",
+               "rdmawatch counters mlx5_0/1 --interval 5s --nonzero", std::make_unique<ShowCounters>());
+}
+
+}  // namespace rdmawatch::cli

@@ -1,0 +1,56 @@
+#include "local_reading.hpp"
+
+#include <algorithm>
+
+namespace rdmawatch::cli {
+
+void declare_config_file(Options& options, ConfigFlags& flags) {
+  options.value("--config", "FILE", flags.file,
+                "Config file (default: /etc/rdmawatch/rdmawatch.yaml, if it exists)");
+}
+
+void declare_sysfs_root(Options& options, ConfigFlags& flags) {
+  options.value("--sysfs-root", "DIR", flags.sysfs_root,
+                "The folder that holds class/infiniband (default: /sys)");
+}
+
+void declare_demo(Options& options, std::optional<std::string>& scenario) {
+  options.value_or("--demo", "[SCENARIO]", scenario, "default",
+                   "Read a simulated node instead; '--demo list' names the scenarios");
+}
+
+void LocalReading::declare(Options& options) {
+  declare_config_file(options, flags);
+  declare_sysfs_root(options, flags);
+  declare_demo(options, demo_);
+}
+
+void LocalReading::declare_ports(Options& options) {
+  options.values("ports", "PORT", ports_,
+                 "Only these devices or ports, such as mlx5_0 or mlx5_0/1; globs work");
+}
+
+void LocalReading::read(bool every_detail) {
+  if (rig_) {
+    now_ = read_everything(*rig_);
+    return;
+  }
+  Config config = require(load_config(flags), Exit::Usage);
+  std::vector<Selector> asked;
+  for (const std::string& port : ports_) asked.push_back(require(parse_selector(port), Exit::Usage));
+  if (!asked.empty()) config.health.filter.include = asked;
+
+  rig_ = demo_ ? require(rig_demo(config, *demo_), Exit::Usage)
+               : require(rig_kernel(one_shot_config(config), nullptr, every_detail));
+  now_ = read_everything(*rig_);
+  for (std::size_t i = 0; i < asked.size(); ++i) {
+    const bool found = std::ranges::any_of(monitor().node().devices(), [&](const Device* device) {
+      return asked[i].matches_device(device->entry) &&
+             (!asked[i].port || !device->info || device->ports.contains(*asked[i].port));
+    });
+    if (!found)
+      throw CommandError("there is no " + ports_[i] + " here, or the config excludes it", Exit::Failure);
+  }
+}
+
+}  // namespace rdmawatch::cli

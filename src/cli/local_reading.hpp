@@ -1,0 +1,35 @@
+#pragma once
+
+#include "command.hpp"
+#include "rdmawatch/daemon/one_shot.hpp"
+
+namespace rdmawatch::cli {
+
+// The options and the work of a command that reads the devices itself, without the daemon.
+class LocalReading {
+ public:
+  void declare(Options& options);
+  // Adds the positional arguments that narrow the reading to some devices or ports.
+  void declare_ports(Options& options);
+
+  // Takes the first reading, or one more.
+  void read(bool every_detail = false);
+
+  const Rig& rig() const { return *rig_; }
+  const Monitor& monitor() const { return rig_->watch->monitor(); }
+  Instant now() const { return now_; }
+
+  ConfigFlags flags;
+
+ private:
+  std::optional<std::string> demo_;
+  std::vector<std::string> ports_;
+  std::optional<Rig> rig_;
+  Instant now_;
+};
+
+void declare_config_file(Options& options, ConfigFlags& flags);
+void declare_sysfs_root(Options& options, ConfigFlags& flags);
+void declare_demo(Options& options, std::optional<std::string>& scenario);
+
+}  // namespace rdmawatch::cli

@@ -1,0 +1,90 @@
+#include "rdmawatch/cli/run.hpp"
+
+#include <CLI/CLI.hpp>
+
+#include "command.hpp"
+#include "rdmawatch/base/text.hpp"
+#include "rdmawatch/base/version.hpp"
+
+namespace rdmawatch::cli {
+namespace {
+
+CLI::App& add_subcommand(CLI::App& parent, const char* name, const char* summary, const char* example) {
+  return *parent.add_subcommand(name, summary)->footer(std::string("Example:\n  ") + example);
+}
+
+int fail(std::string_view message, Exit status) {
+  std::string text;
+  for (const std::string_view line : split(message, '\n')) text += printable(line) + "\n";
+  std::cerr << "rdmawatch: " << text;
+  return static_cast<int>(status);
+}
+
+}  // namespace
+
+void Options::command(const char* name, const char* summary, const char* example,
+                      std::unique_ptr<Command> command) {
+  Options own(add_subcommand(app_, name, summary, example), registry_);
+  command->declare(own);
+  registry_.emplace_back(&own.app_, std::move(command));
+}
+
+Options Options::group(const char* name, const char* summary, const char* example) {
+  return {*add_subcommand(app_, name, summary, example).require_subcommand(1), registry_};
+}
+
+void Options::flag(const char* name, bool& target, const char* help) {
+  app_.add_flag_callback(name, [&target] { target = true; }, help);
+}
+
+void Options::value(const char* name, const char* placeholder, std::optional<std::string>& target,
+                    const char* help) {
+  app_.add_option_function<std::string>(
+          name, [&target](const std::string& text) { target = text; }, help)
+      ->type_name(placeholder)
+      ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
+}
+
+void Options::value_or(const char* name, const char* placeholder, std::optional<std::string>& target,
+                       const char* implied, const char* help) {
+  const auto take = [&target, implied](const CLI::results_t& given) {
+    target = given.empty() || given.back().empty() ? implied : given.back();
+    return true;
+  };
+  app_.add_option(name, take, help)->type_name(placeholder)->expected(0, 1);
+}
+
+void Options::required(const char* name, const char* placeholder, std::string& target, const char* help) {
+  app_.add_option(name, target, help)->type_name(placeholder)->required();
+}
+
+void Options::values(const char* name, const char* placeholder, std::vector<std::string>& target,
+                     const char* help) {
+  app_.add_option(name, target, help)->type_name(placeholder);
+}
+
+int run(int argc, char** argv) {
+  CLI::App app("Watches the InfiniBand and RoCE ports of this machine.", "rdmawatch");
+  app.set_version_flag("--version", "rdmawatch " + std::string(version()));
+  app.require_subcommand(0, 1)->footer("Example:\n  rdmawatch serve --demo");
+  Options::Registry registry;
+  Options root(app, registry);
+  for (const auto add : {add_serve, add_status, add_counters, add_metrics, add_config}) add(root);
+
+  try {
+    app.parse(argc, argv);
+    for (const auto& [parser, command] : registry) {
+      if (parser->parsed()) return static_cast<int>(command->run());
+    }
+    std::cerr << app.help();
+    return static_cast<int>(Exit::Usage);
+  } catch (const CLI::Success& help) {
+    return app.exit(help);
+  } catch (const CLI::ParseError& failure) {
+    return fail(std::string(failure.what()) + "\nSee --help.", Exit::Usage);
+  } catch (const CommandError& failure) {
+    return fail(failure.what(), failure.status);
+  }
+}
+
+}  // namespace rdmawatch::cli

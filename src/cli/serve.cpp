@@ -1,0 +1,36 @@
+#include "rdmawatch/daemon/serve.hpp"
+
+#include "local_reading.hpp"
+
+namespace rdmawatch::cli {
+namespace {
+
+class Serve final : public Command {
+  void declare(Options& options) override {
+    ConfigFlags& flags = options_.flags;
+    declare_config_file(options, flags);
+    options.value("--listen", "ADDRESS", flags.listen, "Where to serve HTTP (default: :19879)");
+    declare_sysfs_root(options, flags);
+    options.value("--state-dir", "DIR", flags.state_dir,
+                  "Where to keep baselines and history (default: /var/lib/rdmawatch for root)");
+    options.value("--socket", "PATH", flags.socket,
+                  "The Unix socket for other commands (default: /run/rdmawatch/rdmawatch.sock for root)");
+    declare_demo(options, options_.demo);
+  }
+
+  Exit run() override {
+    require(serve(options_, require(load_config(options_.flags), Exit::Usage)));
+    return Exit::Success;
+  }
+
+  ServeOptions options_;
+};
+
+}  // namespace
+
+void add_serve(Options& root) {
+  root.command("serve", "Run the daemon: poll, judge and serve metrics",
+               "rdmawatch serve --listen 127.0.0.1:19879 --demo", std::make_unique<Serve>());
+}
+
+}  // namespace rdmawatch::cli

@@ -1,0 +1,63 @@
+#include "terminal.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdio>
+#include <cstdlib>
+
+#include "rdmawatch/base/text.hpp"
+
+namespace rdmawatch::cli {
+namespace {
+
+std::size_t width_of(std::string_view text) {
+  return std::ranges::count_if(printable(text), [](char byte) { return (byte & 0xc0) != 0x80; });
+}
+
+}  // namespace
+
+void print(std::string_view text) {
+  // main() reports a failed write.
+  static_cast<void>(std::fwrite(text.data(), 1, text.size(), stdout));
+}
+
+std::string paint(std::string_view text, Colour colour) {
+  static const bool coloured = isatty(STDOUT_FILENO) != 0 && std::getenv("NO_COLOR") == nullptr;
+  constexpr std::array codes{"", "\x1b[1m", "\x1b[2m", "\x1b[32m", "\x1b[33m", "\x1b[1;31m"};
+  if (!coloured || colour == Colour::Plain) return printable(text);
+  return codes.at(static_cast<std::size_t>(colour)) + printable(text) + "\x1b[0m";
+}
+
+Table::Table(const std::vector<std::string_view>& headings) {
+  std::vector<Cell> row;
+  for (const std::string_view heading : headings) {
+    right_aligned_.push_back(heading.starts_with('>'));
+    row.push_back({std::string(heading.substr(right_aligned_.back() ? 1 : 0)), Colour::Bold});
+  }
+  if (std::ranges::any_of(row, [](const Cell& cell) { return !cell.text.empty(); })) add(std::move(row));
+}
+
+std::string Table::text(std::size_t indent) const {
+  std::vector<std::size_t> widths(right_aligned_.size());
+  for (const auto& row : rows_) {
+    for (std::size_t column = 0; column < row.size(); ++column)
+      widths.at(column) = std::max(widths.at(column), width_of(row[column].text));
+  }
+  std::string text;
+  for (const auto& row : rows_) {
+    text.append(indent, ' ');
+    for (std::size_t column = 0; column < row.size(); ++column) {
+      const std::size_t padding = widths[column] - width_of(row[column].text);
+      text.append(right_aligned_[column] ? padding : 0, ' ');
+      if (!row[column].text.empty()) text += paint(row[column].text, row[column].colour);
+      text.append(right_aligned_[column] ? 2 : padding + 2, ' ');
+    }
+    text.erase(text.find_last_not_of(' ') + 1);
+    text += '\n';
+  }
+  return text;
+}
+
+}  // namespace rdmawatch::cli

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace rdmawatch::cli {
+
+enum class Colour { Plain, Bold, Faint, Green, Yellow, Red };
+
+void print(std::string_view text);
+// Printable text, coloured only if stdout is a terminal and NO_COLOR is not set.
+std::string paint(std::string_view text, Colour colour = Colour::Plain);
+
+struct Cell {
+  std::string text;
+  Colour colour = Colour::Plain;
+};
+
+class Table {
+ public:
+  // A heading that starts with '>' aligns its column to the right. Empty headings print no line.
+  explicit Table(const std::vector<std::string_view>& headings);
+  void add(std::vector<Cell> row) { rows_.push_back(std::move(row)); }
+  std::string text(std::size_t indent = 0) const;
+
+ private:
+  std::vector<bool> right_aligned_;
+  std::vector<std::vector<Cell>> rows_;
+};
+
+}  // namespace rdmawatch::cli

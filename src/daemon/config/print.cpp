@@ -1,0 +1,130 @@
+#include <yaml-cpp/emitter.h>
+
+#include <algorithm>
+
+#include "rdmawatch/daemon/config.hpp"
+#include "rdmawatch/outputs/json.hpp"
+
+namespace rdmawatch {
+namespace {
+
+Json selector_json(const Selector& selector) {
+  Json json = Json::object();
+  if (selector.name) json["name"] = *selector.name;
+  if (selector.pci) json["pci"] = *selector.pci;
+  if (selector.port) json["port"] = *selector.port;
+  if (selector.link_layer) json["link_layer"] = to_string(*selector.link_layer);
+  if (selector.netdev) json["netdev"] = *selector.netdev;
+  return json;
+}
+
+template <typename T, typename Convert>
+Json list_json(const std::vector<T>& items, Convert convert) {
+  Json list = Json::array();
+  for (const T& item : items) list.push_back(convert(item));
+  return list;
+}
+
+Json setting_json(bool value) {
+  return value;
+}
+Json setting_json(Duration value) {
+  return format_duration(value);
+}
+Json setting_json(double value) {
+  const auto whole = static_cast<std::uint64_t>(std::min(value, 1e15));
+  return static_cast<double>(whole) == value ? Json(whole) : Json(value);
+}
+Json setting_json(const Threshold& value) {
+  return value ? setting_json(*value) : Json("off");
+}
+
+Json tuning_json(const RuleTuning& tuning) {
+  Json json = Json::object();
+  const auto put = [&](const char* key, const auto& value) {
+    if (value) json[key] = setting_json(*value);
+  };
+  put("enabled", tuning.enabled);
+  put("for", tuning.hold);
+  put("clear_after", tuning.clear_after);
+  put("window", tuning.window);
+  put("info", tuning.info);
+  put("warning", tuning.warning);
+  put("critical", tuning.critical);
+  put("min_count", tuning.min_count);
+  put("min_packet_rate", tuning.min_packet_rate);
+  put("long_window", tuning.long_window);
+  put("long_warning", tuning.long_warning);
+  put("warning_frame_rate", tuning.warning_frame_rate);
+  return json;
+}
+
+Json effective_rule_json(const Rule& rule, const HealthSettings& health) {
+  const RuleSettings settings = settings_for(rule, health, {}, {});
+  Json json =
+      tuning_json({settings.enabled, settings.hold, settings.clear_after, settings.window, settings.info,
+                   settings.warning, settings.critical, settings.min_count, settings.min_packet_rate,
+                   settings.long_window, settings.long_warning, settings.warning_frame_rate});
+  for (const char* key : {"long_window", "long_warning", "warning_frame_rate"}) {
+    if (std::ranges::count(rule.extra_keys, std::string_view(key)) == 0) json.erase(key);
+  }
+  return json;
+}
+
+Json override_json(const Override& entry) {
+  Json rules = Json::object();
+  for (const auto& [name, tuning] : entry.rules) rules[name] = tuning_json(tuning);
+  return {{"match", selector_json(entry.match)}, {"rules", rules}};
+}
+
+Json config_json(const Config& config) {
+  const HealthSettings& health = config.health;
+  Json intervals;
+  for (const Source source : all_sources)
+    intervals[std::string(to_string(source))] = format_duration(config.intervals[source]);
+  Json rules;
+  for (const Rule& rule : builtin_rules()) rules[rule.name] = effective_rule_json(rule, health);
+  return {
+      {"listen", config.listen},
+      {"sysfs_root", config.sysfs_root},
+      {"state_dir", state_dir_of(config)},
+      {"socket", socket_of(config)},
+      {"devices",
+       {{"include", list_json(health.filter.include, selector_json)},
+        {"exclude", list_json(health.filter.exclude, selector_json)}}},
+      {"intervals", intervals},
+      {"ethtool", {{"extra", config.extra_ethtool}}},
+      {"boot_grace", format_duration(health.boot_grace)},
+      {"history", {{"retention", format_duration(health.retention)}}},
+      {"rules", rules},
+      {"overrides", list_json(health.overrides, override_json)},
+  };
+}
+
+void emit(YAML::Emitter& out, const Json& json) {
+  if (!json.is_structured()) {
+    out << (json.is_string() ? json.get<std::string>() : json.dump());
+    return;
+  }
+  if (json.empty()) out << YAML::Flow;
+  out << (json.is_object() ? YAML::BeginMap : YAML::BeginSeq);
+  for (const auto& [key, value] : json.items()) {
+    if (json.is_object()) out << key;
+    emit(out, value);
+  }
+  out << (json.is_object() ? YAML::EndMap : YAML::EndSeq);
+}
+
+}  // namespace
+
+std::string config_to_json(const Config& config) {
+  return to_text(config_json(config));
+}
+
+std::string config_to_yaml(const Config& config) {
+  YAML::Emitter out;
+  emit(out, config_json(config));
+  return std::string(out.c_str()) + "\n";
+}
+
+}  // namespace rdmawatch

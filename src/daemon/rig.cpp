@@ -1,0 +1,52 @@
+#include "rdmawatch/daemon/rig.hpp"
+
+#include <fmt/format.h>
+
+namespace rdmawatch {
+namespace {
+
+Status start(Rig& rig, const Config& config, Instant now, bool every_detail) {
+  const auto listing = rig.hardware->list(config.health.filter, now);
+  if (!listing) return listing.error();
+  rig.watch = std::make_unique<Watch>(config, rig.hardware->host(), *listing, rig.store, now);
+  rig.poller = std::make_unique<Poller>(*rig.hardware, *rig.watch, now, every_detail);
+  return Done{};
+}
+
+}  // namespace
+
+Result<Rig> rig_kernel(const Config& config, std::shared_ptr<Store> store, bool every_detail) {
+  auto hardware = open_kernel(config.sysfs_root);
+  if (!hardware) return hardware.error();
+  Rig rig{std::move(*hardware), std::move(store)};
+  if (const Status started = start(rig, config, Instant::now(), every_detail); !started)
+    return started.error();
+  return rig;
+}
+
+Rig rig_scenario(const Config& config, const Scenario& scenario, Instant now, Seed seed) {
+  // The past is read no faster than by default, however short the intervals are set.
+  Config past = config;
+  for (const Source source : all_sources)
+    past.intervals[source] = std::max(config.intervals[source], default_intervals()[source]);
+  const Instant begin = now - scenario.past;
+  Rig rig{.hardware = simulate(scenario, begin.mono, seed),
+          .store = std::make_shared<Store>(std::nullopt),
+          .simulated = true};
+  static_cast<void>(start(rig, past, begin, false));
+  fast_forward(*rig.poller, *rig.watch, begin, now.mono);
+  rig.watch->reconfigure(config);
+  rig.poller->reconfigure();
+  return rig;
+}
+
+Result<Rig> rig_demo(const Config& config, std::string_view scenario_name) {
+  if (const Scenario* scenario = find_scenario(scenario_name))
+    return rig_scenario(config, *scenario, Instant::now());
+  std::string message = fmt::format("there is no scenario '{}'. These exist:", scenario_name);
+  for (const Scenario& scenario : all_scenarios())
+    message += fmt::format("\n  {:<24} {}", scenario.name, scenario.summary);
+  return Error{message};
+}
+
+}  // namespace rdmawatch

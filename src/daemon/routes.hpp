@@ -1,0 +1,19 @@
+#pragma once
+
+#include <functional>
+
+#include "rdmawatch/daemon/watch.hpp"
+#include "rdmawatch/http/server.hpp"
+
+namespace rdmawatch {
+
+// What the routes may reach of the running daemon.
+struct Served {
+  Watch& watch;
+  bool simulated;
+  std::function<Instant()> now;
+};
+
+void route(const Served& served, const http::Request& request, const http::Respond& respond);
+
+}  // namespace rdmawatch

@@ -1,0 +1,123 @@
+#include "rdmawatch/daemon/serve.hpp"
+
+#include <csignal>
+
+#include "rdmawatch/base/log.hpp"
+#include "rdmawatch/base/version.hpp"
+#include "rdmawatch/daemon/live_polling.hpp"
+#include "rdmawatch/daemon/rig.hpp"
+#include "routes.hpp"
+
+namespace rdmawatch {
+namespace {
+
+constexpr Duration final_save_patience = 1500ms;
+
+class Daemon {
+ public:
+  Daemon(ServeOptions options, EventLoop& loop, Rig rig)
+      : options_(std::move(options)),
+        loop_(loop),
+        rig_(std::move(rig)),
+        served_{*rig_.watch, rig_.simulated, Instant::now} {}
+
+  Status listen() {
+    const Config& config = rig_.watch->config();
+    const auto handler = [this](const http::Request& request, const http::Respond& respond) {
+      route(served_, request, respond);
+    };
+    auto tcp = http::Server::on_tcp(loop_.context(), *http::parse_listen_address(config.listen), handler);
+    if (!tcp) return tcp.error();
+    log::info("rdmawatch {} listening on {}", version(), tcp->address());
+    servers_.push_back(std::move(*tcp));
+    return Done{};
+  }
+
+  void run() {
+    Watch& watch = *rig_.watch;
+    greet();
+    watch.log_events();
+    watch.defer_with([this, post = loop_.poster()](std::function<void()> work, std::function<void()> done) {
+      store_thread_.submit([post, work = std::move(work), done = std::move(done)] {
+        work();
+        post(done);
+      });
+    });
+    polling_.emplace(loop_, *rig_.poller, watch);
+    loop_.run();
+
+    servers_.clear();
+    watch.save(served_.now());
+    store_thread_.submit([store = rig_.store] { store->release(); });
+    if (!store_thread_.wait_until_idle(final_save_patience))
+      log::warning("the store did not finish its last write in time");
+    log::info("stopped");
+  }
+
+  void reload() {
+    auto config = load_config(options_.flags);
+    if (!config) return log::error("reload failed, so the old settings stay: {}", config.error().message);
+    const Config& old = rig_.watch->config();
+    const auto keep = [](const char* key, auto& wanted, const auto& running) {
+      if (std::exchange(wanted, running) != running) log::warning("'{}' changes only with a restart", key);
+    };
+    keep("listen", config->listen, old.listen);
+    keep("sysfs_root", config->sysfs_root, old.sysfs_root);
+    keep("state_dir", config->state_dir, old.state_dir);
+    keep("socket", config->socket, old.socket);
+    rig_.watch->reconfigure(std::move(*config));
+    rig_.poller->reconfigure();
+    polling_->step();
+    log::info("configuration reloaded");
+  }
+
+ private:
+  void greet() const {
+    const Monitor& monitor = rig_.watch->monitor();
+    if (rig_.simulated) log::warning("all readings are SIMULATED; no hardware is being watched");
+    if (monitor.node().devices().empty()) {
+      log::warning("no RDMA devices to watch under {}/class/infiniband; serving none until some appear",
+                   rig_.watch->config().sysfs_root);
+    }
+    for (const Alert& alert : monitor.alerts()) {
+      log::warning("{}: {} ({}) stands since {}: {}", describe_subject(alert), alert.key.rule,
+                   to_string(alert.severity), format_time(alert.since), alert.message);
+    }
+  }
+
+  ServeOptions options_;
+  EventLoop& loop_;
+  Rig rig_;
+  Served served_;
+  WorkerPool store_thread_{1};
+  std::optional<LivePolling> polling_;
+  std::vector<http::Server> servers_;
+};
+
+Result<Rig> make_rig(const ServeOptions& options, const Config& config) {
+  if (options.demo) return rig_demo(config, *options.demo);
+  auto store = std::make_shared<Store>(state_dir_of(config));
+  if (const Status claimed = store->claim(); !claimed) return claimed.error();
+  return rig_kernel(config, std::move(store));
+}
+
+}  // namespace
+
+Status serve(const ServeOptions& options, const Config& config) {
+  // A closed log pipe or a file size limit must be an error of that write, not the end of the daemon.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  EventLoop loop;
+  std::optional<Daemon> daemon;
+  // Caught from here on, and handled once the loop runs.
+  loop.on_signals({SIGHUP, SIGINT, SIGTERM},
+                  [&](int number) { number == SIGHUP ? daemon->reload() : loop.stop(); });
+  auto rig = make_rig(options, config);
+  if (!rig) return rig.error();
+  daemon.emplace(options, loop, std::move(*rig));
+  if (Status listening = daemon->listen(); !listening) return listening;
+  daemon->run();
+  return Done{};
+}
+
+}  // namespace rdmawatch

@@ -1,0 +1,94 @@
+#include "rdmawatch/http/message.hpp"
+
+#define ZLIB_CONST
+#include <fmt/format.h>
+#include <zlib.h>
+
+#include "rdmawatch/base/text.hpp"
+
+namespace rdmawatch::http {
+namespace {
+
+std::string percent_decode(std::string_view text) {
+  std::string decoded;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const auto byte =
+        text[i] == '%' && i + 2 < text.size() ? parse_unsigned(text.substr(i + 1, 2), 16) : std::nullopt;
+    decoded += byte ? static_cast<char>(*byte) : text[i] == '+' ? ' ' : text[i];
+    if (byte) i += 2;
+  }
+  return decoded;
+}
+
+}  // namespace
+
+Result<ListenAddress> parse_listen_address(std::string_view text) {
+  const auto colon = text.rfind(':');
+  const auto port = colon == std::string_view::npos ? std::nullopt : parse_unsigned(text.substr(colon + 1));
+  std::string_view host = text.substr(0, colon);
+  const bool bracketed = host.starts_with('[') && host.ends_with(']');
+  if (bracketed) host = host.substr(1, host.size() - 2);
+  if (!port || *port > UINT16_MAX || (!bracketed && host.find(':') != std::string_view::npos)) {
+    return Error{fmt::format(
+        "'{}' is not an address to listen on; write :19879, 127.0.0.1:19879 or [::1]:19879", text)};
+  }
+  return ListenAddress{std::string(host), static_cast<std::uint16_t>(*port)};
+}
+
+void parse_target(std::string_view target, Request& request) {
+  const auto mark = target.find('?');
+  request.path = target.substr(0, mark);
+  if (mark == std::string_view::npos) return;
+  for (const std::string_view pair : split(target.substr(mark + 1), '&')) {
+    const auto equals = std::min(pair.find('='), pair.size());
+    request.query[percent_decode(pair.substr(0, equals))] =
+        percent_decode(pair.substr(std::min(equals + 1, pair.size())));
+  }
+}
+
+std::string format_target(const std::string& path, const Query& query) {
+  std::string target = path;
+  char separator = '?';
+  for (const auto& [key, value] : query) {
+    target += std::exchange(separator, '&') + key + "=";
+    for (const char letter : value) {
+      const auto byte = static_cast<unsigned char>(letter);
+      target += std::isalnum(byte) != 0 ? std::string(1, letter) : fmt::format("%{:02X}", byte);
+    }
+  }
+  return target;
+}
+
+bool accepts_gzip(std::string_view accept_encoding) {
+  bool by_wildcard = false;
+  const std::string header = lowercase(accept_encoding);
+  for (const std::string_view item : split(header, ',')) {
+    const std::string_view coding = trim(item.substr(0, item.find(';')));
+    const auto weight_at = item.find("q=");
+    std::string_view weight = weight_at == std::string_view::npos ? "1" : item.substr(weight_at + 2);
+    const bool allowed = take_number(weight) > 0.0;
+    if (coding == "gzip") return allowed;
+    if (coding == "*") by_wildcard = allowed;
+  }
+  return by_wildcard;
+}
+
+std::optional<std::string> gzip(std::string_view text) {
+  constexpr int window_bits_with_gzip_header = 15 + 16;
+  z_stream stream{};
+  if (deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, window_bits_with_gzip_header, 8, Z_DEFAULT_STRATEGY) !=
+      Z_OK)
+    return std::nullopt;
+  std::string packed(deflateBound(&stream, text.size()), '\0');
+  stream.next_in = reinterpret_cast<const Bytef*>(text.data());
+  stream.avail_in = static_cast<uInt>(text.size());
+  stream.next_out = reinterpret_cast<Bytef*>(packed.data());
+  stream.avail_out = static_cast<uInt>(packed.size());
+  const int outcome = deflate(&stream, Z_FINISH);
+  deflateEnd(&stream);
+  if (outcome != Z_STREAM_END) return std::nullopt;
+  packed.resize(stream.total_out);
+  return packed;
+}
+
+}  // namespace rdmawatch::http

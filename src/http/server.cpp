@@ -1,0 +1,272 @@
+#include "rdmawatch/http/server.hpp"
+
+// Boost 1.74 forgets this header.
+#include <utility>
+
+#include <fmt/format.h>
+#include <sys/stat.h>
+
+#include <boost/asio/generic/stream_protocol.hpp>
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/ip/tcp.hpp>
+#include <boost/asio/ip/v6_only.hpp>
+#include <boost/asio/local/stream_protocol.hpp>
+#include <boost/asio/steady_timer.hpp>
+#include <boost/beast/core/flat_buffer.hpp>
+#include <boost/beast/http/read.hpp>
+#include <boost/beast/http/string_body.hpp>
+#include <boost/beast/http/write.hpp>
+#include <filesystem>
+#include <list>
+
+namespace rdmawatch::http {
+namespace {
+
+namespace asio = boost::asio;
+namespace beast = boost::beast::http;
+using boost::system::error_code;
+using Protocol = asio::generic::stream_protocol;
+using Completion = std::function<void(error_code, std::size_t)>;
+
+std::string_view view(boost::beast::string_view text) {
+  return {text.data(), text.size()};
+}
+
+class Connection;
+
+}  // namespace
+
+class Server::Listener : public std::enable_shared_from_this<Listener> {
+ public:
+  Listener(asio::io_context& loop, Handler on_request, Limits server_limits)
+      : handler(std::move(on_request)), limits(server_limits), acceptor_(loop), pause_(loop) {}
+
+  error_code start(const Protocol::endpoint& endpoint);
+  void stop();
+  Protocol::endpoint endpoint() const { return acceptor_.local_endpoint(); }
+
+  const Handler handler;
+  const Limits limits;
+  std::string socket_path;             // set for a Unix socket
+  std::list<Connection*> connections;  // longest idle first
+
+ private:
+  void accept();
+
+  asio::basic_socket_acceptor<Protocol> acceptor_;
+  asio::steady_timer pause_;
+};
+
+namespace {
+
+class Connection : public std::enable_shared_from_this<Connection> {
+ public:
+  Connection(Protocol::socket socket, std::shared_ptr<Server::Listener> listener)
+      : socket_(std::move(socket)),
+        deadline_(socket_.get_executor()),
+        listener_(std::move(listener)),
+        place_(listener_->connections.insert(listener_->connections.end(), this)) {}
+  Connection(const Connection&) = delete;
+  Connection& operator=(const Connection&) = delete;
+  ~Connection() { close(); }
+
+  void read(Duration patience) {
+    set_deadline(patience);
+    parser_.emplace();
+    parser_->header_limit(listener_->limits.header_bytes);
+    parser_->body_limit(listener_->limits.body_bytes);
+    beast::async_read(socket_, buffer_, *parser_, then(&Connection::on_request));
+  }
+
+  void close() {
+    if (!socket_.is_open()) return;
+    listener_->connections.erase(place_);
+    error_code ignored;
+    static_cast<void>(socket_.close(ignored));
+  }
+
+ private:
+  // One handler type for all operations keeps Beast's templates from multiplying.
+  Completion then(void (Connection::*step)(error_code)) {
+    return [self = shared_from_this(), step](error_code failure, std::size_t) {
+      if (self->socket_.is_open()) (*self.*step)(failure);
+    };
+  }
+
+  void set_deadline(Duration patience) {
+    deadline_.expires_after(patience);
+    deadline_.async_wait([weak = weak_from_this()](error_code cancelled) {
+      if (const auto self = weak.lock(); self && !cancelled) self->close();
+    });
+  }
+
+  std::optional<uid_t> local_user() {
+    ucred peer{};
+    socklen_t size = sizeof(peer);
+    if (listener_->socket_path.empty() ||
+        getsockopt(socket_.native_handle(), SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0)
+      return std::nullopt;
+    return peer.uid;
+  }
+
+  void on_request(error_code failure) {
+    if (failure == beast::error::header_limit || failure == beast::error::buffer_overflow) {
+      return write({StatusCode::HeadersTooLarge, "The request's headers are too large.\n"});
+    }
+    if (failure == beast::error::body_limit)
+      return write({StatusCode::PayloadTooLarge, "The request's body is too large.\n"});
+    if (failure == beast::error::end_of_stream || failure == beast::error::partial_message) return;
+    if (failure) return write({StatusCode::BadRequest, "That is not an HTTP request.\n"});
+
+    auto& connections = listener_->connections;
+    connections.splice(connections.end(), connections, place_);
+    set_deadline(listener_->limits.response);
+    const auto& message = parser_->get();
+    Request request{
+        .method = message.method() == beast::verb::head ? "GET" : std::string(view(message.method_string())),
+        .local_user = local_user()};
+    parse_target(view(message.target()), request);
+    understood_ = true;
+    listener_->handler(request,
+                       [self = shared_from_this()](Response response) { self->write(std::move(response)); });
+  }
+
+  void write(Response response) {
+    if (!socket_.is_open()) return;
+    const auto& request = parser_->get();
+    const bool understood = std::exchange(understood_, false);
+    response_ = {static_cast<beast::status>(response.status), understood ? request.version() : 11};
+    response_.keep_alive(understood && request.keep_alive());
+    response_.set(beast::field::content_type, response.content_type);
+    response_.set(beast::field::vary, "Accept-Encoding");
+    response_.set("X-Content-Type-Options", "nosniff");
+    if (response.status == StatusCode::MethodNotAllowed) response_.set(beast::field::allow, "GET, HEAD");
+    auto packed =
+        accepts_gzip(view(request[beast::field::accept_encoding])) ? gzip(response.body) : std::nullopt;
+    if (packed) response_.set(beast::field::content_encoding, "gzip");
+    response_.body() = packed ? std::move(*packed) : std::move(response.body);
+    response_.prepare_payload();
+    if (request.method() == beast::verb::head) response_.body().clear();
+    beast::async_write(socket_, response_, then(&Connection::on_written));
+  }
+
+  void on_written(error_code failure) {
+    if (failure) return;
+    std::string().swap(response_.body());
+    if (response_.keep_alive()) return read(listener_->limits.keep_alive);
+    static_cast<void>(socket_.shutdown(Protocol::socket::shutdown_send, failure));
+    set_deadline(1s);
+    drain({});
+  }
+
+  // Closing with unread input resets the connection, and the client would lose our answer.
+  void drain(error_code failure) {
+    buffer_.clear();
+    if (!failure) socket_.async_read_some(buffer_.prepare(4096), then(&Connection::drain));
+  }
+
+  Protocol::socket socket_;
+  asio::steady_timer deadline_;
+  std::shared_ptr<Server::Listener> listener_;
+  std::list<Connection*>::iterator place_;
+  boost::beast::flat_buffer buffer_{listener_->limits.header_bytes + listener_->limits.body_bytes};
+  std::optional<beast::request_parser<beast::string_body>> parser_;
+  beast::response<beast::string_body> response_;
+  bool understood_ = false;
+};
+
+}  // namespace
+
+error_code Server::Listener::start(const Protocol::endpoint& endpoint) {
+  try {
+    acceptor_.open(endpoint.protocol());
+    fcntl(acceptor_.native_handle(), F_SETFD, FD_CLOEXEC);
+    acceptor_.set_option(asio::socket_base::reuse_address(true));
+    if (endpoint.protocol().family() == AF_INET6) acceptor_.set_option(asio::ip::v6_only(false));
+    if (endpoint.protocol().family() != AF_UNIX) acceptor_.set_option(asio::ip::tcp::no_delay(true));
+    acceptor_.bind(endpoint);
+    acceptor_.listen();
+  } catch (const boost::system::system_error& failure) {
+    error_code ignored;
+    static_cast<void>(acceptor_.close(ignored));
+    return failure.code();
+  }
+  accept();
+  return {};
+}
+
+void Server::Listener::accept() {
+  acceptor_.async_accept([self = shared_from_this()](error_code failure, Protocol::socket socket) {
+    if (!self->acceptor_.is_open()) return;
+    const bool out_of_descriptors = failure.value() == EMFILE || failure.value() == ENFILE;
+    const bool must_make_room =
+        out_of_descriptors || (!failure && self->connections.size() >= self->limits.connections);
+    const bool made_room = must_make_room && !self->connections.empty();
+    if (made_room) self->connections.front()->close();
+    if (!failure) std::make_shared<Connection>(std::move(socket), self)->read(self->limits.request);
+    if (!failure || made_room) return self->accept();
+    self->pause_.expires_after(100ms);
+    self->pause_.async_wait([self](error_code) { self->accept(); });
+  });
+}
+
+void Server::Listener::stop() {
+  error_code ignored;
+  static_cast<void>(acceptor_.close(ignored));
+  while (!connections.empty()) connections.front()->close();
+  if (!socket_path.empty()) unlink(socket_path.c_str());
+}
+
+Server::~Server() {
+  if (listener_) listener_->stop();
+}
+
+Result<Server> Server::on_tcp(asio::io_context& loop, const ListenAddress& address, Handler handler,
+                              Limits limits) {
+  using asio::ip::tcp;
+  std::vector<tcp::endpoint> candidates;
+  error_code failure;
+  if (address.host.empty()) {
+    candidates = {{tcp::v6(), address.port}, {tcp::v4(), address.port}};
+  } else {
+    for (const auto& found : tcp::resolver(loop).resolve(address.host, std::to_string(address.port),
+                                                         tcp::resolver::numeric_service, failure)) {
+      candidates.push_back(found.endpoint());
+    }
+    std::ranges::stable_partition(candidates,
+                                  [](const tcp::endpoint& endpoint) { return endpoint.address().is_v4(); });
+  }
+  const auto listener = std::make_shared<Listener>(loop, std::move(handler), limits);
+  for (tcp::endpoint endpoint : candidates) {
+    failure = listener->start(endpoint);
+    if (failure == asio::error::address_in_use) break;
+    if (failure) continue;
+    std::memcpy(endpoint.data(), listener->endpoint().data(), endpoint.size());
+    const std::string host = endpoint.address().to_string();
+    return Server(listener, fmt::format("{}:{}", endpoint.address().is_v6() ? "[" + host + "]" : host,
+                                        endpoint.port()));
+  }
+  return Error{fmt::format("cannot listen on {}:{}: {}", address.host, address.port, failure.message()),
+               failure.value()};
+}
+
+Result<Server> Server::on_unix_socket(asio::io_context& loop, const std::string& path, Handler handler) {
+  const std::string what = "cannot listen on " + path;
+  if (path.size() >= sizeof(sockaddr_un::sun_path)) return system_error(what, ENAMETOOLONG);
+  const asio::local::stream_protocol::endpoint endpoint(path);
+  std::error_code left_to_bind;
+  std::filesystem::create_directories(std::filesystem::path(path).parent_path(), left_to_bind);
+  if (std::filesystem::is_socket(path, left_to_bind)) {
+    // A socket that refuses us was left behind by a crash.
+    error_code refused;
+    static_cast<void>(Protocol::socket(loop).connect(endpoint, refused));
+    if (refused == asio::error::connection_refused) unlink(path.c_str());
+  }
+  const auto listener = std::make_shared<Listener>(loop, std::move(handler), Limits{.connections = 32});
+  if (const error_code failure = listener->start(endpoint)) return system_error(what, failure.value());
+  listener->socket_path = path;
+  chmod(path.c_str(), 0666);
+  return Server(listener, path);
+}
+
+}  // namespace rdmawatch::http

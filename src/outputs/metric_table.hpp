@@ -1,0 +1,45 @@
+#pragma once
+
+#include <array>
+
+#include "rdmawatch/outputs/families.hpp"
+
+// Every metric that is not a counter of the catalog.
+namespace rdmawatch::metrics {
+
+inline constexpr auto gauge = prometheus::MetricType::Gauge;
+inline constexpr auto counter = prometheus::MetricType::Counter;
+
+// clang-format off
+inline constexpr auto table = std::to_array<Metric>({
+  {"rdmawatch_build_info", gauge, "version", "The version of rdmawatch."},
+  {"rdmawatch_simulated", gauge, "", "1 if the readings are simulated or replayed, not this machine's."},
+  {"rdmawatch_devices", gauge, "", "RDMA devices being watched."},
+  {"rdmawatch_device_info", gauge, "device, driver, firmware, node_guid, system_image_guid, pci_address, function, parent_pci_address, node_type, hca_type, board_id, description", "A device's identity. Labels that the device has no value for are left out."},
+  {"rdmawatch_port_info", gauge, "device, port, link_layer, netdev, generation", "A port's link layer and netdev."},
+  {"rdmawatch_port_up", gauge, "device, port", "1 if the port is ACTIVE and LinkUp."},
+  {"rdmawatch_port_state_id", gauge, "device, port", "Logical state: 1 DOWN, 2 INIT, 3 ARMED, 4 ACTIVE, 5 ACTIVE_DEFER."},
+  {"rdmawatch_port_physical_state_id", gauge, "device, port", "Physical state: 1 Sleep, 2 Polling, 3 Disabled, 4 Training, 5 LinkUp, 6 LinkErrorRecovery, 7 PhyTest."},
+  {"rdmawatch_port_rate_bytes_per_second", gauge, "device, port", "Nominal rate of the link in one direction, before encoding overhead. Absent without a link."},
+  {"rdmawatch_port_lanes", gauge, "device, port", "Active width of an InfiniBand link."},
+  {"rdmawatch_port_lid", gauge, "device, port", "Base LID of an InfiniBand port."},
+  {"rdmawatch_port_subnet_manager_lid", gauge, "device, port", "LID of the subnet manager that an InfiniBand port knows."},
+  {"rdmawatch_saturated", gauge, "those of the counter, counter", "1 while a counter is stuck at its maximum, and so no longer shows growth."},
+  {"rdmawatch_baseline_delta", gauge, "those of the counter, counter", "Growth of an error or congestion counter since the active baseline, across resets and restarts."},
+  {"rdmawatch_baseline_timestamp_seconds", gauge, "baseline", "When the active baseline was taken."},
+  {"rdmawatch_alert", gauge, "rule, severity, device, port, netdev, priority, direction", "1 while an alert is firing."},
+  {"rdmawatch_source_up", gauge, "source, device", "1 if the source's last reading succeeded and is fresh. Readings are polled in the background, never by a scrape."},
+  {"rdmawatch_source_last_success_timestamp_seconds", gauge, "source, device", "When the source was last read."},
+  {"rdmawatch_source_duration_seconds", gauge, "source, device", "How long the source's last reading took."},
+  {"rdmawatch_source_errors_total", counter, "source, device", "Failed readings, and values missing from a reading because they could not be read."},
+});
+// clang-format on
+
+// The name without "rdmawatch_". A typo does not compile.
+consteval const Metric& named(std::string_view name) {
+  std::size_t index = 0;
+  while (table.at(index).name.substr(std::string_view("rdmawatch_").size()) != name) ++index;
+  return table.at(index);
+}
+
+}  // namespace rdmawatch::metrics

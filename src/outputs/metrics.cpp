@@ -1,0 +1,138 @@
+#include "rdmawatch/outputs/metrics.hpp"
+
+#include <set>
+
+#include "metric_table.hpp"
+#include "rdmawatch/base/version.hpp"
+
+namespace rdmawatch {
+namespace {
+
+using metrics::named;
+
+template <typename T>
+std::string label_of(const std::optional<T>& value) {
+  return value ? to_string(*value) : "";
+}
+
+template <typename T>
+void add_if_known(Families& families, const Metric& metric, const Labels& labels,
+                  const std::optional<T>& value) {
+  if (value) families.add(metric, labels, static_cast<double>(static_cast<std::uint64_t>(*value)));
+}
+
+void add_identity(Families& families, const Device& device, const Labels& labels) {
+  const DeviceEntry& entry = device.entry;
+  const DeviceInfo info = device.info.value_or(DeviceInfo{});
+  families.add(named("device_info"),
+               labels.with("driver", entry.driver)
+                   .with("firmware", info.firmware)
+                   .with("node_guid", label_of(entry.guid))
+                   .with("system_image_guid", label_of(info.system_image_guid))
+                   .with("pci_address", entry.pci_address)
+                   .with("function", to_string(entry.function))
+                   .with("parent_pci_address", entry.parent_pci_address)
+                   .with("node_type", info.node_type)
+                   .with("hca_type", info.hca_type)
+                   .with("board_id", info.board_id)
+                   .with("description", info.description),
+               1);
+}
+
+void add_port(Families& families, const Port& port, const PortStatus* status, const Labels& labels) {
+  const bool trained_infiniband =
+      port.info.link_layer == LinkLayer::InfiniBand && status != nullptr && status->linked() == true;
+  const LinkRate* link = trained_infiniband && status->link_rate ? &*status->link_rate : nullptr;
+  families.add(named("port_info"),
+               labels.with("link_layer", to_string(port.info.link_layer))
+                   .with("netdev", port.info.netdev)
+                   .with("generation", link != nullptr ? link->generation : ""),
+               1);
+  if (status == nullptr) return;
+  add_if_known(families, named("port_up"), labels, status->up());
+  add_if_known(families, named("port_state_id"), labels, status->state);
+  add_if_known(families, named("port_physical_state_id"), labels, status->physical_state);
+  if (const auto rate = status->rate())
+    families.add(named("port_rate_bytes_per_second"), labels, rate->bytes_per_second());
+  if (link != nullptr) add_if_known(families, named("port_lanes"), labels, link->lanes);
+  if (trained_infiniband) {
+    add_if_known(families, named("port_lid"), labels, status->lid);
+    add_if_known(families, named("port_subnet_manager_lid"), labels, status->sm_lid);
+  }
+}
+
+void add_counters(Families& families, const Device& device, const UnitId& unit, const CounterSet& counters,
+                  const Baseline& baseline, const Labels& unit_labels, MonoTime now) {
+  for (const auto& [key, series] : counters.series()) {
+    if (!device.is_current(series, now)) continue;
+    const Counter& counter = *key.counter;
+    Labels labels = unit_labels.with("netdev", series.netdev).with(counter.detail_label, key.detail);
+    if (series.saturated) families.add(named("saturated"), labels.with("counter", counter.name), 1);
+    if (counter.has_baseline() && !baseline.name.empty()) {
+      families.add(named("baseline_delta"), labels.with("counter", counter.name),
+                   counter.in_base_unit(baseline.delta(unit, key, series)));
+    }
+    families.add(counter, std::move(labels), series.value(counter));
+  }
+}
+
+void add_sources(Families& families, const Device& device, MonoTime now) {
+  for (const Source source : all_sources) {
+    const SourceState& state = device.sources[source];
+    if (!state.offered || (!state.answered && !state.overdue(now))) continue;
+    const Labels labels = Labels().with("source", to_string(source)).with("device", device.entry.name);
+    families.add(named("source_up"), labels, state.fresh(now) ? 1 : 0);
+    families.add(named("source_errors_total"), labels, static_cast<double>(state.errors));
+    if (state.answered) families.add(named("source_duration_seconds"), labels, to_seconds(state.took));
+    if (state.last_success) {
+      families.add(named("source_last_success_timestamp_seconds"), labels,
+                   to_unix_seconds(state.last_success->wall));
+    }
+  }
+}
+
+void add_alerts(Families& families, const Monitor& monitor) {
+  // Two devices can share a name if one of them is gone.
+  std::set<Labels> unique;
+  for (const Alert& alert : monitor.alerts()) {
+    unique.insert(Labels()
+                      .with("rule", alert.key.rule)
+                      .with("severity", to_string(alert.severity))
+                      .with("device", alert.device)
+                      .with("port", label_of(alert.key.unit.port))
+                      .with("netdev", alert.netdev)
+                      .with("priority", alert.key.part.priority)
+                      .with("direction", alert.key.part.direction));
+  }
+  for (const Labels& labels : unique) families.add(named("alert"), labels, 1);
+}
+
+}  // namespace
+
+std::string render_metrics(const Monitor& monitor, MonoTime now, const MetricOptions& options) {
+  Families families;
+  const Baseline& baseline = monitor.baseline();
+  families.add(named("build_info"), Labels().with("version", version()), 1);
+  families.add(named("simulated"), {}, options.simulated ? 1 : 0);
+  families.add(named("devices"), {}, static_cast<double>(monitor.node().devices().size()));
+  if (!baseline.name.empty()) {
+    families.add(named("baseline_timestamp_seconds"), Labels().with("baseline", baseline.name),
+                 to_unix_seconds(baseline.taken));
+  }
+  add_alerts(families, monitor);
+  for (const Device* device : monitor.node().devices()) {
+    const Labels device_labels = Labels().with("device", device->entry.name);
+    add_identity(families, *device, device_labels);
+    add_sources(families, *device, now);
+    add_counters(families, *device, {device->id, std::nullopt}, device->counters, baseline, device_labels,
+                 now);
+    for (const auto& [number, port] : device->ports) {
+      const Labels labels = device_labels.with("port", to_string(number));
+      add_port(families, port, device->status_of(port, now), labels);
+      add_counters(families, *device, {device->id, number}, port.counters, baseline, labels, now);
+    }
+  }
+  return families.text();
+}
+
+}  // namespace rdmawatch

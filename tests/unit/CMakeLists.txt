@@ -1,0 +1,18 @@
+find_package(Catch2 REQUIRED)
+
+file(GLOB_RECURSE files CONFIGURE_DEPENDS *.cpp)
+add_executable(unit_tests ${files})
+set_target_properties(unit_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+target_include_directories(unit_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(unit_tests PRIVATE daemon Catch2::Catch2 PkgConfig::sqlite3)
+# Optimising the tests themselves only makes them slow to build.
+target_compile_options(unit_tests PRIVATE -O0)
+set_source_files_properties(support/files.cpp PROPERTIES COMPILE_DEFINITIONS RDMAWATCH_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+if(RDMAWATCH_PCH)
+  target_precompile_headers(unit_tests PRIVATE support/catch.hpp <functional> <map> <variant>)
+  set_source_files_properties(support/main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+endif()
+
+foreach(room base model sources health store outputs http daemon)
+  add_test(NAME ${room} COMMAND unit_tests "[${room}]" --warn NoAssertions)
+endforeach()

@@ -1,0 +1,119 @@
+#include "rdmawatch/store/store.hpp"
+
+#include <sqlite3.h>
+
+#include <filesystem>
+
+#include "support/catch.hpp"
+#include "support/files.hpp"
+#include "support/story.hpp"
+
+using namespace rdmawatch;
+using test::TempDir;
+
+namespace {
+
+const UnitId port{{"pci:0000:01:00.0"}, PortNumber{1}};
+
+StoreUpdate sample_update() {
+  StoreUpdate update;
+  update.memory.host = {"node1", "machine1"};
+  update.memory.ledger[port]["port_symbol_errors//"] = {"symbol_error", UINT64_MAX, UINT64_MAX - 1,
+                                                        test::story_start.wall};
+  update.memory.accepted[port.device] = {
+      {.name = "it's", .pci_address = "0000:01:00.0", .guid = Guid{UINT64_MAX - 2}},
+      {{PortNumber{1},
+        {{PortNumber{1}, LinkLayer::Ethernet, "bond0", {"a", "b"}}, true, BitRate::gigabits(2.5), 4, 2}}}};
+  update.memory.alerts = {{{"RdmaPortDown", port, {"a", "3", "sent"}},
+                           "it's",
+                           "a",
+                           Severity::Critical,
+                           test::story_start.wall,
+                           "down",
+                           "look"}};
+  update.active_baseline = {"initial",
+                            BaselineKind::Initial,
+                            test::story_start.wall,
+                            {{port, {"it's", {{"x//", 5}}, {{"rate", "1"}}}}}};
+  return update;
+}
+
+}  // namespace
+
+TEST_CASE("what is written is recalled", "[store]") {
+  const TempDir dir;
+  const StoreUpdate update = sample_update();
+  REQUIRE(Store(dir / "new/folder").write(update));
+
+  const auto recalled = Store(dir / "new/folder").recall();
+  REQUIRE(recalled);
+  const Mark& mark = recalled->memory.ledger.at(port).at("port_symbol_errors//");
+  CHECK(mark.raw == UINT64_MAX);
+  CHECK(mark.total == UINT64_MAX - 1);
+  CHECK((recalled->memory.accepted == update.memory.accepted));
+  CHECK(test::names_of(recalled->memory.alerts) ==
+        test::Names{"RdmaPortDown it's/1 a priority 3 sent critical"});
+  CHECK((recalled->memory.alerts[0].since == test::story_start.wall));
+  CHECK(recalled->active_baseline->units.at(port).totals.at("x//") == 5);
+  CHECK(recalled->active_baseline->units.at(port).facts.at("rate") == "1");
+}
+
+TEST_CASE("a second process is refused the folder until the first lets go", "[store]") {
+  const TempDir dir;
+  Store first(dir.path());
+  Store second(dir.path());
+  REQUIRE(first.claim());
+  CHECK_THAT(second.claim().error().message, ContainsSubstring("another rdmawatch"));
+  first.release();
+  CHECK(second.claim());
+}
+
+TEST_CASE("a corrupt store is set aside, never deleted", "[store]") {
+  const TempDir dir;
+  for (const std::string number : {"1", "2"}) {
+    const std::string garbage(5000, number[0]);
+    dir.write("rdmawatch.db", garbage);
+    Store store(dir.path());
+    REQUIRE(store.recall());
+    CHECK(store.take_notices().size() == 1);
+    CHECK(store.write(sample_update()));
+    CHECK(test::content_of(dir / ("rdmawatch.db.set-aside-" + number)) == garbage);
+  }
+}
+
+TEST_CASE("a newer release's store is left untouched", "[store]") {
+  const TempDir dir;
+  REQUIRE(Store(dir.path()).write(sample_update()));
+  sqlite3* handle = nullptr;
+  sqlite3_open((dir / "rdmawatch.db").c_str(), &handle);
+  REQUIRE(sqlite3_exec(handle, "PRAGMA user_version = 99", nullptr, nullptr, nullptr) == SQLITE_OK);
+  sqlite3_close(handle);
+  const std::string before = test::content_of(dir / "rdmawatch.db");
+
+  Store store(dir.path());
+  CHECK_THAT(store.recall().error().message, ContainsSubstring("newer release"));
+  CHECK_FALSE(store.write(sample_update()));
+  CHECK((test::content_of(dir / "rdmawatch.db") == before));
+}
+
+TEST_CASE("a store that is deleted while in use is written anew", "[store]") {
+  const TempDir dir;
+  {
+    Store store(dir / "state");
+    REQUIRE(store.write(sample_update()));
+    std::filesystem::remove_all(dir / "state");
+    REQUIRE(store.write(sample_update()));
+  }
+  CHECK(Store(dir / "state").recall()->active_baseline->name == "initial");
+}
+
+TEST_CASE("a cloned store is told from a repaired or renamed machine", "[store]") {
+  const Memory memory = sample_update().memory;
+  const Listing same_card{{.guid = Guid{UINT64_MAX - 2}}};
+  const Listing other_card{{.guid = Guid{7}}};
+  CHECK_FALSE(is_foreign(memory, {"renamed", "reinstalled"}, same_card));
+  CHECK_FALSE(is_foreign(memory, {"node1", "machine1"}, other_card));
+  CHECK_FALSE(is_foreign(memory, {"renamed", "machine1"}, {}));
+  CHECK(is_foreign(memory, {"node2", "machine1"}, other_card));
+  CHECK(is_foreign(memory, {"node2", "machine2"}, {}));
+}

@@ -1,0 +1,42 @@
+#include "support/story.hpp"
+
+#include "rdmawatch/outputs/metrics.hpp"
+
+namespace rdmawatch::test {
+
+Config config_of(const std::string& text) {
+  const auto config = parse_config(text, "test.yaml");
+  if (!config) throw std::runtime_error(config.error().message);
+  return *config;
+}
+
+Names names_of(const std::vector<Alert>& alerts) {
+  Names names;
+  for (const Alert& alert : alerts)
+    names.insert(alert.key.rule + " " + describe_subject(alert) + " " +
+                 std::string(to_string(alert.severity)));
+  return names;
+}
+
+Story::Story(std::vector<ScenarioStep> steps, const std::string& config_text) {
+  Config config = config_of(config_text);
+  if (config.health.filter.include.empty())
+    config.health.filter.include = {{.pci = "18:00.0"}, {.pci = "58:00.0"}};
+  rig = rig_scenario(config, {"test", "", 0s, std::move(steps)}, story_start);
+}
+
+Story& Story::at(Duration after) {
+  fast_forward(*rig.poller, *rig.watch, now, story_start.mono + after);
+  now = story_start + after;
+  return *this;
+}
+
+Names Story::alerts() const {
+  return names_of(monitor().alerts());
+}
+
+std::string Story::metrics() const {
+  return render_metrics(monitor(), now.mono, {});
+}
+
+}  // namespace rdmawatch::test

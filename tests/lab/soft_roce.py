@@ -50,3 +50,12 @@ class SoftRoce:
     def ethtool_statistics(self, netdev):
         listing = self.guest.run(["ethtool", "-S", netdev]).text
         return {name: int(value) for name, value in re.findall(r"^\s+(.+): (\d+)$", listing, re.MULTILINE)}
+
+
+def at_rest(read_reference, read_daemon):
+    """Both readings, from a span in which the reference stood still: late ACKs and neighbour discovery move it."""
+    def attempt():
+        before, exported = read_reference(), read_daemon()
+        return (before, exported) if read_reference() == before else None
+
+    return wait_until(attempt, "the counters to rest", timeout=90)

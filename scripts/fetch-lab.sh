@@ -10,18 +10,25 @@ mkdir -p "$LAB"
 work=$(mktemp -d "$LAB/partial.XXXXXX")
 trap 'rm -rf "$work"' EXIT
 
-# download PACKAGE: a metapackage for a kernel stands for the image that it currently names.
+# dependencies PACKAGE PATTERN
+dependencies() {
+  LC_ALL=C apt-cache depends "$1" | awk -v pattern="$2" '$1 == "Depends:" && $2 ~ pattern { print $2 }'
+}
+
+# download PACKAGE: a metapackage for a kernel stands for the image that it currently names, and headers bring
+# their common part and the build scripts.
 download() {
-  local package=$1
-  if [[ $package == linux-image-* ]]; then
-    package=$(LC_ALL=C apt-cache depends "$package" | awk '$1 == "Depends:" && $2 ~ /^linux-image-/ { print $2 }')
-  fi
-  [[ -n $package ]] && (cd "$work" && apt-get -qq -o APT::Sandbox::User="$(id -un)" download "$package")
+  local packages=("$1")
+  case $1 in
+    linux-image-*) mapfile -t packages < <(dependencies "$1" '^linux-image-') ;;
+    linux-headers-*) mapfile -t -O 1 packages < <(dependencies "$1" '^linux-(headers|kbuild)-') ;;
+  esac
+  ((${#packages[@]})) && (cd "$work" && apt-get -qq -o APT::Sandbox::User="$(id -un)" download "${packages[@]}")
 }
 
 # unpack FOLDER PACKAGE: the folder appears only once it is complete.
 unpack() {
-  local folder=$1 package=$2 modules
+  local folder=$1 package=$2 archive modules
   [[ ! -d $LAB/$folder ]] || return 0
   say "unpacking $package into build/lab/$folder"
   if ! download "$package"; then
@@ -29,20 +36,29 @@ unpack() {
     if can_be_root; then apt_as_root update || true; fi
     download "$package" || die "cannot download $package; run apt-get update as root and try again"
   fi
-  dpkg-deb -x "$work"/*.deb "$work/tree"
+  for archive in "$work"/*.deb; do dpkg-deb -x "$archive" "$work/tree"; done
   rm "$work"/*.deb
   for modules in "$work"/tree/lib/modules/*/; do
-    [[ ! -d $modules ]] || depmod -b "$work/tree" "$(basename "$modules")"
+    [[ ! -d $modules/kernel ]] || depmod -b "$work/tree" "$(basename "$modules")"
   done
   mv -T "$work/tree" "$LAB/$folder"
 }
 
+# unpack_kernel SERIES METAPACKAGE: with the headers of that very release, for the test driver.
+unpack_kernel() {
+  unpack "kernel-$1" "$2"
+  local images=("$LAB/kernel-$1"/boot/vmlinuz-*)
+  local release=${images[0]##*/vmlinuz-}
+  unpack "headers-$release" "linux-headers-$release"
+}
+
 unpack prometheus prometheus
+unpack node-exporter prometheus-node-exporter
 if [[ $(dpkg --print-architecture) == amd64 ]]; then
   # Installing busybox-static would replace the busybox in this machine's own initramfs.
   unpack busybox busybox-static
-  unpack kernel-6.1 linux-image-amd64
-  unpack kernel-6.12 linux-image-6.12-amd64
+  unpack_kernel 6.1 linux-image-amd64
+  unpack_kernel 6.12 linux-image-6.12-amd64
 else
   say "the VM lab needs an amd64 machine; its tests will be skipped"
 fi

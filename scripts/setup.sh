@@ -16,7 +16,8 @@ BUILD_PACKAGES=(
 # Only libraries and plain commands belong here. Services and kernels go in fetch-lab.sh.
 TEST_PACKAGES=(
   catch2 librapidcheck-dev python3-pytest
-  qemu-system-x86 kmod cpio xz-utils iproute2 ethtool perftest ibverbs-providers infiniband-diags
+  qemu-system-x86 kmod cpio xz-utils iproute2 ethtool perftest ibverbs-providers ibverbs-utils infiniband-diags
+  gcc-12 libelf1 # for the test driver: Debian's kernel headers ask for the compiler by this name
 )
 LINT_PACKAGES=(clang-19 clang-format-19 clang-tidy-19 shellcheck python3-flake8 python3-mypy)
 

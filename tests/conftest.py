@@ -5,10 +5,20 @@ import pytest
 
 from lab import kernel
 from lab.daemon import Daemon
+from lab.exposition import Exposition
 from lab.host import Host
 from lab.soft_roce import SoftRoce
 from lab.sysfs import Sysfs
 from lab.vm import Guest
+
+
+def pytest_collection_modifyitems(items):
+    """A test of what only one kernel has does not exist on the other, which is not the same as being skipped."""
+    def applies(item):
+        mark = item.get_closest_marker("only_on_kernel")
+        return mark is None or item.callspec.params["guest"] in mark.args
+
+    items[:] = filter(applies, items)
 
 
 @pytest.fixture
@@ -21,6 +31,12 @@ def host():
 def sysfs(host):
     """An empty fake sysfs tree."""
     return Sysfs(host.scratch())
+
+
+@pytest.fixture
+def read(host, sysfs):
+    """Takes one reading of the fake sysfs tree, without a daemon."""
+    return lambda: Exposition(host.cli("metrics", "--sysfs-root", sysfs.root).stdout)
 
 
 @pytest.fixture

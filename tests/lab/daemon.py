@@ -8,15 +8,18 @@ import time
 from lab.exposition import Exposition
 from lab.wait import wait_until
 
-SOURCES = ("inventory", "state", "counters", "driver_counters", "ethtool")
+SOURCES = ("inventory", "state", "counters", "driver_counters", "ethtool", "optics")
 
 
 class Daemon:
-    """Serves on a free loopback port. Its config, state and socket are its own and outlast a restart."""
+    """Serves on a free loopback port. Its config, state and socket are its own and outlast a restart.
 
-    def __init__(self, machine, *args, config=None, interval="100ms", user=None):
+    A `launcher` from lab.privileges goes before the command, and becomes `user` by itself.
+    """
+
+    def __init__(self, machine, *args, config=None, interval="100ms", user=None, launcher=()):
         self.machine, self.args, self.user = machine, args, user
-        self._interval = interval
+        self._interval, self._launcher = interval, launcher
         folder = machine.scratch(user)
         self.config_path, self.state_dir, self.socket = folder / "config.yaml", folder / "state", folder / "socket"
         self.process = self.port = None
@@ -32,8 +35,9 @@ class Daemon:
 
     def start(self, ready=True):
         self.process = self.machine.start(
-            [self.machine.rdmawatch, "serve", "--config", self.config_path, "--listen", "127.0.0.1:0",
-             "--state-dir", self.state_dir, "--socket", self.socket, *self.args], user=self.user)
+            [*self._launcher, self.machine.rdmawatch, "serve", "--config", self.config_path, "--listen", "127.0.0.1:0",
+             "--state-dir", self.state_dir, "--socket", self.socket, *self.args],
+            user=None if self._launcher else self.user)
         self.port = int(self.wait_for_log(r"listening on 127\.0\.0\.1:(\d+)")[1])
         if ready:
             wait_until(lambda: self.get("/-/ready").status == 200, "the daemon to be ready")

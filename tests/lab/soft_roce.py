@@ -2,6 +2,7 @@
 
 import re
 
+from lab import references
 from lab.wait import wait_until
 
 NETDEVS = {"rxe0": "ve0", "rxe1": "ve1"}
@@ -44,12 +45,10 @@ class SoftRoce:
         return re.search(rf":{PERFTEST_PORT:04X} 0+:0000 0A", self.guest.read("/proc/net/tcp").decode())
 
     def rdma_statistic(self, device):
-        (link,) = self.guest.run(["rdma", "-j", "statistic", "show", "link", f"{device}/1"]).json()
-        return {name: value for name, value in link.items() if name not in ("ifname", "ifindex", "port")}
+        return references.rdma_statistic(self.guest, f"{device}/1")
 
     def ethtool_statistics(self, netdev):
-        listing = self.guest.run(["ethtool", "-S", netdev]).text
-        return {name: int(value) for name, value in re.findall(r"^\s+(.+): (\d+)$", listing, re.MULTILINE)}
+        return references.ethtool_statistics(self.guest, netdev)
 
 
 def at_rest(read_reference, read_daemon):

@@ -33,6 +33,11 @@ class Folder:
         for name, value in files.items():
             self.write(name, value)
 
+    def replace_folder(self, name, files):
+        """Not in one step. Without files the folder is gone."""
+        shutil.rmtree(self.path / name, ignore_errors=True)
+        self.update({f"{name}/{file}": value for file, value in files.items()})
+
     def add(self, name, amount):
         self.write(name, int((self.path / name).read_text()) + amount)
 
@@ -65,25 +70,38 @@ class Sysfs:
         self._class, self._staging = root / "class/infiniband", root / "staging"
         self._class.mkdir(parents=True)
         self._staging.mkdir()
-        self._slots = 0
+        self._slots = self._guids = 0
 
     def device(self, name):
         return Device(self._class / name, self._staging)
 
-    def add_device(self, name, link_layer="InfiniBand", ports=1, up=True, counters=None):
+    def add_function(self, driver="mlx5_core", under=None, name=None):
+        """A PCI function at the next address, 0000:01:00.0 first; or with a name, an auxiliary device."""
         self._slots += 1
-        address, guid = f"0000:{self._slots:02x}:00.0", f"0002:c903:00a1:{self._slots:04x}"
-        pci, driver = self.root / "devices/pci0000:00" / address, self.root / "bus/pci/drivers/mlx5_core"
-        pci.mkdir(parents=True)
-        driver.mkdir(parents=True, exist_ok=True)
-        (pci / "driver").symlink_to(driver)
-        (pci / "uevent").write_text(f"DRIVER=mlx5_core\nPCI_SLOT_NAME={address}\n")
+        address = f"0000:{self._slots:02x}:00.0"
+        above = under.path if under else self.root / "devices/pci0000:00"
+        function = Folder(above / (name or address), self._staging)
+        function.write("uevent", f"DRIVER={driver}" + ("" if name else f"\nPCI_SLOT_NAME={address}"))
+        driver_folder = self.root / "bus" / ("auxiliary" if name else "pci") / "drivers" / driver
+        driver_folder.mkdir(parents=True, exist_ok=True)
+        (function.path / "driver").symlink_to(driver_folder)
+        return function
 
+    def add_netdev(self, name, function, **files):
+        netdev = Folder(function.path / "net" / name, self._staging)
+        netdev.update({"operstate": "up", **files})
+        (self.root / "class/net").mkdir(exist_ok=True)
+        (self.root / "class/net" / name).symlink_to(netdev.path)
+        return netdev
+
+    def add_device(self, name, link_layer="InfiniBand", ports=1, up=True, counters=None, function=None):
+        self._guids += 1
+        guid = f"0002:c903:00a1:{self._guids:04x}"
         device = Device(self._staging / "device", self._staging)
         device.update({
             "node_type": "1: CA", "node_guid": guid, "sys_image_guid": guid, "node_desc": "node1 HCA-1",
             "fw_ver": "28.41.1000", "hca_type": "MT4129", "hw_rev": "0x0", "board_id": "MT_0000000838"})
-        (device.path / "device").symlink_to(pci)
+        (device.path / "device").symlink_to((function or self.add_function()).path)
         infiniband = link_layer == "InfiniBand"
         for number in range(1, ports + 1):
             port = device.port(number)

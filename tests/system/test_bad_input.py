@@ -6,15 +6,9 @@ import time
 
 import pytest
 
-from lab.exposition import Exposition
 from lab.prometheus import promtool_complaints
 
 AWKWARD_BYTES = b'a"b\\c\nd\x00e\x1b[31m\xff\xc3(\xed\xa0\x80\xc0\xaf\xf4\x90\x80\x80 \xc3\xa9z\xe2\x82\n'
-
-
-@pytest.fixture
-def read(host, sysfs):
-    return lambda: Exposition(host.cli("metrics", "--sysfs-root", sysfs.root).stdout)
 
 
 def port_metrics(scrape):

@@ -66,9 +66,11 @@ METRICS = {
     "hw_counters/roce_adp_retrans": "adaptive_retransmits",
     "hw_counters/roce_adp_retrans_to": "adaptive_retransmit_timeouts",
     "hw_counters/rx_atomic_requests": "atomic_requests_received",
+    "hw_counters/rx_bytes": "port_receive_bytes",
     "hw_counters/rx_icrc_encapsulated": "icrc_errors",
     "hw_counters/rx_read_requests": "read_requests_received",
     "hw_counters/rx_write_requests": "write_requests_received",
+    "hw_counters/tx_bytes": "port_transmit_bytes",
 }
 
 

@@ -8,13 +8,23 @@ devices:
   include: []  # empty: everything
   exclude: []
   # exclude: ["mlx5_bond_*", {pci: "0000:3b:00.1"}, {name: mlx4_0, port: 2}]
+  virtual_functions: []  # those to read by ethtool and to alert on, as if they were physical
 
 # Make Prometheus's scrape interval a multiple of `counters` and `ethtool`, so that rate() is smooth.
 intervals:
   state: 2s
   counters: 15s
   ethtool: 15s
+  optics: 1m
   inventory: 30s
+
+sources:
+  optics: true         # needs CAP_NET_ADMIN
+  verbs_events: false  # keeps each device open, which pins some drivers' modules
+  kernel_log: false    # needs CAP_SYSLOG
+
+# [node_exporter] also serves the node_infiniband_* series.
+compat: []
 
 # Statistics to export beyond the catalog's, as rdmawatch_ethtool_stat. A NIC can have 20,000.
 ethtool:

@@ -11,9 +11,13 @@ namespace rdmawatch::log {
 namespace {
 
 spdlog::level::level_enum to_spdlog(Level level) {
-  constexpr std::array levels{spdlog::level::debug, spdlog::level::info, spdlog::level::warn,
-                              spdlog::level::err};
+  constexpr std::array levels{spdlog::level::info, spdlog::level::warn, spdlog::level::err};
   return levels.at(static_cast<std::size_t>(level));
+}
+
+std::string& message_prefix() {
+  static std::string prefix;
+  return prefix;
 }
 
 spdlog::logger& logger() {
@@ -27,12 +31,12 @@ spdlog::logger& logger() {
 
 }  // namespace
 
-void set_level(Level level) {
-  logger().set_level(to_spdlog(level));
+void set_prefix(std::string prefix) {
+  message_prefix() = std::move(prefix);
 }
 
 void write(Level level, std::string_view message) {
-  const std::string line = printable(message);
+  const std::string line = message_prefix() + printable(message);
   logger().log(to_spdlog(level), spdlog::string_view_t(line));
 }
 

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "rdmawatch/base/result.hpp"
+#include "rdmawatch/base/time.hpp"
 
 namespace CLI {
 class App;
@@ -29,6 +29,9 @@ T require(Result<T> result, Exit status = Exit::Failure) {
   if (!result) throw CommandError(result.error().message, status);
   return std::move(*result);
 }
+
+// A bare number means seconds, as it does to sleep and watch.
+Duration duration_flag(std::string_view flag, const std::string& text, Duration shortest, Duration longest);
 
 class Options;
 
@@ -67,5 +70,6 @@ void add_metrics(Options& root);
 void add_status(Options& root);
 void add_counters(Options& root);
 void add_config(Options& root);
+void add_record(Options& root);
 
 }  // namespace rdmawatch::cli

@@ -35,13 +35,7 @@ class ShowCounters final : public ReportCommand {
 
   Json report() override {
     std::optional<Duration> interval;
-    if (interval_) {
-      // A bare number means seconds, as it does to watch and sar.
-      const bool bare = interval_->find_first_not_of("0123456789.") == std::string::npos;
-      interval = require(parse_duration(*interval_ + (bare ? "s" : "")), Exit::Usage);
-      if (interval < 10ms || interval > 24h)
-        throw CommandError("--interval must be between 10ms and 1d", Exit::Usage);
-    }
+    if (interval_) interval = duration_flag("--interval", *interval_, 10ms, 24h);
     reading_.read();
     if (interval) {
       std::this_thread::sleep_for(*interval);

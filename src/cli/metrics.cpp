@@ -11,7 +11,8 @@ class Metrics final : public Command {
 
   Exit run() override {
     reading_.read();
-    print(render_metrics(reading_.monitor(), reading_.now().mono, {reading_.rig().simulated}));
+    print(render_metrics(reading_.monitor(), reading_.now().mono,
+                         {reading_.rig().simulated, reading_.rig().watch->config().node_exporter_compat}));
     return Exit::Success;
   }
 

@@ -15,6 +15,8 @@ Exit ReportCommand::run() {
     if (result.value("simulated", false) && !marks_simulation())
       print(paint("SIMULATED: these are not this machine's readings.", Colour::Yellow) + "\n\n");
     show(result);
+    for (const Json& advice : result.value("advice", Json::array()))
+      print("\n" + paint("Note: " + text_of(advice) + ".", Colour::Faint) + "\n");
   }
   return status_of(result);
 }

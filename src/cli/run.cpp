@@ -22,6 +22,18 @@ int fail(std::string_view message, Exit status) {
 
 }  // namespace
 
+Duration duration_flag(std::string_view flag, const std::string& text, Duration shortest, Duration longest) {
+  const bool bare = text.find_first_not_of("0123456789.") == std::string::npos;
+  const auto duration = parse_duration(text + (bare ? "s" : ""));
+  if (!duration) throw CommandError(std::string(flag) + ": " + duration.error().message, Exit::Usage);
+  if (*duration < shortest || *duration > longest) {
+    throw CommandError(std::string(flag) + " must be between " + format_duration(shortest) + " and " +
+                           format_duration(longest),
+                       Exit::Usage);
+  }
+  return *duration;
+}
+
 void Options::command(const char* name, const char* summary, const char* example,
                       std::unique_ptr<Command> command) {
   Options own(add_subcommand(app_, name, summary, example), registry_);
@@ -69,7 +81,7 @@ int run(int argc, char** argv) {
   app.require_subcommand(0, 1)->footer("Example:\n  rdmawatch serve --demo");
   Options::Registry registry;
   Options root(app, registry);
-  for (const auto add : {add_serve, add_status, add_counters, add_metrics, add_config}) add(root);
+  for (const auto add : {add_serve, add_status, add_counters, add_metrics, add_record, add_config}) add(root);
 
   try {
     app.parse(argc, argv);

@@ -16,9 +16,13 @@ class Serve final : public Command {
     options.value("--socket", "PATH", flags.socket,
                   "The Unix socket for other commands (default: /run/rdmawatch/rdmawatch.sock for root)");
     declare_demo(options, options_.demo);
+    options.value("--replay", "FILE", options_.replay,
+                  "Play a file from 'rdmawatch record' instead of reading this machine");
   }
 
   Exit run() override {
+    if (options_.demo && options_.replay)
+      throw CommandError("--demo and --replay exclude each other", Exit::Usage);
     require(serve(options_, require(load_config(options_.flags), Exit::Usage)));
     return Exit::Success;
   }

@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <cmath>
+
 #include "local_reading.hpp"
 #include "rdmawatch/base/text.hpp"
 #include "report.hpp"
@@ -32,6 +34,21 @@ std::string describe_enum(const Json& port, const std::string& field) {
                                : fmt::format("{} ({})", text_of(port[field]), text_of(port[field + "_id"]));
 }
 
+void add_module(Table& table, const Json& module) {
+  std::string text = fmt::format("{} {}, serial {}", text_of(module["vendor"]), text_of(module["part"]),
+                                 text_of(module["serial"]));
+  if (!module["celsius"].is_null()) text += fmt::format(", {:.1f} °C", module["celsius"].get<double>());
+  add_row(table, "Module", text);
+  for (const auto& [label, field] :
+       {std::pair{"Light received", "receive_watts"}, std::pair{"Light sent", "transmit_watts"}}) {
+    std::vector<std::string> lanes;
+    for (const Json& watts : module[field])
+      lanes.push_back(watts > 0 ? fmt::format("{:.1f} dBm", 10 * std::log10(watts.get<double>() * 1000))
+                                : "dark");
+    add_row(table, label, join(lanes, ", "));
+  }
+}
+
 void show_port(const Json& device, const Json& port) {
   const Colour colour = port["up"] == true    ? Colour::Green
                         : port["up"] == false ? Colour::Red
@@ -50,6 +67,11 @@ void show_port(const Json& device, const Json& port) {
     add_row(table, "Bond member", text_of(member["netdev"]) + (down ? " (down)" : ""),
             down ? Colour::Red : Colour::Plain);
   }
+  for (const Json& link : port["links"]) {
+    add_row(table, "FEC", text_of(link["fec"]));
+    add_row(table, "Down because", text_of(link["down_reason"]), Colour::Red);
+  }
+  for (const Json& module : port["modules"]) add_module(table, module);
   add_row(table, "Base LID", describe_lid(port["lid"]));
   add_row(table, "LMC", text_of(port["lmc"]));
   add_row(table, "SM LID", describe_lid(port["sm_lid"]));
@@ -76,6 +98,17 @@ void show_device(const Json& device) {
                                                                   {"Function of", "parent_pci_address"},
                                                                   {"NUMA node", "numa_node"}}) {
     add_row(table, label, text_of(device[field]));
+  }
+  if (const Json& pcie = device["pcie"]; !pcie.is_null()) {
+    add_row(table, "PCIe link", text_of(pcie["link"]));
+    if (pcie["card"] != pcie["link"])
+      add_row(table, "The card can do", text_of(pcie["card"]), Colour::Yellow);
+    if (pcie["card"] != pcie["link"]) add_row(table, "The slot can do", text_of(pcie["slot"]));
+  }
+  for (const Json& temperature : device["temperatures"]) {
+    add_row(
+        table, "Temperature",
+        fmt::format("{:g} °C ({})", temperature["celsius"].get<double>(), text_of(temperature["sensor"])));
   }
   add_row(table, "Ports", std::to_string(device["ports"].size()));
   for (const Json& problem : device["problems"]) {

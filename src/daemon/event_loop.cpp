@@ -8,13 +8,39 @@
 #include <boost/asio/post.hpp>
 #include <boost/asio/signal_set.hpp>
 #include <boost/asio/steady_timer.hpp>
-#include <list>
 #include <mutex>
 
 namespace rdmawatch {
 
 namespace asio = boost::asio;
 using boost::system::error_code;
+
+namespace {
+
+class Input : public std::enable_shared_from_this<Input> {
+ public:
+  Input(asio::io_context& context, int descriptor, EventLoop::Task handle)
+      : descriptor_(context, descriptor), handle_(std::move(handle)) {}
+  Input(const Input&) = delete;
+  Input& operator=(const Input&) = delete;
+  ~Input() { descriptor_.release(); }
+
+  void await() {
+    descriptor_.async_wait(asio::posix::descriptor_base::wait_read,
+                           [weak = weak_from_this()](error_code cancelled) {
+                             const auto self = weak.lock();
+                             if (cancelled || !self) return;
+                             self->handle_();
+                             self->await();
+                           });
+  }
+
+ private:
+  asio::posix::stream_descriptor descriptor_;
+  EventLoop::Task handle_;
+};
+
+}  // namespace
 
 struct EventLoop::State {
   struct Mailbox {
@@ -30,18 +56,9 @@ struct EventLoop::State {
     });
   }
 
-  static void await_input(asio::posix::stream_descriptor& descriptor, const Task& handle) {
-    descriptor.async_wait(asio::posix::descriptor_base::wait_read,
-                          [&descriptor, handle](error_code cancelled) {
-                            if (cancelled) return;
-                            await_input(descriptor, handle);
-                            handle();
-                          });
-  }
-
   asio::io_context context{1};
   asio::signal_set signals{context};
-  std::list<asio::posix::stream_descriptor> descriptors;
+
   std::shared_ptr<Mailbox> mailbox = std::make_shared<Mailbox>();
 };
 
@@ -50,7 +67,6 @@ EventLoop::EventLoop() : state_(std::make_unique<State>()) {
 }
 
 EventLoop::~EventLoop() {
-  for (auto& descriptor : state_->descriptors) descriptor.release();
   const std::scoped_lock lock(state_->mailbox->mutex);
   state_->mailbox->context = nullptr;
 }
@@ -77,8 +93,10 @@ void EventLoop::on_signals(std::initializer_list<int> numbers, std::function<voi
   state_->await_signal(std::move(handle));
 }
 
-void EventLoop::on_readable(int descriptor, Task handle) {
-  State::await_input(state_->descriptors.emplace_back(state_->context, descriptor), std::move(handle));
+EventLoop::Listener EventLoop::on_readable(int descriptor, Task handle) {
+  const auto input = std::make_shared<Input>(state_->context, descriptor, std::move(handle));
+  input->await();
+  return input;
 }
 
 asio::io_context& EventLoop::context() {

@@ -18,9 +18,19 @@ constexpr Duration::rep longest_stretch = 8;
 constexpr double heavily_paused = 0.1;
 constexpr Duration paused_interval = 1s;
 
+std::vector<std::optional<bool>> links_of(const Device& device) {
+  std::vector<std::optional<bool>> links;
+  for (const auto& [number, port] : device.ports) {
+    links.push_back(port.status.linked());
+    for (const BondMember& member : port.status.members) links.push_back(member.up);
+  }
+  return links;
+}
+
 std::shared_ptr<const ReadOptions> options_of(const Config& config, bool every_detail) {
   return std::make_shared<ReadOptions>(ReadOptions{config.health.filter, config.extra_ethtool,
-                                                   config.intervals[Source::Inventory], every_detail});
+                                                   config.intervals[Source::Inventory], every_detail,
+                                                   config.sources.optics});
 }
 
 }  // namespace
@@ -37,12 +47,17 @@ Poller::Poller(Hardware& hardware, Watch& watch, Instant now, bool every_detail)
 void Poller::reconfigure() {
   options_ = options_of(watch_.config(), options_->every_detail);
   for (auto& [id, device] : devices_) {
-    for (const Source source : all_sources) {
-      if (device.slots[source].reader) device.slots[source].reader = hardware_.open(source);
-      read_now(id, source);
-    }
+    for (const Source source : all_sources) reopen(id, source);
   }
+  netdevs_changed_ = true;
   list_now();
+}
+
+// A new reader has forgotten its caches and its back-off.
+void Poller::reopen(const DeviceId& id, Source source) {
+  Slot& slot = devices_.at(id).slots[source];
+  if (slot.reader) slot.reader = hardware_.open(source);
+  read_now(id, source);
 }
 
 void Poller::list(Instant now) {
@@ -88,14 +103,14 @@ void Poller::assign_netdevs() {
   for (const Device* device : watch_.monitor().node().devices()) {
     std::set<std::string> netdevs;
     for (const auto& [number, port] : device->ports) {
-      // A virtual function has no physical port to report on, and ethtool can hang on a busy one.
-      if (device->entry.function != FunctionKind::Physical) continue;
+      if (!watch_.config().health.is_physical(*device)) continue;
       for (const std::string& netdev : port.info.physical_netdevs()) {
         if (taken.insert(netdev).second) netdevs.insert(netdev);
       }
     }
-    if (std::exchange(devices_.at(device->id).netdevs, netdevs) != netdevs)
-      read_now(device->id, Source::Ethtool);
+    if (std::exchange(devices_.at(device->id).netdevs, netdevs) == netdevs) continue;
+    for (const Source source : {Source::Speed, Source::Ethtool, Source::Link, Source::Optics})
+      read_now(device->id, source);
   }
 }
 
@@ -141,6 +156,20 @@ Duration Poller::next_interval(const ReadJob& job, Slot& slot, Duration took) co
   return configured * std::clamp<Duration::rep>((cost + configured - 1ns) / configured, 1, longest_stretch);
 }
 
+void Poller::follow_inventory(const Device& known, Polled& device) {
+  netdevs_changed_ |=
+      !device.netdevs.empty() ||
+      std::ranges::any_of(known.info->ports, [](const PortInfo& port) { return !port.netdev.empty(); });
+  device.info = known.info;
+  for (const Source source : all_sources) {
+    if (source == Source::Inventory) continue;
+    Slot& slot = device.slots[source];
+    if (!slot.reader || !known.watched()) slot.reader = known.watched() ? hardware_.open(source) : nullptr;
+    schedule({known.id, source}, slot, never);
+    read_now(known.id, source);
+  }
+}
+
 void Poller::finish(const ReadJob& job, Sample sample, Duration took, Instant now) {
   const SlotKey key{job.device, job.source};
   outstanding_.erase(key);
@@ -152,6 +181,9 @@ void Poller::finish(const ReadJob& job, Sample sample, Duration took, Instant no
 
   Duration interval = next_interval(job, slot, took);
   const auto* failure = std::get_if<Error>(&sample.payload);
+  // A netdev that was renamed is found again by the inventory.
+  if (failure != nullptr && failure->code == ENODEV && job.source == Source::Ethtool)
+    read_now(job.device, Source::Inventory);
   if (failure != nullptr && failure->code == device_moved) {
     list_now();
   } else {
@@ -161,17 +193,13 @@ void Poller::finish(const ReadJob& job, Sample sample, Duration took, Instant no
   const Device& known = watch_.monitor().node().all_devices().at(job.device);
   if (job.source == Source::Inventory && known.sources[Source::Inventory].fresh(now.mono) &&
       known.info != device.info) {
-    netdevs_changed_ |=
-        std::ranges::any_of(known.info->ports, [](const PortInfo& port) { return !port.netdev.empty(); }) ||
-        !device.netdevs.empty();
-    device.info = known.info;
-    for (const Source source : all_sources) {
-      if (source == Source::Inventory) continue;
-      Slot& other = device.slots[source];
-      if (!other.reader || !known.watched())
-        other.reader = known.watched() ? hardware_.open(source) : nullptr;
-      schedule({job.device, source}, other, never);
-      read_now(job.device, source);
+    follow_inventory(known, device);
+  }
+  if (job.source == Source::State) {
+    // The reason for a drop is at its freshest now, and a link that returns may have a new module.
+    const auto before = std::exchange(device.links, links_of(known));
+    if (!before.empty() && before != device.links) {
+      for (const Source source : {Source::Speed, Source::Link, Source::Optics}) reopen(job.device, source);
     }
   }
   if (job.source == Source::Ethtool && latest_paused_share(known) > heavily_paused) {

@@ -2,10 +2,10 @@
 
 #include <csignal>
 
+#include "feed.hpp"
 #include "rdmawatch/base/log.hpp"
 #include "rdmawatch/base/version.hpp"
-#include "rdmawatch/daemon/live_polling.hpp"
-#include "rdmawatch/daemon/rig.hpp"
+#include "rdmawatch/daemon/worker_pool.hpp"
 #include "routes.hpp"
 
 namespace rdmawatch {
@@ -15,14 +15,14 @@ constexpr Duration final_save_patience = 1500ms;
 
 class Daemon {
  public:
-  Daemon(ServeOptions options, EventLoop& loop, Rig rig)
+  Daemon(ServeOptions options, EventLoop& loop, std::unique_ptr<Feed> feed)
       : options_(std::move(options)),
         loop_(loop),
-        rig_(std::move(rig)),
-        served_{*rig_.watch, rig_.simulated, Instant::now} {}
+        feed_(std::move(feed)),
+        served_{feed_->watch(), feed_->simulated(), [this] { return feed_->now(); }} {}
 
   Status listen() {
-    const Config& config = rig_.watch->config();
+    const Config& config = feed_->watch().config();
     const auto handler = [this](const http::Request& request, const http::Respond& respond) {
       route(served_, request, respond);
     };
@@ -34,7 +34,7 @@ class Daemon {
   }
 
   void run() {
-    Watch& watch = *rig_.watch;
+    Watch& watch = feed_->watch();
     greet();
     watch.log_events();
     watch.defer_with([this, post = loop_.poster()](std::function<void()> work, std::function<void()> done) {
@@ -43,12 +43,12 @@ class Daemon {
         post(done);
       });
     });
-    polling_.emplace(loop_, *rig_.poller, watch);
+    feed_->start(loop_);
     loop_.run();
 
     servers_.clear();
     watch.save(served_.now());
-    store_thread_.submit([store = rig_.store] { store->release(); });
+    watch.release_store();
     if (!store_thread_.wait_until_idle(final_save_patience))
       log::warning("the store did not finish its last write in time");
     log::info("stopped");
@@ -57,7 +57,7 @@ class Daemon {
   void reload() {
     auto config = load_config(options_.flags);
     if (!config) return log::error("reload failed, so the old settings stay: {}", config.error().message);
-    const Config& old = rig_.watch->config();
+    const Config& old = feed_->watch().config();
     const auto keep = [](const char* key, auto& wanted, const auto& running) {
       if (std::exchange(wanted, running) != running) log::warning("'{}' changes only with a restart", key);
     };
@@ -65,32 +65,34 @@ class Daemon {
     keep("sysfs_root", config->sysfs_root, old.sysfs_root);
     keep("state_dir", config->state_dir, old.state_dir);
     keep("socket", config->socket, old.socket);
-    rig_.watch->reconfigure(std::move(*config));
-    rig_.poller->reconfigure();
-    polling_->step();
+    feed_->watch().reconfigure(std::move(*config));
+    feed_->reconfigure();
     log::info("configuration reloaded");
   }
 
  private:
   void greet() const {
-    const Monitor& monitor = rig_.watch->monitor();
-    if (rig_.simulated) log::warning("all readings are SIMULATED; no hardware is being watched");
+    const Monitor& monitor = feed_->watch().monitor();
+    if (feed_->simulated()) {
+      log::warning("all readings are SIMULATED; no hardware is being watched");
+      log::set_prefix("[simulated] ");
+    }
     if (monitor.node().devices().empty()) {
       log::warning("no RDMA devices to watch under {}/class/infiniband; serving none until some appear",
-                   rig_.watch->config().sysfs_root);
+                   feed_->watch().config().sysfs_root);
     }
     for (const Alert& alert : monitor.alerts()) {
-      log::warning("{}: {} ({}) stands since {}: {}", describe_subject(alert), alert.key.rule,
+      log::warning("{}: still firing: {} ({}) since {}: {}", describe_subject(alert), alert.key.rule,
                    to_string(alert.severity), format_time(alert.since), alert.message);
     }
   }
 
   ServeOptions options_;
   EventLoop& loop_;
-  Rig rig_;
+  std::unique_ptr<Feed> feed_;
   Served served_;
   WorkerPool store_thread_{1};
-  std::optional<LivePolling> polling_;
+
   std::vector<http::Server> servers_;
 };
 
@@ -99,6 +101,13 @@ Result<Rig> make_rig(const ServeOptions& options, const Config& config) {
   auto store = std::make_shared<Store>(state_dir_of(config));
   if (const Status claimed = store->claim(); !claimed) return claimed.error();
   return rig_kernel(config, std::move(store));
+}
+
+Result<std::unique_ptr<Feed>> make_feed(const ServeOptions& options, const Config& config) {
+  if (options.replay) return replay_feed(config, *options.replay);
+  auto rig = make_rig(options, config);
+  if (!rig) return rig.error();
+  return live_feed(std::move(*rig));
 }
 
 }  // namespace
@@ -112,9 +121,9 @@ Status serve(const ServeOptions& options, const Config& config) {
   // Caught from here on, and handled once the loop runs.
   loop.on_signals({SIGHUP, SIGINT, SIGTERM},
                   [&](int number) { number == SIGHUP ? daemon->reload() : loop.stop(); });
-  auto rig = make_rig(options, config);
-  if (!rig) return rig.error();
-  daemon.emplace(options, loop, std::move(*rig));
+  auto feed = make_feed(options, config);
+  if (!feed) return feed.error();
+  daemon.emplace(options, loop, std::move(*feed));
   if (Status listening = daemon->listen(); !listening) return listening;
   daemon->run();
   return Done{};

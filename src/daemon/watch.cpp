@@ -46,19 +46,28 @@ Recollection Watch::recall(const HostInfo& host, const Listing& devices) {
 }
 
 void Watch::apply(const Listing& listing, Instant at) {
+  if (tap_.listing) tap_.listing(listing, at);
   monitor_->apply(listing, at);
   collect_events();
 }
 
-void Watch::apply(const Reading& reading) {
-  monitor_->apply(reading);
-  if (store_ && monitor_->baseline().name.empty() && monitor_->node().ready(reading.at.mono))
-    evaluate(reading.at);
+void Watch::apply(Reading reading) {
+  if (tap_.reading) tap_.reading(reading);
+  const Instant at = reading.at;
+  monitor_->apply(std::move(reading));
+  // What is served as ready has been judged.
+  if (!judged_when_ready_ && monitor_->node().ready(at.mono)) evaluate(at);
+  collect_events();
+}
+
+void Watch::apply(const Notice& notice) {
+  monitor_->apply(notice);
   collect_events();
 }
 
 void Watch::evaluate(Instant now) {
-  if (store_ && monitor_->baseline().name.empty() && monitor_->node().ready(now.mono)) {
+  judged_when_ready_ = judged_when_ready_ || monitor_->node().ready(now.mono);
+  if (store_ && monitor_->baseline().name.empty() && judged_when_ready_) {
     monitor_->use_baseline(take_baseline("initial", BaselineKind::Initial, monitor_->node(), now));
     must_save_ = true;
   }
@@ -71,8 +80,9 @@ void Watch::evaluate(Instant now) {
   const Duration routine = std::min<Duration>(readings_per_routine_save * intervals[Source::Counters], 5min);
   const bool prompt = (totals_changed_ || store_failure_) && since_save >= intervals[Source::Counters];
   if (saves_running_ == 0 && (must_save_ || prompt || since_save >= routine)) save(now);
-  next_evaluation_ = now.mono + std::min({intervals[Source::State], intervals[Source::Counters],
-                                          intervals[Source::DriverCounters], intervals[Source::Ethtool]});
+  next_evaluation_ = now.mono + std::min({ready() ? Duration::max() : 500ms, intervals[Source::State],
+                                          intervals[Source::Counters], intervals[Source::DriverCounters],
+                                          intervals[Source::Ethtool]});
 }
 
 void Watch::tick(Instant now) {
@@ -99,6 +109,10 @@ void Watch::save(Instant now) {
         --saves_running_;
         note_store(job->outcome, job->notices, now);
       });
+}
+
+void Watch::release_store() {
+  if (store_) defer_([store = store_] { store->release(); }, [] {});
 }
 
 void Watch::reconfigure(Config config) {

@@ -22,11 +22,10 @@ void improve_port(AcceptedPort& accepted, const Port& port, const PortStatus* st
 
 }  // namespace
 
-bool improve(AcceptedInventory& accepted, const Node& node, MonoTime now) {
+bool improve(AcceptedInventory& accepted, const Node& node, const HealthSettings& settings, MonoTime now) {
   bool changed = false;
   for (const Device* device : node.devices()) {
-    // Virtual functions come and go with the workload.
-    if (!device->info || device->entry.function != FunctionKind::Physical) continue;
+    if (!device->info || !settings.is_physical(*device)) continue;
     AcceptedDevice& known = accepted[device->id];
     const AcceptedDevice before = known;
     known.entry = device->entry;

@@ -11,8 +11,8 @@ Monitor::Monitor(HealthSettings settings, HostInfo host, Memory memory)
       accepted_(std::move(memory.accepted)),
       tracker_(memory.alerts) {}
 
-void Monitor::apply(const Reading& reading) {
-  node_.apply(reading);
+void Monitor::apply(Reading reading) {
+  node_.apply(std::move(reading));
 }
 
 Situation Monitor::situation(Instant now) const {
@@ -25,7 +25,7 @@ bool Monitor::awaits_judgement(const UnitId& unit) const {
 }
 
 void Monitor::evaluate(Instant now) {
-  changed_ |= improve(accepted_, node_, now.mono);
+  changed_ |= improve(accepted_, node_, settings_, now.mono);
   node_.forget_departed(now.wall - settings_.retention);
   const Situation seen = situation(now);
   for (const Rule& rule : builtin_rules()) {

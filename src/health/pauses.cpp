@@ -6,8 +6,10 @@ namespace rdmawatch {
 
 std::span<const PauseCounters> pause_counters() {
   static const auto counters = std::to_array<PauseCounters>({
-      {"received", &known_counter("pfc_pause_frames_received"), &known_counter("pfc_pause_received_seconds")},
-      {"sent", &known_counter("pfc_pause_frames_sent"), &known_counter("pfc_pause_sent_seconds")},
+      {"received", &known_counter("pfc_pause_frames_received"), &known_counter("pfc_pause_received_seconds"),
+       &known_counter("pfc_any_priority_frames_received")},
+      {"sent", &known_counter("pfc_pause_frames_sent"), &known_counter("pfc_pause_sent_seconds"),
+       &known_counter("pfc_any_priority_frames_sent")},
       {"received", &known_counter("link_pause_frames_received"),
        &known_counter("link_pause_received_seconds")},
       {"sent", &known_counter("link_pause_frames_sent"), &known_counter("link_pause_sent_seconds")},

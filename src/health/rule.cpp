@@ -38,7 +38,7 @@ void RuleRun::judge(const UnitId& unit, const DeviceEntry& entry, std::span<cons
 void RuleRun::each_port(const std::function<void(const PortView&, Case&)>& judge_port) {
   for (const Device* device : situation.node.devices()) {
     for (const auto& [number, port] : device->ports) {
-      if (device->entry.function != FunctionKind::Physical || port.info.representor) continue;
+      if (!situation.settings.is_physical(*device) || port.info.representor) continue;
       const PortView view(*device, port, situation.now.mono);
       judge(view.unit(), device->entry, {&port.info, 1}, [&](Case& current) { judge_port(view, current); });
     }

@@ -1,5 +1,9 @@
 #include "rdmawatch/health/settings.hpp"
 
+#include <algorithm>
+
+#include "rdmawatch/model/node.hpp"
+
 namespace rdmawatch {
 
 std::string_view to_string(Severity severity) {
@@ -26,6 +30,14 @@ std::optional<Severity> RuleSettings::grade(double value) const {
     if (const Threshold limit = threshold(severity); limit && value >= *limit && value > 0) worst = severity;
   }
   return worst;
+}
+
+bool HealthSettings::is_physical(const Device& device) const {
+  const auto names_it = [&](const Selector& selector) {
+    return std::ranges::any_of(
+        device.ports, [&](const auto& port) { return selector.matches(device.entry, port.second.info); });
+  };
+  return device.entry.function == FunctionKind::Physical || std::ranges::any_of(virtual_functions, names_it);
 }
 
 void RuleTuning::apply_to(RuleSettings& settings) const {

@@ -1,189 +1,51 @@
-// The drivers' names for the counters in catalog_counters.cpp. Where a device has two names for one
-// counter, the earlier row wins.
+// The drivers' names for the counters in catalog_counters.cpp.
 #include <algorithm>
 
-#include "rdmawatch/model/catalog.hpp"
+#include "spellings/amd.hpp"
+#include "spellings/broadcom.hpp"
+#include "spellings/intel.hpp"
+#include "spellings/nvidia.hpp"
+#include "spellings/others.hpp"
+#include "spellings/standard.hpp"
 
 namespace rdmawatch {
 namespace {
 
-constexpr Width sticks(unsigned bits) {
-  return {bits, Overflow::Sticks};
-}
-constexpr Width pma_data{32, Overflow::Sticks, true};
-constexpr Width wraps32{32};
-constexpr std::uint64_t word = 4;
+using namespace spellings;
 
-constexpr Spelling own(std::string_view name, std::string_view counter) {
-  return {.name = name, .counter = counter, .own_only = true};
-}
-
+// Where a device has two names for one counter, the earlier row wins. mlx4 comes late for its
+// rx_crc_errors, which other drivers have beside a better counter.
 // clang-format off
-constexpr auto pma_extended = std::to_array<Spelling>({
-  {"port_rcv_data_64", "port_receive_bytes", sticks(64), word},
-  {"port_xmit_data_64", "port_transmit_bytes", sticks(64), word},
-  {"port_rcv_packets_64", "port_receive_packets", sticks(64)},
-  {"port_xmit_packets_64", "port_transmit_packets", sticks(64)},
-  {"port_unicast_rcv_packets", "port_receive_unicast_packets", sticks(64)},
-  {"port_unicast_xmit_packets", "port_transmit_unicast_packets", sticks(64)},
-  {"port_multicast_rcv_packets", "port_receive_multicast_packets", sticks(64)},
-  {"port_multicast_xmit_packets", "port_transmit_multicast_packets", sticks(64)},
-});
-
-constexpr auto pma = std::to_array<Spelling>({
-  {"port_rcv_data", "port_receive_bytes", pma_data, word},
-  {"port_xmit_data", "port_transmit_bytes", pma_data, word},
-  {"port_rcv_packets", "port_receive_packets", pma_data},
-  {"port_xmit_packets", "port_transmit_packets", pma_data},
-  {"unicast_rcv_packets", "port_receive_unicast_packets", sticks(64)},
-  {"unicast_xmit_packets", "port_transmit_unicast_packets", sticks(64)},
-  {"multicast_rcv_packets", "port_receive_multicast_packets", sticks(64)},
-  {"multicast_xmit_packets", "port_transmit_multicast_packets", sticks(64)},
-  {"symbol_error", "port_symbol_errors", sticks(16)},
-  {"link_error_recovery", "port_link_error_recoveries", sticks(8)},
-  {"link_downed", "port_link_downed", sticks(8)},
-  {"port_rcv_errors", "port_receive_errors", sticks(16)},
-  {"port_rcv_remote_physical_errors", "port_receive_remote_physical_errors", sticks(16)},
-  {"port_rcv_switch_relay_errors", "port_receive_switch_relay_errors", sticks(16)},
-  {"port_xmit_discards", "port_transmit_discards", sticks(16)},
-  {"port_rcv_discards", "port_receive_discards", sticks(16)},
-  {"port_xmit_constraint_errors", "port_transmit_constraint_errors", sticks(8)},
-  {"port_rcv_constraint_errors", "port_receive_constraint_errors", sticks(8)},
-  {"local_link_integrity_errors", "port_local_link_integrity_errors", sticks(4)},
-  {"excessive_buffer_overrun_errors", "port_excessive_buffer_overrun_errors", sticks(4)},
-  {"VL15_dropped", "port_vl15_dropped", sticks(16)},
-  {"port_xmit_wait", "port_transmit_wait_ticks", sticks(32)},
-});
-
-constexpr auto mlx5 = std::to_array<Spelling>({
-  {"np_ecn_marked_roce_packets", "ecn_marked_packets"},
-  {"np_cnp_sent", "cnp_sent"},
-  {"rp_cnp_handled", "cnp_handled"},
-  {"rp_cnp_ignored", "cnp_ignored"},
-  {"rx_icrc_encapsulated", "icrc_errors"},
-  {"out_of_sequence", "out_of_sequence", wraps32},
-  {"duplicate_request", "duplicate_requests", wraps32},
-  {"packet_seq_err", "sequence_naks_received", wraps32},
-  {"implied_nak_seq_err", "implied_naks", wraps32},
-  {"local_ack_timeout_err", "ack_timeouts", wraps32},
-  {"roce_adp_retrans", "adaptive_retransmits", wraps32},
-  {"roce_adp_retrans_to", "adaptive_retransmit_timeouts", wraps32},
-  {"rnr_nak_retry_err", "rnr_naks_received", wraps32},
-  {"out_of_buffer", "out_of_buffer", wraps32},
-  {"req_transport_retries_exceeded", "transport_retries_exceeded", wraps32},
-  {"req_rnr_retries_exceeded", "rnr_retries_exceeded", wraps32},
-  {"req_cqe_error", "requester_completion_errors", wraps32},
-  {"resp_cqe_error", "responder_completion_errors", wraps32},
-  {"req_cqe_flush_error", "requester_flushed_completions", wraps32},
-  {"resp_cqe_flush_error", "responder_flushed_completions", wraps32},
-  {"req_remote_access_errors", "requester_remote_access_errors", wraps32},
-  {"resp_remote_access_errors", "responder_remote_access_errors", wraps32},
-  {"req_remote_invalid_request", "requester_invalid_request_errors", wraps32},
-  {"resp_local_length_error", "responder_local_length_errors", wraps32},
-  {"rx_write_requests", "write_requests_received", wraps32},
-  {"rx_read_requests", "read_requests_received", wraps32},
-  {"rx_atomic_requests", "atomic_requests_received", wraps32},
-});
-
-constexpr auto mlx5_ethtool = std::to_array<Spelling>({
-  {"rx_prio#_pause", "pfc_pause_frames_received"},
-  {"tx_prio#_pause", "pfc_pause_frames_sent"},
-  {"rx_prio#_pause_duration", "pfc_pause_received_seconds"},
-  {"tx_prio#_pause_duration", "pfc_pause_sent_seconds"},
-  {"rx_prio#_pause_transition", "pfc_pause_transitions_received"},
-  {"rx_global_pause", "link_pause_frames_received"},
-  {"tx_global_pause", "link_pause_frames_sent"},
-  {"rx_global_pause_duration", "link_pause_received_seconds"},
-  {"tx_global_pause_duration", "link_pause_sent_seconds"},
-  {"tx_pause_storm_warning_events", "pause_storm_warnings"},
-  {"tx_pause_storm_error_events", "pause_storm_errors"},
-  {"rx_prio#_bytes", "priority_receive_bytes"},
-  {"tx_prio#_bytes", "priority_transmit_bytes"},
-  {"rx_prio#_packets", "priority_receive_packets"},
-  {"tx_prio#_packets", "priority_transmit_packets"},
-  {"rx_prio#_discards", "priority_receive_discards"},
-  {"rx_prio#_buf_discard", "priority_buffer_discards"},
-  {"rx_prio#_cong_discard", "priority_congestion_discards"},
-  {"rx_bytes_phy", "phy_receive_bytes"},
-  {"tx_bytes_phy", "phy_transmit_bytes"},
-  {"rx_packets_phy", "phy_receive_packets"},
-  {"tx_packets_phy", "phy_transmit_packets"},
-  {"rx_discards_phy", "phy_receive_discards"},
-  {"tx_discards_phy", "phy_transmit_discards"},
-  {"rx_crc_errors_phy", "phy_crc_errors"},
-  {"rx_pcs_symbol_err_phy", "phy_symbol_errors"},
-  {"rx_symbol_err_phy", "phy_symbol_error_packets"},
-  {"link_down_events_phy", "phy_link_down_events", wraps32},
-  {"rx_corrected_bits_phy", "fec_corrected_errors"},
-  {"rx_err_lane_#_phy", "fec_lane_errors"},
-  {"outbound_pci_stalled_rd", "pcie_read_stalled_ratio"},
-  {"outbound_pci_stalled_wr", "pcie_write_stalled_ratio"},
-  {"outbound_pci_stalled_rd_events", "pcie_read_stall_events", wraps32},
-  {"outbound_pci_stalled_wr_events", "pcie_write_stall_events", wraps32},
-  {"outbound_pci_buffer_overflow", "pcie_buffer_overflows"},
-  {"rx_pci_signal_integrity", "pcie_receive_signal_errors", wraps32},
-  {"tx_pci_signal_integrity", "pcie_transmit_signal_errors", wraps32},
-});
-
-constexpr auto mlx4 = std::to_array<Spelling>({
-  {"rq_num_oos", "out_of_sequence", wraps32},
-  {"rq_num_dup", "duplicate_requests", wraps32},
-  {"sq_num_oos", "sequence_naks_received", wraps32},
-  {"sq_num_to", "ack_timeouts", wraps32},
-  {"sq_num_rnr", "rnr_naks_received", wraps32},
-  {"rq_num_rnr", "rnr_naks_sent", wraps32},
-  {"sq_num_tree", "transport_retries_exceeded", wraps32},
-  {"sq_num_rree", "rnr_retries_exceeded", wraps32},
-  {"sq_num_wrfe", "requester_flushed_completions", wraps32},
-  {"rq_num_wrfe", "responder_flushed_completions", wraps32},
-  {"sq_num_rae", "requester_remote_access_errors", wraps32},
-  {"rq_num_rae", "responder_remote_access_errors", wraps32},
-  {"sq_num_rire", "requester_invalid_request_errors", wraps32},
-  {"rq_num_lle", "responder_local_length_errors", wraps32},
-});
-
-// The pause durations are left out: their unit is not documented.
-constexpr auto mlx4_ethtool = std::to_array<Spelling>({
-  {"rx_pause_prio_#", "pfc_pause_frames_received"},
-  {"tx_pause_prio_#", "pfc_pause_frames_sent"},
-  {"rx_pause_transition_prio_#", "pfc_pause_transitions_received"},
-  {"rx_pause", "link_pause_frames_received"},
-  {"tx_pause", "link_pause_frames_sent"},
-  {"rx_prio_#_bytes", "priority_receive_bytes"},
-  {"tx_prio_#_bytes", "priority_transmit_bytes"},
-  {"rx_prio_#_packets", "priority_receive_packets"},
-  {"tx_prio_#_packets", "priority_transmit_packets"},
-  {"rx_crc_errors", "phy_crc_errors"},
-  own("rx_fifo_errors", "phy_receive_discards"),
-});
-
-constexpr auto rxe = std::to_array<Spelling>({
-  {"rcvd_pkts", "port_receive_packets"},
-  {"sent_pkts", "port_transmit_packets"},
-  {"link_downed", "port_link_downed"},
-  {"out_of_seq_request", "out_of_sequence"},
-  {"duplicate_request", "duplicate_requests"},
-  {"rcvd_seq_err", "sequence_naks_received"},
-  {"completer_retry_err", "retransmit_events"},
-  {"rcvd_rnr_err", "rnr_naks_received"},
-  {"send_rnr_err", "rnr_naks_sent"},
-  {"retry_exceeded_err", "transport_retries_exceeded"},
-  {"retry_rnr_exceeded_err", "rnr_retries_exceeded"},
-});
-
 constexpr auto tables = std::to_array<SpellingTable>({
   {"", Origin::PmaExtended, pma_extended},
   {"", Origin::Pma, pma},
   {"mlx5", Origin::Driver, mlx5},
   {"mlx5", Origin::Ethtool, mlx5_ethtool},
+  {"bnxt_re", Origin::Driver, bnxt},
+  {"bnxt_re", Origin::Pma, bnxt_pma},
+  {"bnxt_re", Origin::Ethtool, bnxt_ethtool},
+  {"irdma", Origin::Driver, irdma},
+  {"irdma", Origin::Ethtool, irdma_ethtool},
+  {"ionic", Origin::Driver, ionic},
+  {"ionic", Origin::Ethtool, ionic_ethtool},
+  {"efa", Origin::Driver, efa},
+  {"hns", Origin::Driver, hns},
+  {"hns", Origin::Ethtool, hns_ethtool},
+  {"erdma", Origin::Driver, erdma},
+  {"hfi1", Origin::Driver, hfi1},
   {"mlx4", Origin::Driver, mlx4},
   {"mlx4", Origin::Ethtool, mlx4_ethtool},
+  {"qedr", Origin::Ethtool, qedr_ethtool},
   {"rxe", Origin::Driver, rxe},
+  {"", Origin::Link, ethtool_netlink},
+  {"", Origin::Aer, aer},
 });
 
 // The driver that device/driver names, and the family of its RDMA device.
 constexpr auto families = std::to_array<std::pair<std::string_view, std::string_view>>({
-  {"mlx5_core", "mlx5"}, {"mlx5_core.sf", "mlx5"}, {"mlx4_core", "mlx4"}, {"rxe", "rxe"},
+  {"mlx5_core", "mlx5"}, {"mlx5_core.sf", "mlx5"}, {"mlx4_core", "mlx4"}, {"bnxt_en", "bnxt_re"},
+  {"ice", "irdma"}, {"i40e", "irdma"}, {"idpf", "irdma"}, {"iavf", "irdma"}, {"ionic", "ionic"}, {"efa", "efa"},
+  {"hns3", "hns"}, {"erdma", "erdma"}, {"hfi1", "hfi1"}, {"ib_qib", "qib"}, {"qede", "qedr"}, {"rxe", "rxe"},
 });
 // clang-format on
 

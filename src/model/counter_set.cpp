@@ -67,7 +67,9 @@ CounterSet::Candidates CounterSet::choose_spellings(std::span<const CounterBlock
         key.detail = match->detail;
         candidate.spelling = *match->spelling;
         // counters_ext/ comes first in the catalog, but has nothing to add where counters/ is wide.
-        candidate.preference = proven_64 ? 0 : match->preference;
+        candidate.preference = proven_64 && match->family.empty() ? 0 : match->preference;
+      } else if (block->origin == Origin::Aer || block->origin == Origin::Link) {
+        continue;
       } else {
         key.counter = block->origin == Origin::Ethtool ? &ethtool_stat : &driver_stat;
         key.detail = raw.name;
@@ -137,7 +139,8 @@ IngestOutcome CounterSet::ingest(std::span<const CounterBlock* const> blocks, co
     if (series.source != context.source) continue;
     const auto found = candidates.find(key);
     // ethtool lists what exists; a sysfs file that is missing may only be missing for now.
-    const bool listed_without_it = found == candidates.end() && series.origin == Origin::Ethtool &&
+    const bool listed_without_it = found == candidates.end() &&
+                                   (series.origin == Origin::Ethtool || series.origin == Origin::Link) &&
                                    std::ranges::none_of(blocks, &CounterBlock::failed);
     series.presence = listed_without_it ? Presence::Gone : Presence::Unreadable;
     if (found == candidates.end() || !key.counter->is_cumulative()) continue;
@@ -156,7 +159,8 @@ IngestOutcome CounterSet::ingest(std::span<const CounterBlock* const> blocks, co
     if (known == series_.end() && series_.size() >= most_series) continue;
     const bool continues = known != series_.end() && same_spelling(known->second, candidate);
     // A series keeps to its spelling through a failure: another one counts from a different start.
-    if (!continues && known != series_.end() && known->second.preference <= candidate.preference &&
+    if (!continues && known != series_.end() && known->second.presence != Presence::Gone &&
+        known->second.preference <= candidate.preference &&
         context.last_registered < known->second.last_seen.mono) {
       continue;
     }

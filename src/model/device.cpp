@@ -36,7 +36,7 @@ std::optional<bool> PortStatus::linked() const {
 }
 
 std::optional<BitRate> PortStatus::rate() const {
-  if (linked() == false) return std::nullopt;
+  if (linked() == false || awaits_netdev_speed) return std::nullopt;
   if (netdev_speed) return netdev_speed;
   if (link_rate) return link_rate->rate;
   return std::nullopt;

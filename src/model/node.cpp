@@ -11,6 +11,7 @@ namespace rdmawatch {
 namespace {
 
 constexpr Duration first_reading_patience = 5s;
+constexpr Duration notice_spacing = 10s;
 
 void add_marks(Ledger& ledger, const Device& device) {
   ledger[{device.id, std::nullopt}] = device.counters.marks();
@@ -96,7 +97,20 @@ void Node::update_entry(Device& device, const DeviceEntry& entry, Instant at) {
   }
 }
 
-void Node::apply(const Reading& reading) {
+void Node::apply(const Notice& notice) {
+  const auto found = devices_.find(notice.device);
+  if (found == devices_.end()) return;
+  Device& device = found->second;
+  ++device.notices[notice.kind];
+  if (notice.fatal) device.last_fatal = notice;
+  // A driver in trouble repeats itself many times a second, and GIDs change with every container.
+  if (notice.kind == "gid_change" || notice.at.mono < device.quiet_until[notice.kind]) return;
+  device.quiet_until[notice.kind] = notice.at.mono + notice_spacing;
+  record(notice.at, EventKind::Driver, device, notice.port, notice.text,
+         notice.fatal || notice.kind == "kernel_warning");
+}
+
+void Node::apply(Reading reading) {
   const auto found = devices_.find(reading.device);
   if (found == devices_.end()) return;
   Device& device = found->second;
@@ -111,8 +125,64 @@ void Node::apply(const Reading& reading) {
     }
   } else if (const auto* blocks = std::get_if<CounterBlocks>(&payload)) {
     apply_counters(device, *blocks, reading);
-  } else if (std::holds_alternative<NotOffered>(payload) && reading.source == Source::Ethtool) {
+  } else if (const auto* pcie = std::get_if<PcieReading>(&payload)) {
+    const auto* before = std::get_if<PcieReading>(&device.sources[reading.source].payload);
+    if (before != nullptr && before->links.current && pcie->links.current &&
+        before->links.current != pcie->links.current) {
+      record(reading.at, EventKind::Inventory, device, std::nullopt,
+             fmt::format("PCIe link changed from {} to {}", to_string(*before->links.current),
+                         to_string(*pcie->links.current)));
+    }
+    apply_counters(device, pcie->counters, reading);
+  } else if (const auto* links = std::get_if<LinkReading>(&payload)) {
+    apply_counters(device, links->counters, reading);
+  } else if (const auto* modules = std::get_if<Modules>(&payload)) {
+    note_changed_modules(device, *modules, reading.at);
+  } else if (std::holds_alternative<NotOffered>(payload) &&
+             (reading.source == Source::Ethtool || reading.source == Source::Link)) {
     apply_counters(device, {}, reading);
+  }
+  // ethtool's can be large, and the series hold all of it.
+  if (reading.source != Source::Ethtool)
+    device.sources[reading.source].payload = std::move(reading.sample.payload);
+  if (reading.source == Source::State || reading.source == Source::Speed) {
+    for (auto& [number, port] : device.ports) update_rate(device, port, reading.at);
+  }
+}
+
+// The rate file of an Ethernet port is a rough guess, so the netdev's speed takes its place.
+void Node::update_rate(const Device& device, Port& port, Instant at) {
+  PortStatus& status = port.status;
+  const SourceState& source = device.sources[Source::Speed];
+  const auto* speeds = device.latest<NetdevSpeeds>(Source::Speed, at.mono);
+  const bool of_this_link = speeds != nullptr && source.last_success->mono >= port.links_changed;
+  status.netdev_speed = of_this_link && speeds->contains(port.info.number)
+                            ? std::optional(speeds->at(port.info.number))
+                            : std::nullopt;
+  port.has_netdev_speed |= status.netdev_speed.has_value();
+  const bool may_have_one =
+      port.info.link_layer == LinkLayer::Ethernet && !port.info.netdev.empty() && source.offered;
+  status.awaits_netdev_speed =
+      may_have_one && !status.netdev_speed && (port.has_netdev_speed || !of_this_link);
+
+  const auto rate = status.rate();
+  if (!rate) return;
+  if (const auto before = std::exchange(port.last_rate, rate); before && before != rate) {
+    record(at, EventKind::Link, device, port.info.number,
+           fmt::format("rate changed from {} to {}", format_bit_rate(*before), format_bit_rate(*rate)),
+           rate < before);
+  }
+}
+
+void Node::note_changed_modules(Device& device, const Modules& modules, Instant at) {
+  for (const Module& module : modules) {
+    const auto port = device.ports.find(module.port);
+    if (port == device.ports.end() || module.serial.empty()) continue;
+    const std::string before = std::exchange(port->second.module_serials[module.netdev], module.serial);
+    if (before.empty() || before == module.serial) continue;
+    record(
+        at, EventKind::Inventory, device, module.port,
+        fmt::format("the module of {} changed from serial {} to {}", module.netdev, before, module.serial));
   }
 }
 
@@ -128,6 +198,12 @@ void Node::note_source(Device& device, const Reading& reading) {
   if (failure == nullptr && state.failure) say("readable again", false);
   for (const auto& problem : reading.sample.problems) {
     if (std::ranges::find(state.problems, problem) == state.problems.end()) say(problem, true);
+  }
+
+  if (const std::string& advice = reading.sample.advice;
+      !advice.empty() && advice_given_.insert(advice).second) {
+    events_.push_back(
+        {.at = reading.at.wall, .kind = EventKind::Source, .message = advice, .worrying = true});
   }
 
   state.answered = true;
@@ -176,12 +252,8 @@ void Node::apply_status(const Device& device, Port& port, const PortStatus& stat
     }
     if (before->linked() == true && status.linked() == false) port.drops.add(at.mono, 1);
     if (before->linked() == false) port.last_unlinked = at.mono;
-    if (before->rate() && status.rate() && before->rate() != status.rate()) {
-      say(EventKind::Link,
-          fmt::format("rate changed from {} to {}", format_bit_rate(*before->rate()),
-                      format_bit_rate(*status.rate())),
-          status.rate() < before->rate());
-    }
+    if (before->linked() != status.linked() || before->members != status.members)
+      port.links_changed = at.mono;
     for (const BondMember& member : status.members) {
       const auto was = std::ranges::find(before->members, member.netdev, &BondMember::netdev);
       if (was == before->members.end() || !was->up || !member.up || was->up == member.up) continue;

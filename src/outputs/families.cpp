@@ -32,6 +32,10 @@ void Families::add(const Counter& counter, Labels labels, double value) {
   add_sample(place->second, std::move(labels), value);
 }
 
+void Families::add_once(const Metric& metric, const Labels& labels, double value) {
+  if (added_once_.emplace(&metric, labels).second) add(metric, labels, value);
+}
+
 void Families::add_sample(std::size_t family, Labels labels, double value) {
   prometheus::ClientMetric& sample = families_[family].metric.emplace_back();
   sample.label = std::move(labels.list_);

@@ -1,9 +1,8 @@
 #include "rdmawatch/outputs/metrics.hpp"
 
-#include <set>
-
 #include "metric_table.hpp"
 #include "rdmawatch/base/version.hpp"
+#include "sections.hpp"
 
 namespace rdmawatch {
 namespace {
@@ -55,6 +54,10 @@ void add_port(Families& families, const Port& port, const PortStatus* status, co
   if (const auto rate = status->rate())
     families.add(named("port_rate_bytes_per_second"), labels, rate->bytes_per_second());
   if (link != nullptr) add_if_known(families, named("port_lanes"), labels, link->lanes);
+  for (const BondMember& member : status->members) {
+    if (member.up)
+      families.add_once(named("bond_member_up"), labels.with("netdev", member.netdev), *member.up ? 1 : 0);
+  }
   if (trained_infiniband) {
     add_if_known(families, named("port_lid"), labels, status->lid);
     add_if_known(families, named("port_subnet_manager_lid"), labels, status->sm_lid);
@@ -93,18 +96,18 @@ void add_sources(Families& families, const Device& device, MonoTime now) {
 
 void add_alerts(Families& families, const Monitor& monitor) {
   // Two devices can share a name if one of them is gone.
-  std::set<Labels> unique;
   for (const Alert& alert : monitor.alerts()) {
-    unique.insert(Labels()
-                      .with("rule", alert.key.rule)
-                      .with("severity", to_string(alert.severity))
-                      .with("device", alert.device)
-                      .with("port", label_of(alert.key.unit.port))
-                      .with("netdev", alert.netdev)
-                      .with("priority", alert.key.part.priority)
-                      .with("direction", alert.key.part.direction));
+    families.add_once(named("alert"),
+                      Labels()
+                          .with("rule", alert.key.rule)
+                          .with("severity", to_string(alert.severity))
+                          .with("device", alert.device)
+                          .with("port", label_of(alert.key.unit.port))
+                          .with("netdev", alert.netdev)
+                          .with("priority", alert.key.part.priority)
+                          .with("direction", alert.key.part.direction),
+                      1);
   }
-  for (const Labels& labels : unique) families.add(named("alert"), labels, 1);
 }
 
 }  // namespace
@@ -124,6 +127,8 @@ std::string render_metrics(const Monitor& monitor, MonoTime now, const MetricOpt
     const Labels device_labels = Labels().with("device", device->entry.name);
     add_identity(families, *device, device_labels);
     add_sources(families, *device, now);
+    add_hardware_metrics(families, *device, device_labels, now);
+    if (options.node_exporter) add_node_exporter_metrics(families, *device, device_labels, now);
     add_counters(families, *device, {device->id, std::nullopt}, device->counters, baseline, device_labels,
                  now);
     for (const auto& [number, port] : device->ports) {

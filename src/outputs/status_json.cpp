@@ -20,6 +20,64 @@ Json port_guid(const std::string& gid) {
   return guid ? Json(to_string(Guid{*guid})) : Json();
 }
 
+Json pcie_json(const Device& device, MonoTime now) {
+  const auto* pcie = device.latest<PcieReading>(Source::Pcie, now);
+  if (pcie == nullptr) return nullptr;
+  return {{"link", name_or_null(pcie->links.current)},
+          {"card", name_or_null(pcie->links.card)},
+          {"slot", name_or_null(pcie->links.slot)}};
+}
+
+Json temperatures_json(const Device& device, MonoTime now) {
+  Json list = Json::array();
+  if (const auto* temperatures = device.latest<Temperatures>(Source::Temperature, now)) {
+    for (const Temperature& temperature : *temperatures)
+      list.push_back({{"sensor", temperature.sensor}, {"celsius", temperature.celsius}});
+  }
+  return list;
+}
+
+Json links_json(const Device& device, PortNumber port, MonoTime now) {
+  Json list = Json::array();
+  if (const auto* reading = device.latest<LinkReading>(Source::Link, now)) {
+    for (const NetdevLink& link : reading->links) {
+      if (link.port == port)
+        list.push_back({{"netdev", link.netdev},
+                        {"fec", or_null(link.fec)},
+                        {"down_reason", or_null(link.down_reason)}});
+    }
+  }
+  return list;
+}
+
+Json modules_json(const Device& device, PortNumber port, MonoTime now) {
+  const auto lanes = [](const Monitored& monitored) {
+    Json values = Json::array();
+    for (const auto& [lane, value] : monitored.values) values.push_back(value);
+    return values;
+  };
+  const auto single = [](const Monitored& monitored) {
+    return monitored.values.empty() ? Json() : Json(monitored.values.begin()->second);
+  };
+  Json list = Json::array();
+  const auto* modules = device.latest<Modules>(Source::Optics, now);
+  if (modules == nullptr) return list;
+  for (const Module& module : *modules) {
+    if (module.port != port) continue;
+    list.push_back({{"netdev", module.netdev},
+                    {"standard", module.standard},
+                    {"vendor", module.vendor},
+                    {"part", module.part},
+                    {"serial", module.serial},
+                    {"celsius", single(module.celsius)},
+                    {"supply_volts", single(module.supply_volts)},
+                    {"receive_watts", lanes(module.receive_watts)},
+                    {"transmit_watts", lanes(module.transmit_watts)},
+                    {"bias_amperes", lanes(module.bias_amperes)}});
+  }
+  return list;
+}
+
 Json port_json(const Device& device, const Port& port, MonoTime now) {
   const PortStatus* fresh = device.status_of(port, now);
   const PortStatus status = fresh != nullptr ? *fresh : PortStatus{};
@@ -54,6 +112,8 @@ Json port_json(const Device& device, const Port& port, MonoTime now) {
       {"default_gid", or_null(status.default_gid)},
       {"netdev", or_null(port.info.netdev)},
       {"bond_members", members},
+      {"links", links_json(device, port.info.number, now)},
+      {"modules", modules_json(device, port.info.number, now)},
   };
 }
 
@@ -130,11 +190,13 @@ Json status_json(const Monitor& monitor, MonoTime now) {
         {"function", to_string(entry.function)},
         {"parent_pci_address", or_null(entry.parent_pci_address)},
         {"numa_node", or_null(info.numa_node)},
+        {"pcie", pcie_json(*device, now)},
+        {"temperatures", temperatures_json(*device, now)},
         {"ports", ports},
         {"problems", problems_json(*device, now)},
     });
   }
-  return {{"devices", devices}};
+  return {{"devices", devices}, {"advice", monitor.node().advice()}};
 }
 
 Json counters_json(const Monitor& monitor, MonoTime now, bool growth) {
@@ -149,7 +211,7 @@ Json counters_json(const Monitor& monitor, MonoTime now, bool growth) {
       problems.push_back(std::move(problem));
     }
   }
-  return {{"counters", counters}, {"problems", problems}};
+  return {{"counters", counters}, {"problems", problems}, {"advice", monitor.node().advice()}};
 }
 
 }  // namespace rdmawatch

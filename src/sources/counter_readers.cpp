@@ -2,12 +2,19 @@
 #include <algorithm>
 
 #include "rdmawatch/base/text.hpp"
+#include "rdmawatch/model/catalog.hpp"
 #include "rdmawatch/sources/backoff.hpp"
 #include "rdmawatch/sources/rdma_netlink.hpp"
 #include "readers.hpp"
 
 namespace rdmawatch {
 namespace {
+
+constexpr const char* hidden_counters_advice =
+    "sysfs has the ports but their counters are hidden, as they are in a container with its own network "
+    "namespace. "
+    "Use the host's network, or mount the host's /sys and pass --sysfs-root. Until then only what netlink "
+    "offers is read";
 
 class CounterFileReader : public SourceReader {
  public:
@@ -16,8 +23,11 @@ class CounterFileReader : public SourceReader {
   Sample read(const ReadRequest& request) final {
     blocks_.clear();
     problems_.clear();
+    hidden_ = false;
     collect(request);
-    return counter_sample(std::move(blocks_), problems_);
+    Sample sample = counter_sample(std::move(blocks_), problems_);
+    if (hidden_) sample.advice = hidden_counters_advice;
+    return sample;
   }
 
  protected:
@@ -50,6 +60,7 @@ class CounterFileReader : public SourceReader {
   Backoff backoff_;
   CounterBlocks blocks_;
   std::vector<Error> problems_;
+  bool hidden_ = false;
 };
 
 class PmaReader final : public CounterFileReader {
@@ -70,8 +81,12 @@ class DriverCounterReader final : public CounterFileReader {
   void collect(const ReadRequest& request) override {
     for (const PortInfo& port : request.info.ports) {
       const std::string directory = root_.port(request.entry.name, port.number) + "/hw_counters";
-      if (!read_by_netlink(request, port.number, directory))
-        read_directory(directory, Origin::Driver, port.number);
+      const bool by_netlink = read_by_netlink(request, port.number, directory);
+      if (!by_netlink) read_directory(directory, Origin::Driver, port.number);
+      const bool should_show = by_netlink || port.link_layer == LinkLayer::InfiniBand ||
+                               family_of_driver(request.entry.driver).starts_with("mlx");
+      hidden_ |= should_show && !path_exists(directory) &&
+                 !path_exists(root_.port(request.entry.name, port.number) + "/counters");
     }
     read_directory(root_.device(request.entry.name) + "/hw_counters", Origin::Driver, std::nullopt);
   }

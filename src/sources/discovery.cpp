@@ -10,14 +10,8 @@ namespace {
 
 // Follows links only, since the filter may yet say that this device is not to be opened.
 void locate_on_bus(const std::string& directory, DeviceEntry& entry) {
-  std::error_code no_parent;
-  const auto parent = std::filesystem::canonical(directory + "/device", no_parent);
   entry.driver = printable(link_name(directory + "/device/driver"));
-  for (auto ancestor = parent; ancestor.has_relative_path(); ancestor = ancestor.parent_path()) {
-    if (!is_pci_address(ancestor.filename().native())) continue;
-    entry.pci_address = ancestor.filename();
-    break;
-  }
+  entry.pci_address = std::filesystem::path(pci_directory(directory).value_or("")).filename();
   if (const std::string physical = link_name(directory + "/device/physfn");
       path_exists(directory + "/device/physfn")) {
     entry.function = FunctionKind::Virtual;
@@ -39,6 +33,16 @@ void locate_by_uevent(const std::string& directory, DeviceEntry& entry) {
 }
 
 }  // namespace
+
+// A sub-function's parent is an auxiliary device below the PCI function.
+std::optional<std::string> pci_directory(const std::string& device_directory) {
+  std::error_code no_parent;
+  for (auto ancestor = std::filesystem::canonical(device_directory + "/device", no_parent);
+       ancestor.has_relative_path(); ancestor = ancestor.parent_path()) {
+    if (is_pci_address(ancestor.filename().native())) return ancestor;
+  }
+  return std::nullopt;
+}
 
 Result<Listing> list_devices(const SysfsRoot& root, const DeviceFilter& filter) {
   const auto names = list_directory(root.devices());

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "rdmawatch/base/text.hpp"
 #include "rdmawatch/sources/rdma_netlink.hpp"
 #include "readers.hpp"
@@ -29,7 +31,8 @@ void read_identity(const std::string& directory, DeviceInfo& info) {
   info.hca_type = read_text(directory + "/hca_type");
   info.board_id = read_text(directory + "/board_id");
   info.hardware_revision = read_text(directory + "/hw_rev");
-  if (const auto numa = read_number(directory + "/device/numa_node"); numa && *numa < INT16_MAX) {
+  if (const auto numa = read_number(pci_directory(directory).value_or(directory + "/device") + "/numa_node");
+      numa && *numa < INT16_MAX) {
     info.numa_node = static_cast<int>(*numa);
   }
 }
@@ -56,10 +59,24 @@ Sample read_inventory(const SysfsRoot& root, const ReadRequest& request) {
   read_identity(root.device(entry.name), info);
   info.kernel_index = confirmed_index(root, entry);
   for (PortInfo& port : info.ports) {
-    // Asking netlink costs a port query, so it is left for ports that sysfs says nothing about.
-    if (!info.kernel_index || !port.netdev.empty() || port.link_layer != LinkLayer::Ethernet) continue;
-    if (const auto answer = nldev::query_port(*info.kernel_index, port.number))
-      adopt_netdev(root, answer->netdev, port);
+    if (!info.kernel_index || port.link_layer != LinkLayer::Ethernet) continue;
+    // Asking netlink costs a port query, so a netdev that it has confirmed once is not asked about again.
+    if (!port.netdev.empty() &&
+        (!root.is_own() || std::ranges::count(request.info.ports, port.netdev, &PortInfo::netdev) > 0))
+      continue;
+    const auto answer = nldev::query_port(*info.kernel_index, port.number);
+    if (!answer) continue;
+    if (port.netdev.empty()) adopt_netdev(root, entry.name, answer->netdev, port);
+    // The GID table names netdevs of other namespaces too, and our own eth0 is not theirs.
+    if (answer->netdev.empty() && port.members.empty()) port.netdev.clear();
+  }
+  // In switchdev mode the cable is port 1, and each function has a further port.
+  for (PortInfo& port : info.ports) {
+    if (port.number <= PortNumber{1} || port.link_layer != LinkLayer::Ethernet || port.netdev.empty())
+      continue;
+    const auto known = std::ranges::find(request.info.ports, port.netdev, &PortInfo::netdev);
+    port.representor =
+        known != request.info.ports.end() ? known->representor : is_representor(root, port.netdev);
   }
   return {info};
 }

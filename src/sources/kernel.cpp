@@ -81,6 +81,18 @@ class Kernel final : public Hardware {
         return make_driver_counter_reader(root_);
       case Source::Ethtool:
         return make_ethtool_reader(root_);
+      case Source::Pcie:
+        return make_pcie_reader(root_);
+      case Source::Temperature:
+        return make_temperature_reader(root_);
+      case Source::Link:
+        return make_link_reader(root_);
+      case Source::Optics:
+        return make_optics_reader(root_);
+      case Source::Resources:
+        return make_resource_reader(root_);
+      case Source::Speed:
+        return make_speed_reader(root_);
     }
     return nullptr;
   }
@@ -102,9 +114,13 @@ Sample counter_sample(CounterBlocks blocks, const std::vector<Error>& problems) 
               return counter.value.has_value();
             }));
   });
+  if (!any_read && problems.empty()) return {NotOffered{}};
+  return partial_sample(std::move(blocks), any_read, problems);
+}
+
+Sample partial_sample(Payload payload, bool any_read, const std::vector<Error>& problems) {
   if (!any_read && !problems.empty()) return {problems.front()};
-  if (!any_read) return {NotOffered{}};
-  Sample sample{std::move(blocks)};
+  Sample sample{std::move(payload)};
   for (const Error& problem : problems) sample.problems.push_back(problem.message);
   return sample;
 }

@@ -48,6 +48,18 @@ Result<Guid> node_guid(KernelIndex device) {
   });
 }
 
+Result<Resources> resources(KernelIndex device) {
+  return ask<Resources>(RDMA_NLDEV_CMD_RES_GET, device, std::nullopt, [](Attributes reply) {
+    Resources counts;
+    for (const Attributes& entry :
+         reply.nested(RDMA_NLDEV_ATTR_RES_SUMMARY).all_nested(RDMA_NLDEV_ATTR_RES_SUMMARY_ENTRY)) {
+      const auto count = entry.get<std::uint64_t>(RDMA_NLDEV_ATTR_RES_SUMMARY_ENTRY_CURR);
+      if (count) counts[printable(entry.text(RDMA_NLDEV_ATTR_RES_SUMMARY_ENTRY_NAME))] = *count;
+    }
+    return counts;
+  });
+}
+
 Result<PortAnswer> query_port(KernelIndex device, PortNumber port) {
   return ask<PortAnswer>(RDMA_NLDEV_CMD_PORT_GET, device, port, [&](Attributes reply) {
     PortStatus status{port};

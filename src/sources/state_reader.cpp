@@ -46,10 +46,7 @@ class StateReader final : public SourceReader {
       }
       statuses.push_back(known.detailed);
     }
-    if (!any_read && !problems.empty()) return {problems.front()};
-    Sample sample{std::move(statuses)};
-    for (const Error& problem : problems) sample.problems.push_back(problem.message);
-    return sample;
+    return partial_sample(std::move(statuses), any_read, problems);
   }
 
  private:
@@ -93,13 +90,6 @@ class StateReader final : public SourceReader {
     }
     if (everything) status.sm_service_level = read_as<unsigned>(directory + "/sm_sl");
     status.default_gid = read_text(directory + "/gids/0");
-    // The rate file of an Ethernet port is a rough guess; the netdev knows.
-    if (port.link_layer == LinkLayer::Ethernet && !port.netdev.empty() && status.linked() != false) {
-      if (const auto megabits = read_as<std::uint32_t>(root_.netdev(port.netdev) + "/speed");
-          megabits > 0U && megabits < UINT32_MAX) {
-        status.netdev_speed = BitRate{*megabits * 1e6};
-      }
-    }
     return status;
   }
 
@@ -107,7 +97,24 @@ class StateReader final : public SourceReader {
   std::map<PortNumber, Known> known_;
 };
 
+// Apart from the state, since it waits for the kernel's network lock, which any NIC can hold for a minute.
+Sample read_speeds(const SysfsRoot& root, const ReadRequest& request) {
+  if (request.entry.function != FunctionKind::Physical && request.netdevs.empty()) return {NotOffered{}};
+  std::optional<NetdevSpeeds> speeds;
+  for (const PortInfo& port : request.info.ports) {
+    if (port.link_layer != LinkLayer::Ethernet || port.physical_netdevs().empty()) continue;
+    if (!speeds) speeds.emplace();
+    const auto megabits = read_as<std::uint32_t>(root.netdev(port.netdev) + "/speed");
+    if (megabits > 0U && megabits < UINT32_MAX) (*speeds)[port.number] = BitRate{*megabits * 1e6};
+  }
+  return speeds ? Sample{std::move(*speeds)} : Sample{NotOffered{}};
+}
+
 }  // namespace
+
+std::unique_ptr<SourceReader> make_speed_reader(const SysfsRoot& root) {
+  return stateless_reader(root, read_speeds);
+}
 
 std::unique_ptr<SourceReader> make_state_reader(const SysfsRoot& root) {
   return std::make_unique<StateReader>(root);

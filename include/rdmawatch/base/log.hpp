@@ -6,9 +6,10 @@
 
 namespace rdmawatch::log {
 
-enum class Level { Debug, Info, Warning, Error };
+enum class Level { Info, Warning, Error };
 
-void set_level(Level level);
+// Goes before every later message. Set it before other threads log.
+void set_prefix(std::string prefix);
 // One line on stderr. Control characters are replaced, so device text cannot forge a line.
 void write(Level level, std::string_view message);
 

@@ -11,6 +11,12 @@ namespace rdmawatch {
 
 PerSource<Duration> default_intervals();
 
+struct OptionalSources {
+  bool optics = true;
+  bool verbs_events = false;
+  bool kernel_log = false;
+};
+
 struct Config {
   std::string listen = ":19879";
   std::string sysfs_root = "/sys";
@@ -18,6 +24,8 @@ struct Config {
   std::optional<std::string> socket;
   PerSource<Duration> intervals = default_intervals();
   std::vector<std::string> extra_ethtool;
+  OptionalSources sources;
+  bool node_exporter_compat = false;
   HealthSettings health;
 };
 

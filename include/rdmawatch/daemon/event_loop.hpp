@@ -28,8 +28,9 @@ class EventLoop {
   void stop();
   Post poster() const;
   void on_signals(std::initializer_list<int> numbers, std::function<void(int)> handle);
-  // The descriptor stays the caller's, and must outlive the loop.
-  void on_readable(int descriptor, Task handle);
+  // Listens while the result lives. The descriptor stays the caller's, and must outlive it.
+  using Listener = std::shared_ptr<void>;
+  [[nodiscard]] Listener on_readable(int descriptor, Task handle);
   boost::asio::io_context& context();
 
  private:

@@ -50,13 +50,16 @@ class Poller {
     DeviceEntry entry;
     std::optional<DeviceInfo> info;
     std::set<std::string> netdevs;
-    double phase = 0;  // where in each interval its reads fall, from 0 to 1
+    std::vector<std::optional<bool>> links;  // of each port and bond member, as last read
+    double phase = 0;                        // where in each interval its reads fall, from 0 to 1
     PerSource<Slot> slots;
   };
 
   void list(Instant now);
   void follow_devices();
   void assign_netdevs();
+  void follow_inventory(const Device& known, Polled& device);
+  void reopen(const DeviceId& id, Source source);
   void schedule(const SlotKey& key, Slot& slot, MonoTime due);
   Duration next_interval(const ReadJob& job, Slot& slot, Duration took) const;
 

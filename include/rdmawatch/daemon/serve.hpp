@@ -10,6 +10,7 @@ namespace rdmawatch {
 struct ServeOptions {
   ConfigFlags flags;  // kept for reloads
   std::optional<std::string> demo;
+  std::optional<std::string> replay;
 };
 
 // Runs the daemon until SIGTERM or SIGINT.

@@ -20,19 +20,31 @@ class Watch {
         Instant now);
 
   void apply(const Listing& listing, Instant at);
-  void apply(const Reading& reading);
+  void apply(Reading reading);
+  void apply(const Notice& notice);
   // Evaluates the rules and writes the store, if either is due.
   void tick(Instant now);
   MonoTime next_tick() const { return next_evaluation_; }
   void evaluate(Instant now);
   // Writes the store now, whatever is due.
   void save(Instant now);
+  // Lets go of the state folder once the writes before it are done.
+  void release_store();
   void reconfigure(Config config);
 
   // Until these are called, the store is used on the caller's thread and nothing is logged.
   void defer_with(Defer defer) { defer_ = std::move(defer); }
   void log_events() { logging_ = true; }
 
+  // Sees everything that is applied, before it is.
+  struct Tap {
+    std::function<void(const Listing&, Instant)> listing;
+    std::function<void(const Reading&)> reading;
+  };
+  void tap(Tap tap) { tap_ = std::move(tap); }
+
+  // Whether the devices found at the start have been read, or are overdue, and judged.
+  bool ready() const { return judged_when_ready_; }
   const Config& config() const { return config_; }
   const Monitor& monitor() const { return *monitor_; }
   Monitor& monitor() { return *monitor_; }
@@ -46,7 +58,9 @@ class Watch {
   std::shared_ptr<Store> store_;
   std::unique_ptr<Monitor> monitor_;
   Defer defer_;
+  Tap tap_;
   bool logging_ = false;
+  bool judged_when_ready_ = false;
   MonoTime next_evaluation_;
   MonoTime last_save_;
   unsigned saves_running_ = 0;

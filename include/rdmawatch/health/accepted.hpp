@@ -3,6 +3,7 @@
 #include <map>
 #include <optional>
 
+#include "rdmawatch/health/settings.hpp"
 #include "rdmawatch/model/node.hpp"
 
 namespace rdmawatch {
@@ -27,7 +28,7 @@ struct AcceptedDevice {
 using AcceptedInventory = std::map<DeviceId, AcceptedDevice>;
 
 // Returns whether anything changed.
-bool improve(AcceptedInventory& accepted, const Node& node, MonoTime now);
+bool improve(AcceptedInventory& accepted, const Node& node, const HealthSettings& settings, MonoTime now);
 const AcceptedPort* find_accepted(const AcceptedInventory& accepted, const UnitId& unit);
 
 }  // namespace rdmawatch

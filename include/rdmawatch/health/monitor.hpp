@@ -18,7 +18,8 @@ class Monitor {
   Monitor& operator=(const Monitor&) = delete;
 
   void apply(const Listing& listing, Instant at) { node_.apply(listing, at); }
-  void apply(const Reading& reading);
+  void apply(Reading reading);
+  void apply(const Notice& notice) { node_.apply(notice); }
   void evaluate(Instant now);
   void reconfigure(HealthSettings settings) { settings_ = std::move(settings); }
   void use_baseline(Baseline baseline) { baseline_ = std::move(baseline); }

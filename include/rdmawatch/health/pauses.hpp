@@ -11,6 +11,7 @@ struct PauseCounters {
   std::string_view direction;
   const Counter* frames;
   const Counter* time;
+  const Counter* merged_frames = nullptr;  // of all priorities together, which is all that some NICs count
 };
 
 // PFC and link-level pause, received and sent.

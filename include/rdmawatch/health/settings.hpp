@@ -62,12 +62,19 @@ struct Override {
   RuleTunings rules;
 };
 
+struct Device;
+
 struct HealthSettings {
   DeviceFilter filter;
+  std::vector<Selector> virtual_functions;
   Duration boot_grace = 5min;
   Duration retention = 35 * 24h;
   RuleTunings rules;
   std::vector<Override> overrides;
+
+  // Virtual functions come and go with the workload, and ethtool can hang on a busy one. So unless
+  // the config names them, they raise no alert and their netdevs are not read.
+  bool is_physical(const Device& device) const;
 };
 
 }  // namespace rdmawatch

@@ -102,7 +102,9 @@ struct PortStatus {
   std::optional<LogicalState> state;
   std::optional<PhysicalState> physical_state;
   std::optional<LinkRate> link_rate;
+  // These two are the model's to fill in, from the speed source.
   std::optional<BitRate> netdev_speed;
+  bool awaits_netdev_speed = false;
   std::optional<Lid> lid;
   std::optional<Lid> sm_lid;
   std::optional<unsigned> lmc;

@@ -25,6 +25,7 @@ struct SourceState {
   std::optional<Error> failure;  // of the last reading
   std::vector<std::string> problems;
   std::uint64_t errors = 0;  // failed readings and unreadable values
+  Payload payload;           // of the last reading
 
   // A failed reading withholds the one before it: an old value is never passed off as new.
   bool fresh(MonoTime now) const { return !failure && now <= fresh_until; }
@@ -36,9 +37,13 @@ struct Port {
   PortStatus status;                     // the last reading; see Device::status_of
   std::optional<PortStatus> last_known;  // the last reading in which the state could be read
   std::optional<MonoTime> last_unlinked;
+  std::optional<MonoTime> links_changed;  // the port's own, or a bond member's
+  std::optional<BitRate> last_rate;
+  bool has_netdev_speed = false;        // once it has, the driver's rough guess never stands in for it
   std::optional<WallTime> state_since;  // when a change was last seen
   bool seen_up = false;                 // since this process started
   GrowthWindow drops;                   // those seen by polling the state
+  std::map<std::string, std::string> module_serials;  // the last seen, by netdev
   CounterSet counters;
 };
 
@@ -50,6 +55,15 @@ struct Device {
   std::map<PortNumber, Port> ports;
   CounterSet counters;
   PerSource<SourceState> sources;
+  std::map<std::string, std::uint64_t> notices;  // how many of each kind
+  std::map<std::string, MonoTime> quiet_until;   // before which a kind makes no further event
+  std::optional<Notice> last_fatal;
+
+  // The source's last reading, if it is fresh.
+  template <typename T>
+  const T* latest(Source source, MonoTime now) const {
+    return sources[source].fresh(now) ? std::get_if<T>(&sources[source].payload) : nullptr;
+  }
 
   // False when the filter turned out to exclude every port.
   bool watched() const { return !info || !info->ports.empty(); }
@@ -65,7 +79,8 @@ class Node {
   explicit Node(Ledger earlier = {}) : departed_(std::move(earlier)) {}
 
   void apply(const Listing& listing, Instant at);
-  void apply(const Reading& reading);
+  void apply(Reading reading);
+  void apply(const Notice& notice);
 
   const std::map<DeviceId, Device>& all_devices() const { return devices_; }
   // The watched ones, in natural order of name.
@@ -74,6 +89,9 @@ class Node {
   const Port* find_port(const UnitId& unit) const;
   // Whether every first reading is in or overdue.
   bool ready(MonoTime now) const;
+
+  // What the sources said would let them see more.
+  const std::set<std::string>& advice() const { return advice_given_; }
 
   Ledger ledger() const;
   void forget_departed(WallTime last_seen_before);
@@ -88,7 +106,9 @@ class Node {
   void note_source(Device& device, const Reading& reading);
   void apply_info(Device& device, const DeviceInfo& info, Instant at);
   void apply_status(const Device& device, Port& port, const PortStatus& status, Instant at);
+  void update_rate(const Device& device, Port& port, Instant at);
   void apply_counters(Device& device, const CounterBlocks& blocks, const Reading& reading);
+  void note_changed_modules(Device& device, const Modules& modules, Instant at);
   CounterSet resume(const UnitId& unit);
   void index_devices();
   void record(Instant at, EventKind kind, const Device& device, std::optional<PortNumber> port,
@@ -98,6 +118,7 @@ class Node {
   std::vector<const Device*> watched_;
   Ledger departed_;
   std::vector<Event> events_;
+  std::set<std::string> advice_given_;
   bool listed_ = false;
   bool errors_changed_ = false;
 };

@@ -9,13 +9,28 @@
 
 #include "rdmawatch/base/time.hpp"
 #include "rdmawatch/model/device.hpp"
+#include "rdmawatch/model/hardware_health.hpp"
 
 namespace rdmawatch {
 
 // What is polled, each on its own schedule.
-enum class Source { Inventory, State, Counters, DriverCounters, Ethtool };
-inline constexpr std::array all_sources{Source::Inventory, Source::State, Source::Counters,
-                                        Source::DriverCounters, Source::Ethtool};
+enum class Source {
+  Inventory,
+  State,
+  Counters,
+  DriverCounters,
+  Ethtool,
+  Pcie,
+  Temperature,
+  Link,
+  Optics,
+  Resources,
+  Speed
+};
+inline constexpr std::array all_sources{Source::Inventory,      Source::State,   Source::Counters,
+                                        Source::DriverCounters, Source::Ethtool, Source::Pcie,
+                                        Source::Temperature,    Source::Link,    Source::Optics,
+                                        Source::Resources,      Source::Speed};
 std::string_view to_string(Source source);
 
 template <typename T>
@@ -30,7 +45,9 @@ class PerSource {
 };
 
 // The name space that a raw counter's name belongs to.
-enum class Origin { Pma, PmaExtended, Driver, Ethtool };
+enum class Origin { Pma, PmaExtended, Driver, Ethtool, Link, Aer };
+inline constexpr std::array all_origins{Origin::Pma,     Origin::PmaExtended, Origin::Driver,
+                                        Origin::Ethtool, Origin::Link,        Origin::Aer};
 std::string_view to_string(Origin origin);
 
 struct RawCounter {
@@ -50,12 +67,28 @@ struct CounterBlock {
 struct NotOffered {};
 using PortStatuses = std::vector<PortStatus>;
 using CounterBlocks = std::vector<CounterBlock>;
-using Payload = std::variant<NotOffered, Error, DeviceInfo, PortStatuses, CounterBlocks>;
+struct PcieReading {
+  PcieLinks links;
+  CounterBlocks counters;
+};
+
+struct LinkReading {
+  std::vector<NetdevLink> links;
+  CounterBlocks counters;
+};
+
+using Temperatures = std::vector<Temperature>;
+using Modules = std::vector<Module>;
+using NetdevSpeeds = std::map<PortNumber, BitRate>;
+using Payload = std::variant<NotOffered, Error, DeviceInfo, PortStatuses, CounterBlocks, PcieReading,
+                             Temperatures, LinkReading, Modules, Resources, NetdevSpeeds>;
 
 struct Sample {
   Payload payload;
   // What could not be read, in words that stay the same while the cause lasts.
   std::vector<std::string> problems;
+  // What would let us see more. It concerns the whole machine, and is said once.
+  std::string advice;
 };
 
 struct Reading {
@@ -65,6 +98,16 @@ struct Reading {
   Duration took{};
   Duration interval{};  // until the next reading of this source
   Sample sample;
+};
+
+// Something that a driver announced, as a verbs event or in the kernel log.
+struct Notice {
+  DeviceId device;
+  std::optional<PortNumber> port;
+  Instant at;
+  std::string kind;
+  std::string text;
+  bool fatal = false;
 };
 
 using Listing = std::vector<DeviceEntry>;

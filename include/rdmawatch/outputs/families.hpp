@@ -4,6 +4,7 @@
 #include <prometheus/metric_family.h>
 
 #include <map>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -36,6 +37,8 @@ class Families final : public prometheus::Collectable {
  public:
   void add(const Metric& metric, Labels labels, double value);
   void add(const Counter& counter, Labels labels, double value);
+  // For labels whose text comes from a device, which may repeat itself: the first value stays.
+  void add_once(const Metric& metric, const Labels& labels, double value);
 
   std::vector<prometheus::MetricFamily> Collect() const override { return families_; }
   // In the text format, version 0.0.4.
@@ -45,6 +48,7 @@ class Families final : public prometheus::Collectable {
   void add_sample(std::size_t family, Labels labels, double value);
 
   std::vector<prometheus::MetricFamily> families_;
+  std::set<std::pair<const Metric*, Labels>> added_once_;
   std::map<const void*, std::size_t> places_;  // by the address of the definition
 };
 

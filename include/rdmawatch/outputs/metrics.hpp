@@ -8,6 +8,7 @@ namespace rdmawatch {
 
 struct MetricOptions {
   bool simulated = false;
+  bool node_exporter = false;  // also its node_infiniband_* series
 };
 
 // The exposition of what `monitor` knows at `now`. Stale readings are left out.

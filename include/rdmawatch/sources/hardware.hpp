@@ -16,7 +16,7 @@ struct ReadOptions {
   std::vector<std::string> extra_ethtool;  // globs
   Duration details_interval = 30s;         // how often to read what rarely changes without the port's state
   bool every_detail = false;               // also read what only `status` shows
-  bool operator==(const ReadOptions&) const = default;
+  bool optics = true;
 };
 
 struct ReadRequest {
@@ -26,6 +26,10 @@ struct ReadRequest {
   std::shared_ptr<const ReadOptions> options;
   Instant at;
 };
+
+// Whether an ethtool statistic is in the catalog, or matches one of the `extra` globs.
+bool is_wanted_statistic(const std::string& name, const DeviceEntry& device,
+                         const std::vector<std::string>& extra);
 
 // The code of the Error that says: this name no longer belongs to the device, so list the devices again.
 inline constexpr int device_moved = ESTALE;

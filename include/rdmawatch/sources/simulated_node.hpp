@@ -37,6 +37,11 @@ struct SimulatedDevice {
   DeviceEntry entry;
   DeviceInfo info;  // without ports
   SimulatedPort port;
+  PcieLinks pcie;
+  SimulatedCounters aer;
+  Temperatures temperatures;
+  Modules modules;
+  Resources resources;
   bool present = true;
   PerSource<bool> failing;
 };

@@ -95,7 +95,15 @@ void read_intervals(const Field& field, PerSource<Duration>& intervals) {
                     }});
   }
   field.read_keys(keys);
-  if (!given[Source::DriverCounters]) intervals[Source::DriverCounters] = intervals[Source::Counters];
+  using enum Source;
+  for (const auto& [follower, leader] : {std::pair{DriverCounters, Counters},
+                                         {Resources, Counters},
+                                         {Pcie, Inventory},
+                                         {Speed, Inventory},
+                                         {Link, Optics},
+                                         {Temperature, Optics}}) {
+    if (!given[follower]) intervals[follower] = intervals[leader];
+  }
 }
 
 void read_root(const Field& root, Config& config) {
@@ -111,7 +119,9 @@ void read_root(const Field& root, Config& config) {
        [&](const Field& devices) {
          devices.read_keys(
              {{"include", [&](const Field& value) { health.filter.include = read_selectors(value); }},
-              {"exclude", [&](const Field& value) { health.filter.exclude = read_selectors(value); }}});
+              {"exclude", [&](const Field& value) { health.filter.exclude = read_selectors(value); }},
+              {"virtual_functions",
+               [&](const Field& value) { health.virtual_functions = read_selectors(value); }}});
        }},
       {"intervals", [&](const Field& value) { read_intervals(value, config.intervals); }},
       {"ethtool",
@@ -120,6 +130,18 @@ void read_root(const Field& root, Config& config) {
                                for (const Field& item : value.items())
                                  config.extra_ethtool.push_back(item.text());
                              }}});
+       }},
+      {"sources",
+       [&](const Field& sources) {
+         sources.read_keys(
+             {{"optics", [&](const Field& value) { config.sources.optics = value.boolean(); }},
+              {"verbs_events", [&](const Field& value) { config.sources.verbs_events = value.boolean(); }},
+              {"kernel_log", [&](const Field& value) { config.sources.kernel_log = value.boolean(); }}});
+       }},
+      {"compat",
+       [&](const Field& value) {
+         for (const Field& item : value.items())
+           config.node_exporter_compat = item.choice({"node_exporter"}) == 0;
        }},
       {"boot_grace", [&](const Field& value) { health.boot_grace = value.duration(0s, 24h); }},
       {"history",

@@ -36,7 +36,7 @@ void judge_pause_growth(const PortView& view, const PauseCounters& pause, const 
   const auto steady = static_cast<double>(steady_frames(view, observed.series, settings.window));
   if (steady == 0 || steady < settings.min_count) return;
 
-  const bool has_frames = observed.key.counter == pause.frames;
+  const bool has_frames = observed.key.counter != pause.time;
   std::string message = has_frames ? fmt::format("{} pause frames a second {} throughout the last {}",
                                                  format_quantity(growth.per_second()), pause.direction,
                                                  format_duration(settings.window))
@@ -64,11 +64,11 @@ void pause_growth(RuleRun& run) {
   run.each_port([](const PortView& view, Case& current) {
     if (view.blind_to({})) current.unknown();
     for (const PauseCounters& pause : pause_counters()) {
-      // Some NICs count time per priority, but frames only for all priorities together.
-      const auto frames = view.observe(*pause.frames);
-      for (const Observed& observed : frames.empty() ? view.observe(*pause.time) : frames) {
-        judge_pause_growth(view, pause, observed, current);
-      }
+      // The most telling counter that this NIC has.
+      auto series = view.observe(*pause.frames);
+      if (series.empty()) series = view.observe(*pause.time);
+      if (series.empty() && pause.merged_frames != nullptr) series = view.observe(*pause.merged_frames);
+      for (const Observed& observed : series) judge_pause_growth(view, pause, observed, current);
     }
   });
 }

@@ -21,6 +21,11 @@ SimulatedDevice simulated_adapter(unsigned index, LinkLayer layer) {
                   fmt::format("0000:{:02x}:00.0", 0x18 + 0x10 * index), guid};
   device.info = {"CA",     guid,        "28.41.1000", "simulated adapter",
                  "MT4129", "SIMULATED", "0",          index < 4 ? 0 : 1};
+  device.pcie.current = device.pcie.card = device.pcie.slot =
+      layer == LinkLayer::InfiniBand ? PcieLink{32, 16} : PcieLink{16, 16};
+  add_counters(device.aer, {"TOTAL_ERR_COR", "TOTAL_ERR_NONFATAL", "TOTAL_ERR_FATAL"});
+  device.temperatures = {{"asic", 58.0 + index, {.high_alarm = 105, .high_warning = 95}}};
+  device.resources = {{"qp", 130}, {"cq", 66}, {"mr", 24}, {"pd", 9}};
   SimulatedPort& port = device.port;
   port.info = {PortNumber{1}, layer};
   port.status.number = port.info.number;
@@ -137,6 +142,20 @@ SimulatedDevice simulated_roce_adapter(unsigned index) {
              "link_down_events_phy", "tx_pause_storm_warning_events", "tx_pause_storm_error_events",
              "outbound_pci_stalled_rd_events", "outbound_pci_stalled_wr_events"});
   wire["rx_corrected_bits_phy"].per_second = 40;
+  const auto lanes = [](double value) {
+    return std::map<unsigned, double>{{0, value}, {1, value * 1.04}, {2, value * 0.97}, {3, value * 1.02}};
+  };
+  device.modules = {{port.info.number,
+                     port.info.netdev,
+                     "SFF-8636",
+                     "SIMULATED",
+                     "100G-SR4",
+                     fmt::format("SIM{:05}", index),
+                     {{{0, 44.5}}, {80, -10, 70, 0}},
+                     {{{0, 3.3}}, {3.6, 3.0, 3.5, 3.1}},
+                     {lanes(8e-4), {3.4e-3, 5e-5, 1.7e-3, 9e-5}},
+                     {lanes(9e-4), {3.4e-3, 7e-5, 1.7e-3, 1.4e-4}},
+                     {lanes(7e-3), {1.2e-2, 3e-3, 1e-2, 4e-3}}}};
   port.carry(BitRate::gigabits(60 + 5 * (index % 4)));
   return device;
 }

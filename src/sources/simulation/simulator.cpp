@@ -10,7 +10,7 @@
 namespace rdmawatch {
 namespace {
 
-CounterBlock read_block(const SimulatedCounters& counters, Origin origin, PortNumber port,
+CounterBlock read_block(const SimulatedCounters& counters, Origin origin, std::optional<PortNumber> port,
                         const std::string& netdev = "") {
   CounterBlock block{origin, port, netdev};
   block.counters.reserve(counters.size());
@@ -49,6 +49,26 @@ Payload read_device(const SimulatedDevice& device, Source source, const ReadRequ
       }
       return blocks.empty() ? Payload(NotOffered{}) : Payload(std::move(blocks));
     }
+    case Source::Pcie:
+      return PcieReading{device.pcie, {read_block(device.aer, Origin::Aer, std::nullopt)}};
+    case Source::Temperature:
+      return device.temperatures;
+    case Source::Link: {
+      LinkReading reading;
+      for (const std::string& netdev : request.netdevs) {
+        reading.links.push_back(
+            {port.info.number, netdev, "rs", port.status.linked() == false ? "no cable" : ""});
+      }
+      return reading.links.empty() ? Payload(NotOffered{}) : Payload(std::move(reading));
+    }
+    case Source::Optics:
+      return device.modules.empty() || !request.options->optics ? Payload(NotOffered{})
+                                                                : Payload(device.modules);
+    case Source::Resources:
+      return device.resources;
+    case Source::Speed:
+      return port.status.netdev_speed ? Payload(NetdevSpeeds{{port.info.number, *port.status.netdev_speed}})
+                                      : Payload(NotOffered{});
   }
   return NotOffered{};
 }
@@ -110,6 +130,7 @@ class World {
     const auto count = [&](SimulatedCounters& counters) {
       for (auto& [name, counter] : counters) counter.value += counter.per_second * seconds;
     };
+    count(device.aer);
     count(port.pma);
     count(port.driver);
     for (auto& [netdev, counters] : port.ethtool) count(counters);

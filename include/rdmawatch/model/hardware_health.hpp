@@ -1,0 +1,79 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "rdmawatch/model/device.hpp"
+
+namespace rdmawatch {
+
+struct PcieLink {
+  double gigatransfers = 0;  // a second, on each lane
+  unsigned lanes = 0;
+
+  // What the link carries in each direction after line encoding, before packet overhead.
+  BitRate capacity() const;
+  bool operator==(const PcieLink&) const = default;
+};
+// "32 GT/s x16"
+std::string to_string(PcieLink link);
+
+struct PcieLinks {
+  std::optional<PcieLink> current;
+  std::optional<PcieLink> card;  // the most that each end can do
+  std::optional<PcieLink> slot;
+
+  // What the two ends should have agreed on.
+  std::optional<PcieLink> attainable() const;
+};
+
+// A device's own limits for one quantity.
+struct Limits {
+  std::optional<double> high_alarm;
+  std::optional<double> low_alarm;
+  std::optional<double> high_warning;
+  std::optional<double> low_warning;
+};
+
+struct Temperature {
+  std::string sensor;
+  double celsius = 0;
+  Limits limits;
+};
+
+struct NetdevLink {
+  PortNumber port{};
+  std::string netdev;
+  std::string fec;          // "rs", "baser", ...; empty when unknown
+  std::string down_reason;  // empty when up or unknown
+};
+
+// One quantity that a module monitors: a single value, or one for each lane.
+struct Monitored {
+  std::map<unsigned, double> values;
+  Limits limits;
+};
+
+// A transceiver, or the plug of a cable.
+struct Module {
+  PortNumber port{};
+  std::string netdev;
+  std::string standard;
+  std::string vendor;
+  std::string part;
+  std::string serial;
+  Monitored celsius;
+  Monitored supply_volts;
+  Monitored receive_watts;
+  Monitored transmit_watts;
+  Monitored bias_amperes;
+};
+
+// Queue pairs, completion queues and the like, by the kernel's names for them.
+using Resources = std::map<std::string, std::uint64_t>;
+
+}  // namespace rdmawatch

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "rdmawatch/base/file.hpp"
+
+namespace rdmawatch {
+
+// What the kernel's notifications say may have changed. They only bring reads forward: nothing is believed
+// from them.
+struct Changes {
+  bool devices = false;
+  bool anything = false;          // notifications were lost
+  std::set<std::string> netdevs;  // whose link, name or bond changed
+};
+
+// A subscription to one kind of notification.
+class KernelEvents {
+ public:
+  // Link events, device uevents and RDMA netlink's own events (Linux 6.12), as far as they can be had.
+  static std::vector<KernelEvents> subscribe();
+
+  int descriptor() const { return socket_.get(); }
+  // Reads what is waiting, without blocking.
+  Changes drain() const;
+
+ private:
+  KernelEvents(FileDescriptor socket, int bus) : socket_(std::move(socket)), bus_(bus) {}
+
+  FileDescriptor socket_;
+  int bus_;
+};
+
+}  // namespace rdmawatch

@@ -1,0 +1,178 @@
+// Polling, sped up by what the kernel announces.
+#include <algorithm>
+
+#include "feed.hpp"
+#include "rdmawatch/base/log.hpp"
+#include "rdmawatch/daemon/live_polling.hpp"
+#include "rdmawatch/sources/kernel_events.hpp"
+#include "rdmawatch/sources/kernel_log.hpp"
+#include "rdmawatch/sources/verbs_events.hpp"
+
+namespace rdmawatch {
+namespace {
+
+// The kernel announces some changes before sysfs shows them, so each is looked at again after this.
+// Further announcements wait for that look, which bounds the reads that a flapping link can cause.
+constexpr Duration settle_time = 250ms;
+
+bool has_netdev(const Device& device, const std::function<bool(const std::string&)>& matches) {
+  return std::ranges::any_of(device.ports, [&](const auto& port) {
+    const PortInfo& info = port.second.info;
+    return !info.netdev.empty() && (matches(info.netdev) || std::ranges::any_of(info.members, matches));
+  });
+}
+
+class LiveFeed final : public Feed {
+ public:
+  explicit LiveFeed(Rig rig) : rig_(std::move(rig)) {}
+
+  Watch& watch() override { return *rig_.watch; }
+  Instant now() const override { return Instant::now(); }
+  bool simulated() const override { return rig_.simulated; }
+
+  void start(EventLoop& loop) override {
+    loop_ = &loop;
+    settle_.emplace(loop, [this] { settle(); });
+    polling_.emplace(loop, *rig_.poller, watch(), [this] { follow_verbs(); });
+    if (simulated()) return;
+    subscriptions_ = KernelEvents::subscribe();
+    for (const KernelEvents& events : subscriptions_) {
+      listeners_.push_back(
+          loop.on_readable(events.descriptor(), [this, &events] { on_changes(events.drain()); }));
+    }
+    follow_kernel_log();
+  }
+
+  void reconfigure() override {
+    rig_.poller->reconfigure();
+    follow_kernel_log();
+    polling_->step();
+  }
+
+ private:
+  const Node& node() const { return rig_.watch->monitor().node(); }
+
+  void on_changes(const Changes& changes) {
+    if (changes.devices || changes.anything) {
+      if (!std::exchange(relist_, true)) rig_.poller->list_now();
+    }
+    for (const Device* device : node().devices()) {
+      if (changes.anything ||
+          has_netdev(*device, [&](const std::string& netdev) { return changes.netdevs.contains(netdev); }))
+        suspect(device->id);
+    }
+    arm();
+  }
+
+  void suspect(const DeviceId& device) {
+    if (suspects_.insert(device).second) rig_.poller->read_now(device, Source::State);
+  }
+
+  void arm() {
+    if (!relist_ && suspects_.empty()) return;
+    if (!std::exchange(settling_, true)) settle_->set(now().mono + settle_time);
+    polling_->step();
+  }
+
+  void settle() {
+    settling_ = false;
+    if (std::exchange(relist_, false)) {
+      rig_.poller->list_now();
+      // A netdev may have been attached to a port that had none.
+      for (const Device* device : node().devices()) {
+        if (!has_netdev(*device, [](const std::string&) { return true; }))
+          rig_.poller->read_now(device->id, Source::Inventory);
+      }
+    }
+    for (const DeviceId& device : std::exchange(suspects_, {})) {
+      for (const Source source : {Source::State, Source::Speed, Source::Inventory})
+        rig_.poller->read_now(device, source);
+    }
+    polling_->step();
+  }
+
+  void follow_kernel_log() {
+    const bool wanted = watch().config().sources.kernel_log && !simulated();
+    if (wanted == std::exchange(wants_kernel_log_, wanted)) return;
+    log_listener_.reset();
+    kernel_log_.reset();
+    if (!wanted) return;
+    auto opened = KernelLog::open();
+    if (!opened) return log::warning("{}", opened.error().message);
+    kernel_log_ = std::move(*opened);
+    log_listener_ = loop_->on_readable(kernel_log_->descriptor(), [this] {
+      for (const Notice& notice : kernel_log_->drain()) attribute(notice);
+    });
+  }
+
+  // A message that names none of our devices is about another NIC, except for a lockup, which names only the
+  // driver.
+  void attribute(Notice notice) {
+    notice.at = now();
+    const auto named = [&](const std::string& name) { return mentions(notice.text, name); };
+    const bool lockup = notice.text.starts_with("BUG: soft lockup");
+    for (const Device* device : node().devices()) {
+      const DeviceEntry& entry = device->entry;
+      const bool by_address = entry.function != FunctionKind::Sub && named(entry.pci_address);
+      if (!by_address && !named(entry.name) && !has_netdev(*device, named) &&
+          !(lockup && named(entry.driver)))
+        continue;
+      notice.device = device->id;
+      watch().apply(notice);
+      if (lockup) return;
+    }
+  }
+
+  void follow_verbs() {
+    const bool wanted = watch().config().sources.verbs_events && !simulated();
+    std::erase_if(verbs_, [&](const auto& held) {
+      const Device* device = node().find(held.first);
+      return !wanted || device == nullptr || device->entry != held.second.first;
+    });
+    if (!wanted) return;
+    for (const Device* device : node().devices()) {
+      if (!device->info || !device->info->kernel_index || verbs_.contains(device->id) ||
+          !watch().config().health.is_physical(*device))
+        continue;
+      const auto report = [this, post = loop_->poster(), id = device->id](const Result<Notice>& outcome) {
+        post([this, id, outcome] { on_verbs_event(id, outcome); });
+      };
+      verbs_[device->id] = {device->entry, std::make_unique<VerbsEvents>(device->entry.name, report)};
+    }
+  }
+
+  void on_verbs_event(const DeviceId& device, Result<Notice> notice) {
+    if (!notice) {
+      if (verbs_failures_.insert(notice.error().message).second) log::warning("{}", notice.error().message);
+      return;
+    }
+    notice->device = device;
+    notice->at = now();
+    watch().apply(*notice);
+    suspect(device);
+    arm();
+  }
+
+  Rig rig_;
+  EventLoop* loop_ = nullptr;
+  std::optional<Timer> settle_;
+  std::optional<LivePolling> polling_;
+  std::vector<KernelEvents> subscriptions_;
+  std::vector<EventLoop::Listener> listeners_;
+  std::set<DeviceId> suspects_;
+  bool relist_ = false;
+  bool settling_ = false;
+  bool wants_kernel_log_ = false;
+  std::optional<KernelLog> kernel_log_;
+  EventLoop::Listener log_listener_;
+  std::map<DeviceId, std::pair<DeviceEntry, std::unique_ptr<VerbsEvents>>> verbs_;
+  std::set<std::string> verbs_failures_;
+};
+
+}  // namespace
+
+std::unique_ptr<Feed> live_feed(Rig rig) {
+  return std::make_unique<LiveFeed>(std::move(rig));
+}
+
+}  // namespace rdmawatch

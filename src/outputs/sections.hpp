@@ -1,0 +1,12 @@
+#pragma once
+
+#include "rdmawatch/model/node.hpp"
+#include "rdmawatch/outputs/families.hpp"
+
+// The parts of an exposition that have files of their own. `labels` name the device.
+namespace rdmawatch {
+
+void add_hardware_metrics(Families& families, const Device& device, const Labels& labels, MonoTime now);
+void add_node_exporter_metrics(Families& families, const Device& device, const Labels& labels, MonoTime now);
+
+}  // namespace rdmawatch

@@ -13,7 +13,7 @@ from lab.vm import Guest
 
 
 def pytest_collection_modifyitems(items):
-    """A test of what only one kernel has does not exist on the other, which is not the same as being skipped."""
+    """A test for one kernel does not exist on the other, so that a skip always means something is missing."""
     def applies(item):
         mark = item.get_closest_marker("only_on_kernel")
         return mark is None or item.callspec.params["guest"] in mark.args

@@ -6,11 +6,14 @@ from lab.wait import wait_until
 
 
 def test_dcb_shows_what_was_set(guest, driver):
-    netdev = driver.add("roce0").netdev()
+    card = driver.add("roce0")
+    netdev = card.netdev()
     netdev.set_pfc([3, 4], sent=range(8), received=range(10, 18), delay=7)
     netdev.set_ets(classes=[0, 0, 0, 1, 1, 0, 2, 0], bandwidths=[30, 60, 10, 0, 0, 0, 0, 0], willing=True)
     netdev.set_buffers([0, 0, 0, 1, 1, 0, 0, 0], [4096, 8192, 0, 0, 0, 0, 0, 0])
     netdev.set_dcbx(0x09)
+    netdev.set_pfc([5], peer=True)
+    netdev.set_ets(classes=[1] * 8, bandwidths=[0, 100, 0, 0, 0, 0, 0, 0], peer=True)
     netdev.add_app("dscp-prio", 26, 3)
 
     def show(part):
@@ -23,6 +26,8 @@ def test_dcb_shows_what_was_set(guest, driver):
     assert (buffer["prio_buffer"][3], buffer["buffer_size"][:2], buffer["total_size"]) == (1, [4096, 8192], 12288)
     assert show("app")["dscp_prio"] == [[26, 3]]
     assert guest.run(["dcb", "dcbx", "show", "dev", netdev.name]).text.split() == ["host", "ieee"]
+    # The kernel fetches the peer's settings too, but dcb does not show them.
+    assert card.calls().keys() >= {"peer_getpfc", "peer_getets"}
 
 
 def test_calls_are_counted_failed_delayed_and_released(guest, driver):
@@ -36,3 +41,5 @@ def test_calls_are_counted_failed_delayed_and_released(guest, driver):
         wait_until(lambda: card.waiting() == {"process_mad": 1}, "the read to hang")
     assert (reader.wait(), reader.output()) == (0, "5\n")
     assert card.calls() - before == {"process_mad": 2}
+    card.port().raise_event("lid_change")
+    wait_until(lambda: (card.calls() - before)["query_port"], "the kernel to answer the event with a query")

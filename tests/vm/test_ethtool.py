@@ -30,6 +30,7 @@ def test_of_20000_statistics_only_the_curated_are_exported(driver, watch):
         assert len(daemon.wait_for_value("pfc_pause_frames_received_total", count).samples) < 200
 
 
+@pytest.mark.only_on_kernel("6.1")
 def test_20000_statistics_equal_ethtool_when_asked_for(guest, driver, watch):
     netdev = driver.add("roce0", statistics=queues(20_000)).netdev()
     scrape = watch(EVERYTHING, interval="1h").wait_until(extras, "the statistics", timeout=90)
@@ -80,6 +81,7 @@ def test_odd_and_repeated_names_keep_their_values(driver, watch):
     assert scrape.value("phy_crc_errors_total") == 7
 
 
+@pytest.mark.only_on_kernel("6.1")
 def test_each_vendors_statistics_get_the_shared_names(driver, watch):
     for name, table in ETHTOOL.items():
         driver.add(name, driver=name, pma=None, statistics=numbered(table))

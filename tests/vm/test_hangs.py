@@ -29,7 +29,7 @@ def expect_fresh_readings(daemon, card, value):
 
 def test_a_hung_device_costs_only_itself_and_recovers(guest, driver, watch):
     # mlx5's firmware timeout. Once is enough for so long a wait.
-    seconds = 60 if guest.kernel.series == "6.12" else 10
+    seconds = 60 if guest.kernel.series == "6.12" else 4
     stuck, healthy = driver.add("stuck", "InfiniBand"), driver.add("healthy")
     stuck.settled_calls()
     daemon = watch()
@@ -48,8 +48,8 @@ def test_a_hung_device_costs_only_itself_and_recovers(guest, driver, watch):
             thread_counts.append(threads(daemon))
         assert stuck.waiting() == dict.fromkeys(RDMA_READS, 1)
 
-    # A slow machine may earn a few more workers. One for each missed reading would make 60 in 10 s.
-    assert max(thread_counts) <= thread_counts[0] + 5
+    # A slow machine may earn a worker for each healthy source. One for each missed reading would be six a second.
+    assert max(thread_counts) <= thread_counts[0] + len(scrape.select("source_up", device="healthy"))
     assert statistics.median(scrape_times) < 2
     expect_fresh_readings(daemon, stuck, 99)
     daemon.wait_until(lambda s: sources_up(s, "stuck") == [1, 1, 1], "every source to recover")

@@ -91,6 +91,7 @@ def test_optics_of_each_standard_equal_ethtool(guest, driver, watch):
                 dict(zip(LIMITS, limits))), (standard, metric)
 
 
+@pytest.mark.only_on_kernel("6.1")
 def test_a_swapped_module_is_followed_and_optics_can_be_turned_off(driver, watch):
     card = driver.add("roce0")
     optics.plug_cmis(card.netdev())

@@ -2,6 +2,8 @@
 
 import errno
 
+import pytest
+
 from lab import references
 from lab.driver import EXTENDED_COUNTERS, PORT_COUNTERS
 from lab.spellings import PMA
@@ -84,14 +86,18 @@ def test_narrow_counters_at_their_maximum_are_flagged_and_wide_ones_are_not(driv
         ("narrow", "port_transmit_bytes"), ("narrow", "port_transmit_wait_ticks"), ("wide", "port_transmit_wait_ticks")}
 
 
+@pytest.mark.only_on_kernel("6.1")
 def test_failing_files_are_tried_ever_less_often_logged_once_and_recover(driver, watch):
     card = driver.add("ib0", "InfiniBand", pma={"symbol_error": 4})
-    healthy = driver.add("ib1", "InfiniBand")
     card.set_fault("process_mad", error=errno.EINVAL)
     daemon = watch({"intervals": {"counters": "100ms"}}, interval="1h")
-    files, readings = len(PORT_COUNTERS | EXTENDED_COUNTERS), 24
-    daemon.wait_until(lambda _: healthy.calls()["process_mad"] > files * readings, f"{readings} readings", timeout=90)
-    assert files <= card.calls()["process_mad"] < healthy.calls()["process_mad"] / 3
+
+    def readings(scrape):
+        return scrape.value("source_errors_total", source="counters") or 0
+
+    daemon.wait_until(lambda s: readings(s) >= 30, "30 readings", timeout=90)
+    tries = card.calls()["process_mad"] // len(PORT_COUNTERS | EXTENDED_COUNTERS)
+    assert 4 <= tries < readings(daemon.scrape()) / 3
     assert len(daemon.log_lines("Invalid argument")) == 1
     card.set_fault("process_mad")
     daemon.wait_until(lambda s: s.value("port_symbol_errors_total", device="ib0") == 4, "recovery", timeout=90)

@@ -81,8 +81,11 @@ def test_each_port_of_a_card_has_its_own_link_layer_rate_and_counters(sysfs, rea
 def test_a_roce_port_takes_the_speed_of_its_netdev_when_that_is_known(sysfs, serve):
     function = sysfs.add_function()
     sysfs.add_device("mlx5_0", link_layer="Ethernet", function=function)
-    netdev = sysfs.add_netdev("eth0", function, dev_port=0, speed=400_000)
+    netdev = sysfs.add_netdev("eth0", function, dev_port=0, speed=-1)
     daemon = serve()
-    daemon.wait_for_value("port_rate_bytes_per_second", 400e9 / 8)
-    netdev.write("speed", -1)
     daemon.wait_for_value("port_rate_bytes_per_second", 100e9 / 8)
+    netdev.write("speed", 400_000)
+    daemon.wait_for_value("port_rate_bytes_per_second", 400e9 / 8)
+    # Going back to the driver's guess would look like a change of speed.
+    netdev.write("speed", -1)
+    daemon.wait_for_value("port_rate_bytes_per_second", None)

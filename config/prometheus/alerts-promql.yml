@@ -1,0 +1,96 @@
+# Symbol errors, link downs and PFC pause growth judged by Prometheus from the raw counters, for sites that tune
+# centrally. Needs Prometheus 2.42 or later, for keep_firing_for.
+groups:
+  - name: rdmawatch-promql
+    rules:
+      # These make alerts.yml stop forwarding the daemon's verdict on the same rules.
+      - record: rdmawatch:rule:in_promql
+        expr: vector(1)
+        labels: {rule: RdmaSymbolErrors}
+      - record: rdmawatch:rule:in_promql
+        expr: vector(1)
+        labels: {rule: RdmaLinkDowned}
+      - record: rdmawatch:rule:in_promql
+        expr: vector(1)
+        labels: {rule: RdmaPfcPauseGrowth}
+
+      # Errors come with every link drop, so a window that holds a drop is left to RdmaLinkDowned.
+      - record: port:rdmawatch_bit_errors:ratio
+        expr: |
+          (
+            (rate(rdmawatch_port_symbol_errors_total[12m]) and increase(rdmawatch_port_symbol_errors_total[12m]) >= 3)
+            or
+            (rate(rdmawatch_phy_symbol_errors_total[12m]) and increase(rdmawatch_phy_symbol_errors_total[12m]) >= 3)
+          )
+          / ignoring (netdev) group_left () (8 * max_over_time(rdmawatch_port_rate_bytes_per_second[12m]))
+          unless ignoring (netdev) increase(rdmawatch_port_link_downed_total[12m]) > 0
+          unless increase(rdmawatch_phy_link_down_events_total[12m]) > 0
+
+      - alert: RdmaSymbolErrors
+        expr: port:rdmawatch_bit_errors:ratio > 1e-14
+        keep_firing_for: 5m
+        labels: {severity: warning}
+        annotations: &symbol_errors
+          summary: Symbol errors are growing on an RDMA link.
+          description: >-
+            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} on
+            {{ $labels.instance }}{{ with $labels.netdev }} ({{ . }}){{ end }} has too high a bit error ratio. Clean,
+            reseat or replace the cable.
+          runbook_url: >-
+            {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmasymbolerrors
+
+      - alert: RdmaSymbolErrors
+        expr: port:rdmawatch_bit_errors:ratio > 1e-12
+        keep_firing_for: 5m
+        labels: {severity: critical}
+        annotations: *symbol_errors
+
+      # The window is shorter than a reboot, so that it never compares counters from both sides of one.
+      - alert: RdmaLinkDowned
+        expr: |
+          max without (netdev) (
+            increase(rdmawatch_port_link_downed_total[2m]) > 0 or increase(rdmawatch_phy_link_down_events_total[2m]) > 0
+          )
+        keep_firing_for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: An RDMA link dropped.
+          description: >-
+            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} on {{ $labels.instance }} lost its link and
+            has it again. Unless someone worked on it, look at its symbol errors and optics.
+          runbook_url: >-
+            {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmalinkdowned
+
+      - record: priority:rdmawatch_pause_frames:rate
+        expr: |
+          label_replace(rate(rdmawatch_pfc_pause_frames_received_total[2m]), "direction", "received", "", "")
+          or label_replace(rate(rdmawatch_pfc_pause_frames_sent_total[2m]), "direction", "sent", "", "")
+      - record: priority:rdmawatch_paused:ratio
+        expr: |
+          label_replace(rate(rdmawatch_pfc_pause_received_seconds_total[2m]), "direction", "received", "", "")
+          or label_replace(rate(rdmawatch_pfc_pause_sent_seconds_total[2m]), "direction", "sent", "", "")
+
+      - alert: RdmaPfcPauseGrowth
+        expr: priority:rdmawatch_pause_frames:rate > 0 or priority:rdmawatch_paused:ratio > 0
+        for: 5m
+        keep_firing_for: 5m
+        labels: {severity: info}
+        annotations: &pause_growth
+          summary: PFC pauses keep growing.
+          description: >-
+            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} on
+            {{ $labels.instance }}{{ with $labels.netdev }} ({{ . }}){{ end }} has {{ $labels.direction }} pauses for
+            minutes{{ with $labels.priority }} on priority {{ . }}{{ end }}. Sent pauses point to this host, received
+            ones to the network.
+          runbook_url: >-
+            {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmapfcpausegrowth
+
+      # Frames say little about the time lost, so they count only where the NIC has no duration counter.
+      - alert: RdmaPfcPauseGrowth
+        expr: |
+          priority:rdmawatch_paused:ratio > 0.05
+          or (priority:rdmawatch_pause_frames:rate > 1000 unless priority:rdmawatch_paused:ratio)
+        for: 5m
+        keep_firing_for: 5m
+        labels: {severity: warning}
+        annotations: *pause_growth

@@ -1,0 +1,265 @@
+# Forwards the daemon's alerts under their own names. Thresholds and severities are set in rdmawatch.yaml.
+groups:
+  - name: rdmawatch-alerts
+    rules:
+      # A failed scrape ends a series at once, which would resolve its alert and page again afterwards. So an alert is
+      # held for as long as its daemon does not answer, and for two minutes more.
+      - record: rdmawatch:alert:held
+        expr: |
+          max_over_time(rdmawatch_alert[2m])
+          or (rdmawatch:alert:held and on (job, instance) min_over_time(up[2m]) == 0)
+
+      - alert: RdmaPortDown
+        expr: rdmawatch:alert:held{rule="RdmaPortDown"}
+        annotations:
+          summary: An RDMA port is down.
+          description: >-
+            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} on {{ $labels.instance }} has been up before,
+            or is expected to be, and is not. Check the cable and the switch port.
+          runbook_url: >-
+            {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmaportdown
+
+      - alert: RdmaNoSubnetManager
+        expr: rdmawatch:alert:held{rule="RdmaNoSubnetManager"}
+        annotations:
+          summary: An InfiniBand port has no subnet manager.
+          description: >-
+            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} on {{ $labels.instance }} has a link, but
+            nothing has activated it. Check that a subnet manager runs.
+          runbook_url: >-
+            {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmanosubnetmanager
+
+      - alert: RdmaDeviceMissing
+        expr: rdmawatch:alert:held{rule="RdmaDeviceMissing"}
+        annotations:
+          summary: An RDMA device is missing.
+          description: >-
+            {{ $labels.device }} on {{ $labels.instance }} is known or expected, and is not there. Look in lspci and
+            the kernel log.
+          runbook_url: >-
+            {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmadevicemissing
+
+      - alert: RdmaLinkDowned
+        expr: rdmawatch:alert:held{rule="RdmaLinkDowned"} unless on (rule) rdmawatch:rule:in_promql
+        annotations:
+          summary: An RDMA link dropped.
+          description: >-
+            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} on {{ $labels.instance }} lost its link and
+            has it again. Unless someone worked on it, look at its symbol errors and optics.
+          runbook_url: >-
+            {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmalinkdowned
+
+      - alert: RdmaPortFlapping
+        expr: rdmawatch:alert:held{rule="RdmaPortFlapping"}
+        annotations:
+          summary: An RDMA link keeps dropping.
+          description: >-
+            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} on {{ $labels.instance }} has dropped or
+            retrained repeatedly. Drain the node, then reseat or replace the cable.
+          runbook_url: >-
+            {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmaportflapping
+
+      - alert: RdmaLinkDegraded
+        expr: rdmawatch:alert:held{rule="RdmaLinkDegraded"}
+        annotations:
+          summary: An RDMA link is slower than it should be.
+          description: >-
+            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} on {{ $labels.instance }} runs below its
+            accepted or expected rate or width, or its bond lost a member. Reseat the cable.
+          runbook_url: >-
+            {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmalinkdegraded
+
+      - alert: RdmaPcieDegraded
+        expr: rdmawatch:alert:held{rule="RdmaPcieDegraded"}
+        annotations:
+          summary: An RDMA card's PCIe link is slower than it should be.
+          description: >-
+            {{ $labels.device }} on {{ $labels.instance }} runs below its accepted or expected PCIe speed or width.
+            Reseat the card.
+          runbook_url: >-
+            {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmapciedegraded
+
+      - alert: RdmaSymbolErrors
+        expr: rdmawatch:alert:held{rule="RdmaSymbolErrors"} unless on (rule) rdmawatch:rule:in_promql
+        annotations:
+          summary: Symbol errors are growing on an RDMA link.
+          description: >-
+            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} on
+            {{ $labels.instance }}{{ with $labels.netdev }} ({{ . }}){{ end }} has too high a bit error ratio. Clean,
+            reseat or replace the cable.
+          runbook_url: >-
+            {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmasymbolerrors
+
+      - alert: RdmaLinkErrors
+        expr: rdmawatch:alert:held{rule="RdmaLinkErrors"}
+        annotations:
+          summary: Packets arrive damaged on an RDMA link.
+          description: >-
+            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} on {{ $labels.instance }} counts receive, CRC
+            or link integrity errors. Clean, reseat or replace the cable.
+          runbook_url: >-
+            {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmalinkerrors
+
+      - alert: RdmaSignalDegraded
+        expr: rdmawatch:alert:held{rule="RdmaSignalDegraded"}
+        annotations:
+          summary: The signal on an RDMA link has little margin.
+          description: >-
+            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} on
+            {{ $labels.instance }}{{ with $labels.netdev }} ({{ . }}){{ end }} needs much error correction. Clean the
+            fibre's ends, and plan to replace the cable.
+          runbook_url: >-
+            {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmasignaldegraded
+
+      - alert: RdmaCounterSaturated
+        expr: rdmawatch:alert:held{rule="RdmaCounterSaturated"}
+        annotations:
+          summary: An RDMA error counter is stuck at its maximum.
+          description: >-
+            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} on {{ $labels.instance }} is blind to new
+            errors on that counter. Clear it with 'perfquery -R'.
+          runbook_url: >-
+            {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmacountersaturated
+
+      - alert: RdmaPacketLoss
+        expr: rdmawatch:alert:held{rule="RdmaPacketLoss"}
+        annotations:
+          summary: RDMA packets are being lost.
+          description: >-
+            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} on {{ $labels.instance }} discards packets or
+            receives them out of sequence{{ with $labels.priority }} on priority {{ . }}{{ end }}. Run 'rdmawatch
+            diagnose' there.
+          runbook_url: >-
+            {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmapacketloss
+
+      - alert: RdmaRetransmits
+        expr: rdmawatch:alert:held{rule="RdmaRetransmits"}
+        annotations:
+          summary: An RDMA port is retransmitting.
+          description: >-
+            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} on {{ $labels.instance }} has to send packets
+            again. Look for discards on the switches and at the receivers.
+          runbook_url: >-
+            {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmaretransmits
+
+      - alert: RdmaEcnMarking
+        expr: rdmawatch:alert:held{rule="RdmaEcnMarking"}
+        annotations:
+          summary: Many RoCE packets carry an ECN mark.
+          description: >-
+            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} on {{ $labels.instance }} receives through a
+            switch queue that stays full. Look for incast or uneven hashing.
+          runbook_url: >-
+            {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmaecnmarking
+
+      - alert: RdmaPfcPauseGrowth
+        expr: rdmawatch:alert:held{rule="RdmaPfcPauseGrowth"} unless on (rule) rdmawatch:rule:in_promql
+        annotations:
+          summary: PFC pauses keep growing.
+          description: >-
+            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} on
+            {{ $labels.instance }}{{ with $labels.netdev }} ({{ . }}){{ end }} has {{ $labels.direction }} pauses for
+            minutes{{ with $labels.priority }} on priority {{ . }}{{ end }}. Sent pauses point to this host, received
+            ones to the network.
+          runbook_url: >-
+            {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmapfcpausegrowth
+
+      - alert: RdmaPfcStorm
+        expr: rdmawatch:alert:held{rule="RdmaPfcStorm"}
+        annotations:
+          summary: A PFC storm is stopping traffic.
+          description: >-
+            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} on
+            {{ $labels.instance }}{{ with $labels.netdev }} ({{ . }}){{ end }} has {{ $labels.direction }} pauses
+            almost without a break{{ with $labels.priority }} on priority {{ . }}{{ end }}. Find the host that sends
+            them, and take it off the network.
+          runbook_url: >-
+            {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmapfcstorm
+
+      - alert: RdmaCongestion
+        expr: rdmawatch:alert:held{rule="RdmaCongestion"}
+        annotations:
+          summary: An InfiniBand port waits far longer than usual to send.
+          description: >-
+            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} on {{ $labels.instance }} is held back by the
+            fabric. Follow PortXmitWait from switch to switch.
+          runbook_url: >-
+            {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmacongestion
+
+      - alert: RdmaOptics
+        expr: rdmawatch:alert:held{rule="RdmaOptics"}
+        annotations:
+          summary: A transceiver is outside its own limits.
+          description: >-
+            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} on
+            {{ $labels.instance }}{{ with $labels.netdev }} ({{ . }}){{ end }} has a module past a warning or alarm
+            limit. Clean the fibre, or replace the module.
+          runbook_url: >-
+            {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmaoptics
+
+      - alert: RdmaOverheating
+        expr: rdmawatch:alert:held{rule="RdmaOverheating"}
+        annotations:
+          summary: An RDMA card or its module is too hot.
+          description: >-
+            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} on {{ $labels.instance }} is past its own
+            temperature limit. Check the fans and the airflow.
+          runbook_url: >-
+            {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmaoverheating
+
+      - alert: RdmaPcieErrors
+        expr: rdmawatch:alert:held{rule="RdmaPcieErrors"}
+        annotations:
+          summary: An RDMA card has PCIe errors.
+          description: >-
+            {{ $labels.device }} on {{ $labels.instance }} reports uncorrectable PCIe errors, or many correctable
+            ones. Reseat the card.
+          runbook_url: >-
+            {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmapcieerrors
+
+      - alert: RdmaDriverFault
+        expr: rdmawatch:alert:held{rule="RdmaDriverFault"}
+        annotations:
+          summary: An RDMA driver reported a fatal fault.
+          description: >-
+            {{ $labels.device }} on {{ $labels.instance }} may have stopped working. Drain the node and read the
+            kernel log.
+          runbook_url: >-
+            {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmadriverfault
+
+      - alert: RdmaSourceStale
+        expr: rdmawatch:alert:held{rule="RdmaSourceStale"}
+        annotations:
+          summary: rdmawatch cannot read a device.
+          description: >-
+            The health of {{ $labels.device }} on {{ $labels.instance }} is unknown. Look in the kernel log for
+            firmware timeouts.
+          runbook_url: >-
+            {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmasourcestale
+
+      - alert: RdmaStoreFailing
+        expr: rdmawatch:alert:held{rule="RdmaStoreFailing"}
+        annotations:
+          summary: rdmawatch cannot save its state.
+          description: >-
+            Baselines and history are not being saved on {{ $labels.instance }}, though monitoring goes on. Check the
+            state folder's disk.
+          runbook_url: >-
+            {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmastorefailing
+
+      # Also catches the rules of a daemon that is newer than this file.
+      - alert: RdmaCustomRule
+        expr: |
+          rdmawatch:alert:held{
+            rule!~"Rdma(PortDown|NoSubnetManager|DeviceMissing|LinkDowned|PortFlapping|LinkDegraded|PcieDegraded)",
+            rule!~"Rdma(SymbolErrors|LinkErrors|SignalDegraded|CounterSaturated|PacketLoss|Retransmits|EcnMarking)",
+            rule!~"Rdma(PfcPauseGrowth|PfcStorm|Congestion|Optics|Overheating|PcieErrors|DriverFault|SourceStale)",
+            rule!~"Rdma(StoreFailing)"
+          }
+        annotations:
+          summary: A custom rdmawatch rule is firing.
+          description: >-
+            {{ $labels.rule }} is firing for {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} on
+            {{ $labels.instance }}. Run 'rdmawatch check' there for the numbers.
+          runbook_url: >-
+            {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/prometheus.md#rdmacustomrule

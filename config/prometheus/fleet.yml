@@ -1,0 +1,75 @@
+# What no single daemon can know: that it is down, or that its node differs from the others.
+groups:
+  - name: rdmawatch-fleet
+    rules:
+      # Long enough for a reboot.
+      - alert: RdmaWatchDown
+        expr: up{job="rdmawatch"} == 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: rdmawatch does not answer.
+          description: >-
+            Prometheus cannot scrape {{ $labels.instance }}, so nothing watches its RDMA ports. Check the node and the
+            daemon's log.
+          runbook_url: >-
+            {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/prometheus.md#rdmawatchdown
+
+      # Long enough for a rolling upgrade.
+      - alert: RdmaFirmwareDrift
+        expr: |
+          count by (job, board_id) (
+            count by (job, board_id, firmware) (last_over_time(rdmawatch_device_info{board_id!="", firmware!=""}[30m]))
+          ) > 1
+        for: 6h
+        labels: {severity: warning}
+        annotations:
+          summary: RDMA cards of one model run different firmware.
+          description: >-
+            Cards with the board ID {{ $labels.board_id }} run {{ $value }} firmware versions. Bring them to one.
+          runbook_url: >-
+            {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/prometheus.md#rdmafirmwaredrift
+
+      # Only targets with a peer_group label are compared. A node without any device has no port series, yet counts.
+      - record: instance:rdmawatch_ports_up:sum
+        expr: |
+          sum without (device, port) (max_over_time(rdmawatch_port_up{peer_group!=""}[10m]))
+          or 0 * (max_over_time(rdmawatch_devices{peer_group!=""}[10m]) == 0)
+      - record: port:rdmawatch_rate_bytes_per_second:max
+        expr: max_over_time(rdmawatch_port_rate_bytes_per_second{peer_group!=""}[10m])
+
+      - alert: RdmaFewerPortsThanPeers
+        expr: |
+          instance:rdmawatch_ports_up:sum
+          < on (job, peer_group) group_left quantile by (job, peer_group) (0.5, instance:rdmawatch_ports_up:sum)
+          and on (job, peer_group) count by (job, peer_group) (instance:rdmawatch_ports_up:sum) >= 3
+          unless on (job, instance)
+            max_over_time(rdmawatch_alert{rule=~"RdmaPortDown|RdmaDeviceMissing|RdmaNoSubnetManager"}[10m])
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: A node has fewer active RDMA ports than its peers.
+          description: >-
+            {{ $labels.instance }} has {{ $value }} ports up, fewer than the median of {{ $labels.peer_group }}.
+            Compare 'rdmawatch status' there and on a peer.
+          runbook_url: >-
+            {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/prometheus.md#rdmafewerportsthanpeers
+
+      - alert: RdmaSlowerThanPeers
+        expr: |
+          port:rdmawatch_rate_bytes_per_second:max
+          < on (job, peer_group, device, port) group_left
+            quantile by (job, peer_group, device, port) (0.5, port:rdmawatch_rate_bytes_per_second:max)
+          and on (job, peer_group, device, port)
+            count by (job, peer_group, device, port) (port:rdmawatch_rate_bytes_per_second:max) >= 3
+          unless on (job, instance, device, port) max_over_time(rdmawatch_alert{rule="RdmaLinkDegraded"}[10m])
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: An RDMA link is slower than the same link on its peers.
+          description: >-
+            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} on {{ $labels.instance }} runs below the
+            median rate of that port in {{ $labels.peer_group }}. Check the cable's type and the switch port's
+            settings.
+          runbook_url: >-
+            {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/prometheus.md#rdmaslowerthanpeers

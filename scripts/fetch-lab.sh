@@ -53,6 +53,7 @@ unpack_kernel() {
 }
 
 unpack prometheus prometheus
+unpack alertmanager prometheus-alertmanager
 unpack node-exporter prometheus-node-exporter
 if [[ $(dpkg --print-architecture) == amd64 ]]; then
   # Installing busybox-static would replace the busybox in this machine's own initramfs.

@@ -15,7 +15,7 @@ BUILD_PACKAGES=(
 )
 # Only libraries and plain commands belong here. Services and kernels go in fetch-lab.sh.
 TEST_PACKAGES=(
-  catch2 librapidcheck-dev python3-pytest
+  catch2 librapidcheck-dev python3-pytest python3-yaml
   qemu-system-x86 kmod cpio xz-utils iproute2 ethtool perftest ibverbs-providers ibverbs-utils infiniband-diags
   gcc-12 libelf1 # for the test driver: Debian's kernel headers ask for the compiler by this name
 )

@@ -17,12 +17,12 @@ def promtool_complaints(exposition):
 
 
 class Prometheus:
-    """Scrapes one loopback port every second, until its host is closed."""
+    """Scrapes one loopback port every second, or follows a whole `config`, until its host is closed."""
 
-    def __init__(self, host, target_port):
+    def __init__(self, host, target_port=None, config=None):
         self._host = host
         folder, target = host.scratch(), f"127.0.0.1:{target_port}"
-        host.write(folder / "prometheus.yml", json.dumps({
+        host.write(folder / "prometheus.yml", json.dumps(config or {
             "global": {"scrape_interval": "1s", "evaluation_interval": "1s"},
             "scrape_configs": [{"job_name": "rdmawatch", "static_configs": [{"targets": [target]}]}],
         }))

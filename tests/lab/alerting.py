@@ -1,0 +1,93 @@
+"""The shipped Prometheus and Alertmanager files, a real Alertmanager, and a webhook for it to call."""
+
+import http.client
+import http.server
+import json
+import re
+import threading
+
+import yaml
+
+from lab import tools
+from lab.wait import wait_until
+
+PROMETHEUS_FILES = tools.ROOT / "config/prometheus"
+ALERTMANAGER_FILE = tools.ROOT / "config/alertmanager/alertmanager.yml"
+SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
+
+
+def rules_in(file):
+    groups = yaml.safe_load((PROMETHEUS_FILES / file).read_text())["groups"]
+    return [rule for group in groups for rule in group["rules"]]
+
+
+def sped_up(text):
+    """The same file with a second for every minute, and nothing else changed."""
+    return re.sub(r"(?<=[ \[])(\d+)([smhd])\b", lambda m: f"{int(m[1]) * SECONDS[m[2]] * 1000 // 60}ms", text)
+
+
+def amtool(host, *args, **options):
+    return host.run([tools.unpacked("alertmanager/usr/bin/amtool"), *args], **options)
+
+
+class Webhook:
+    """Keeps the notifications that it gets, each with its `path`."""
+
+    def __init__(self):
+        self.notifications = notifications = []
+
+        class Handler(http.server.BaseHTTPRequestHandler):
+            def do_POST(self):
+                body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+                notifications.append({**body, "path": self.path})
+                self.send_response(200)
+                self.end_headers()
+
+        self._server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        self.port = self._server.server_port
+        threading.Thread(target=self._server.serve_forever, args=[0.05], daemon=True).start()
+
+    def alerts(self, path, status, **labels):
+        return [alert for notification in self.notifications if notification["path"] == path
+                for alert in notification["alerts"]
+                if alert["status"] == status and labels.items() <= alert["labels"].items()]
+
+    def close(self):
+        self._server.shutdown()
+        self._server.server_close()
+
+
+class Alertmanager:
+    """Runs the shipped example, sped up and with `webhook` for its receivers, until its host is closed."""
+
+    def __init__(self, host, webhook):
+        self._host = host
+        folder, unpacked = host.scratch(), tools.unpacked("alertmanager")
+        host.write(folder / "config.yml", sped_up(ALERTMANAGER_FILE.read_text()).replace(":5001/", f":{webhook.port}/"))
+        # Debian's build reads its templates from /usr/share, so it gets a mount namespace in which they are there.
+        private = [tools.installed("unshare"), "--map-root-user", "--mount"]
+        if host.run([*private, "true"], check=False).status != 0:
+            tools.cannot_run("the unpacked Alertmanager needs a user namespace, which this machine refuses")
+        self.process = host.start([
+            *private, "sh", "-ec", 'mount --bind "$0/usr/share" /usr/share; exec "$@"', unpacked,
+            unpacked / "usr/bin/prometheus-alertmanager", f"--config.file={folder}/config.yml",
+            f"--storage.path={folder}/data", "--web.listen-address=127.0.0.1:0", "--cluster.listen-address="])
+        self.port = int(wait_until(self._announced_port, "Alertmanager to listen", timeout=60)[1])
+
+    def _announced_port(self):
+        assert self.process.poll() is None, self.process.output()
+        return re.search(r'msg="Listening on" address=127\.0\.0\.1:(\d+)', self.process.output())
+
+    def add(self, alerts):
+        """Fire alerts with these label sets, all in one request."""
+        connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=30)
+        try:
+            connection.request("POST", "/api/v2/alerts", json.dumps([{"labels": labels} for labels in alerts]),
+                               {"Content-Type": "application/json"})
+            assert connection.getresponse().status == 200
+        finally:
+            connection.close()
+
+    def inhibited(self):
+        alerts = json.loads(self._host.get(self.port, "/api/v2/alerts").body)
+        return [alert["labels"] for alert in alerts if alert["status"]["inhibitedBy"]]

@@ -1,0 +1,136 @@
+"""The Alertmanager example, and the whole way from a counter to a webhook."""
+
+import contextlib
+import json
+
+import pytest
+import yaml
+
+from lab.alerting import ALERTMANAGER_FILE, PROMETHEUS_FILES, Alertmanager, Webhook, amtool, sped_up
+from lab.prometheus import Prometheus
+from lab.wait import wait_until
+
+
+@pytest.fixture
+def start_alertmanager(host):
+    with contextlib.ExitStack() as webhooks:
+        def start():
+            webhook = webhooks.enter_context(contextlib.closing(Webhook()))
+            return Alertmanager(host, webhook), webhook
+
+        yield start
+
+
+def alert(name, severity, instance="n1", **labels):
+    return {"alertname": name, "severity": severity, "instance": instance, **labels}
+
+
+def test_the_example_is_valid(host):
+    assert "SUCCESS" in amtool(host, "check-config", ALERTMANAGER_FILE).text
+
+
+@pytest.mark.parametrize("name", ["RdmaSymbolErrors", "RdmaNoSubnetManager", "RdmaWatchDown"])
+@pytest.mark.parametrize("severity, receiver", [("critical", "page"), ("warning", "ticket"), ("info", "nowhere")])
+def test_severity_picks_the_receiver(host, name, severity, receiver):
+    routed = amtool(host, "config", "routes", "test", f"--config.file={ALERTMANAGER_FILE}",
+                    f"alertname={name}", f"severity={severity}")
+    assert routed.text.strip() == receiver
+
+
+def test_a_lost_subnet_manager_is_one_page_and_ports_are_one_a_node(start_alertmanager):
+    alertmanager, webhook = start_alertmanager()
+    nodes = ["n1", "n2", "n3"]
+    alertmanager.add([alert(name, severity, node, device=device) for node in nodes for device in ["a", "b"]
+                      for name, severity in [("RdmaEcnMarking", "info"), ("RdmaNoSubnetManager", "critical"),
+                                             ("RdmaPortDown", "critical")]])
+    wait_until(lambda: len({a["fingerprint"] for a in webhook.alerts("/page", "firing")}) == 12, "all the pages")
+    assert {tuple(sorted(notification["groupLabels"].values())) for notification in webhook.notifications} == {
+        ("RdmaNoSubnetManager",), *(("RdmaPortDown", node) for node in nodes)}
+
+
+def test_a_cause_silences_its_effects_and_nothing_else(start_alertmanager):
+    alertmanager, _ = start_alertmanager()
+    here, beside = {"device": "a", "port": "1"}, {"device": "b", "port": "1"}
+    silenced = [
+        alert("RdmaSymbolErrors", "warning", "n1", **here), alert("RdmaPortDown", "critical", "n2", **here),
+        alert("RdmaSourceStale", "warning", "n3", device="a"), alert("RdmaLinkDowned", "warning", "n4", **here),
+        alert("RdmaPfcPauseGrowth", "warning", "n5", **here)]
+    alertmanager.add([
+        *silenced,
+        alert("RdmaSymbolErrors", "critical", "n1", **here), alert("RdmaSymbolErrors", "warning", "n1", **beside),
+        alert("RdmaCustomRule", "critical", "n1", rule="A"), alert("RdmaCustomRule", "warning", "n1", rule="B"),
+        alert("RdmaWatchDown", "warning", "n2"), alert("DiskFull", "critical", "n2"),
+        alert("RdmaDeviceMissing", "critical", "n3", device="a"), alert("RdmaPortDown", "critical", "n3", **beside),
+        alert("RdmaPortDown", "critical", "n4", **here), alert("RdmaLinkDowned", "warning", "n4", **beside),
+        alert("RdmaOptics", "warning", "n4", **here),
+        alert("RdmaPfcStorm", "critical", "n5", **here), alert("RdmaPfcPauseGrowth", "warning", "n5", **beside)])
+    wait_until(lambda: all(labels in alertmanager.inhibited() for labels in silenced), "the inhibitions")
+    assert [labels for labels in alertmanager.inhibited() if labels not in silenced] == []
+
+
+def pause_recording():
+    """Priority 3 is paused a fifth of the time for 20 s and calm for 18 s, over and over: a slow start misses one."""
+    def reading(after, source, payload):
+        return {"after": after, "reading": {"device": "roce0", "source": source, "interval": 0.25, "payload": payload}}
+
+    lines = [{"format": "rdmawatch recording", "version": 1, "host": "paused", "started": 1.7e9},
+             {"after": 0, "listing": [{"name": "roce0", "driver": "mlx5_core", "pci_address": "0000:18:00.0"}]}]
+    lines += [reading(0, source, {"not_offered": {}}) for source in ["counters", "driver_counters"]]
+    paused = 0
+    for tick in range(4 * 240):
+        after = tick / 4
+        paused += after % 38 < 20
+        counters = [{"name": "rx_prio3_pause", "value": 100 * paused},
+                    {"name": "rx_prio3_pause_duration", "value": 50_000 * paused}]
+        lines += [
+            reading(after, "inventory", {"inventory": {"ports": [{"port": 1, "link_layer": 2, "netdev": "eth0"}]}}),
+            reading(after, "state", {"state": [{"port": 1, "state": 4, "physical_state": 5}]}),
+            reading(after, "ethtool",
+                    {"counters": [{"origin": "ethtool", "port": 1, "netdev": "eth0", "counters": counters}]})]
+    return "".join(json.dumps(line) + "\n" for line in lines)
+
+
+def shipped_prometheus(host, daemons, alertmanager, with_promql):
+    folder = host.scratch()
+    for file in PROMETHEUS_FILES.iterdir():
+        host.write(folder / file.name, sped_up(file.read_text()))
+    example = (folder / "prometheus.yml").read_text()
+    config = yaml.safe_load(example.replace("# - alerts-promql", "- alerts-promql") if with_promql else example)
+    config["rule_files"] = [str(folder / name) for name in config["rule_files"]]
+    config["alerting"]["alertmanagers"][0]["static_configs"][0]["targets"] = [f"127.0.0.1:{alertmanager.port}"]
+    config["scrape_configs"][0]["static_configs"][0]["targets"] = [f"127.0.0.1:{daemon.port}" for daemon in daemons]
+    return Prometheus(host, config=config)
+
+
+def test_symbol_errors_and_pauses_reach_a_webhook_and_resolve_with_either_file(
+        host, sysfs, serve, start_daemon, start_alertmanager):
+    """Both set-ups run side by side, since nearly all of the time is spent waiting."""
+    port = sysfs.add_device("mlx5_0").port()
+    recording = host.scratch() / "recording"
+    host.write(recording, pause_recording())
+    receivers = {with_promql: start_alertmanager() for with_promql in (False, True)}
+    config = {"rules": {rule: {"window": "3s", "clear_after": "1s"}
+                        for rule in ["RdmaSymbolErrors", "RdmaPfcPauseGrowth"]}}
+    daemons = [serve(config), start_daemon(host, "--replay", recording, config=config)]
+    for with_promql, (alertmanager, _) in receivers.items():
+        shipped_prometheus(host, daemons, alertmanager, with_promql)
+
+    symbol_errors = "/page", {"alertname": "RdmaSymbolErrors", "severity": "critical", "device": "mlx5_0", "port": "1"}
+    pauses = "/ticket", {"alertname": "RdmaPfcPauseGrowth", "severity": "warning", "device": "roce0", "port": "1",
+                         "netdev": "eth0", "priority": "3", "direction": "received"}
+
+    def both_got(status, path, labels):
+        return all(webhook.alerts(path, status, **labels) for _, webhook in receivers.values())
+
+    wait_until(lambda: port.add("counters/symbol_error", 20) or both_got("firing", *symbol_errors),
+               "symbol errors to page", timeout=90, pause=0.2)
+    wait_until(lambda: both_got("firing", *pauses), "pauses to open a ticket", timeout=90)
+    wait_until(lambda: both_got("resolved", *symbol_errors) and both_got("resolved", *pauses), "both to resolve", 90)
+
+    for with_promql, (_, webhook) in receivers.items():
+        for path, labels in [symbol_errors, pauses]:
+            for fired in webhook.alerts(path, "firing", **labels):
+                # Only the daemon's own verdict has this label.
+                assert ("rule" in fired["labels"]) != with_promql
+                assert fired["annotations"]["description"].startswith(f"{labels['device']}/1 on 127.0.0.1:")
+                assert fired["annotations"]["runbook_url"].endswith("/alerts.md#" + labels["alertname"].lower())

@@ -1,0 +1,274 @@
+"""The shipped rule files under `promtool test rules`. Series have a sample a minute."""
+
+import json
+import re
+from typing import NamedTuple
+
+import pytest
+
+from lab import tools
+from lab.alerting import PROMETHEUS_FILES, rules_in
+
+FORWARD, PROMQL, FLEET, RECORDING = "alerts.yml", "alerts-promql.yml", "fleet.yml", "recording.yml"
+NODE = {"job": "rdmawatch", "instance": "n1"}
+PORT = {**NODE, "device": "mlx5_0", "port": "1"}
+NETDEV = {**PORT, "netdev": "eth0"}
+PRIORITY = {**NETDEV, "priority": "3"}
+PAUSE = {**PRIORITY, "direction": "sent"}
+GBPS_100 = 12_500_000_000
+
+
+class Case(NamedTuple):
+    """`firing` gives, for some minutes, the labels of every alert of this name that fires then."""
+
+    file: str
+    alert: str
+    title: str
+    series: list
+    firing: dict
+
+
+def selector(name, labels):
+    return name + "{" + ",".join(f'{key}="{value}"' for key, value in labels.items()) + "}"
+
+
+def series(name, labels, values, **more):
+    return {"series": selector(name if name == "up" else "rdmawatch_" + name, labels | more), "values": values}
+
+
+def warning(labels, **more):
+    return {**labels, "severity": "warning", **more}
+
+
+def forwarded():
+    return [rule["alert"] for rule in rules_in(FORWARD) if rule.get("alert") not in (None, "RdmaCustomRule")]
+
+
+def forwarding_cases():
+    for alert, rule in [*zip(forwarded(), forwarded()), ("RdmaCustomRule", "RdmaPortDownOften")]:
+        labels = warning(PAUSE, rule=rule)
+        others = [series("alert", warning(PORT, rule=other), "1x12") for other in forwarded() if other != rule]
+        yield Case(FORWARD, alert, "follows its own rule",
+                   [series("up", NODE, "1x12"), series("alert", labels, "_ _ 1 1 1 stale"), *others],
+                   {1: [], 2: [labels], 4: [labels], 7: []})
+
+    down = {**PORT, "rule": "RdmaPortDown", "severity": "critical"}
+    for title, up, alert in [("one failed scrape", "1 1 0 1x30", "1 1 stale 1x30"),
+                             ("a restart that answers before it alerts", "1 1 0 1x30", "1 1 stale _ 1x30"),
+                             ("a long outage", "1 1 0x20 1x10", "1 1 stale _x20 1x10")]:
+        yield Case(FORWARD, "RdmaPortDown", f"outlasts {title}", [series("up", NODE, up), series("alert", down, alert)],
+                   {minute: [down] for minute in range(30)})
+    for title, up in [("mended during an outage", "1 1 0x7 1x10"), ("whose target is removed", "1 1 0x7 stale")]:
+        yield Case(FORWARD, "RdmaPortDown", f"ends when {title}",
+                   [series("up", NODE, up), series("alert", down, "1 1 stale")], {9: [down], 13: []})
+    yield Case(FORWARD, "RdmaPortDown", "is not revived by a later outage or held by another node's",
+               [series("up", NODE, "1x6 0x9"), series("up", NODE, "0x15", instance="n2"),
+                series("alert", down, "1 1 stale")], {1: [down], 5: [], 7: [], 10: []})
+
+
+def promql_cases():
+    def symbol_errors(title, values, firing, *more, name="port_symbol_errors_total", labels=PORT):
+        rate = series("port_rate_bytes_per_second", PORT, f"{GBPS_100}x60")
+        return Case(PROMQL, "RdmaSymbolErrors", title, [series(name, labels, values), rate, *more], firing)
+
+    yield symbol_errors("warns and ends", "0x15 1+1x9 10x30", {15: [], 25: [warning(PORT)], 45: []})
+    yield symbol_errors("is critical over 1e-12", "0+10x20", {20: [warning(PORT), {**PORT, "severity": "critical"}]})
+    yield symbol_errors("on RoCE", "0+1x20", {20: [warning(NETDEV)]}, name="phy_symbol_errors_total", labels=NETDEV)
+    yield symbol_errors("ignores old errors and a reset", "900x15 0x15", {10: [], 17: []})
+    yield symbol_errors("ignores two errors", "0x15 2x15", {17: []})
+    yield symbol_errors("ignores those of a drop", "0x15 500x30", {minute: [] for minute in range(15, 35)},
+                        series("port_link_downed_total", PORT, "0x15 1x30"))
+    yield symbol_errors("outlasts a restart", "0+1x14 stale _ 17+1x9", {m: [warning(PORT)] for m in range(12, 25)})
+
+    for name, labels in [("port_link_downed_total", PORT), ("phy_link_down_events_total", NETDEV)]:
+        yield Case(PROMQL, "RdmaLinkDowned", f"by {name}", [series(name, labels, "4x5 5 5 stale 5x70")],
+                   {5: [], 6: [warning(PORT)], 8: [warning(PORT)], 60: [warning(PORT)], 75: []})
+    yield Case(PROMQL, "RdmaLinkDowned", "ignores a reboot and a reset",
+               [series("port_link_downed_total", PORT, "4x5 stale _x3 1x5 0x5")], {12: [], 20: []})
+
+    def pauses(title, frames, seconds, firing, direction="sent"):
+        counters = {f"pfc_pause_frames_{direction}_total": frames, f"pfc_pause_{direction}_seconds_total": seconds}
+        return Case(PROMQL, "RdmaPfcPauseGrowth", title,
+                    [series(name, PRIORITY, values) for name, values in counters.items() if values],
+                    {minute: [{**PRIORITY, "direction": direction, "severity": severity} for severity in severities]
+                     for minute, severities in firing.items()})
+
+    both = ["info", "warning"]
+    for direction in ["sent", "received"]:
+        yield pauses(f"{direction} for 10% of the time", "0+60x10 600x15", "0+6x10 60x15", {4: [], 9: both, 20: []},
+                     direction)
+    yield pauses("many short ones are info", "0+600000x10", "0+1x10", {9: ["info"]})
+    yield pauses("many without a duration counter", "0+120000x10", None, {9: both})
+    yield pauses("few without a duration counter", "0+600x10", None, {9: ["info"]})
+    yield pauses("ignores a burst", "0x5 900000x10", "0x5 50x10", {minute: [] for minute in range(15)})
+    yield pauses("outlasts a restart", "0+60x9 stale _ 720+60x9", "0+6x9 stale _ 72+6x9",
+                 {minute: both for minute in range(8, 20)})
+
+
+def fleet_cases():
+    yield Case(FLEET, "RdmaWatchDown", "after longer than a reboot",
+               [series("up", NODE, "1 0x9 1 0x19 1"), series("up", NODE, "0x40", job="other")],
+               {10: [], 30: [warning(NODE)], 32: []})
+
+    def card(node, board, firmware, values="1x400"):
+        return series("device_info", NODE, values, instance=node, device="mlx5_0", board_id=board, firmware=firmware)
+
+    yield Case(FLEET, "RdmaFirmwareDrift", "within one model, across a failed scrape",
+               [card("n1", "A", "1"), card("n2", "A", "2", "1x100 stale 1x300"), card("n3", "B", "3"),
+                card("n4", "B", "3"), card("n5", "", "1"), card("n6", "", "2")],
+               {300: [], 370: [warning({"job": "rdmawatch", "board_id": "A"})]})
+
+    def peers(name, *values, group="gpu"):
+        return [series(name, PORT, f"{value}x40", instance=f"n{number}", peer_group=group)
+                for number, value in enumerate(values, 1) if value is not None]
+
+    for alert, name, low, usual, labels, told_by in [
+            ("RdmaFewerPortsThanPeers", "port_up", 0, 1, NODE, "RdmaPortDown"),
+            ("RdmaSlowerThanPeers", "port_rate_bytes_per_second", GBPS_100, 4 * GBPS_100, PORT, "RdmaLinkDegraded")]:
+        odd_one = peers(name, low, usual, usual)
+        yield Case(FLEET, alert, "names the odd one", odd_one, {20: [], 35: [warning(labels, peer_group="gpu")]})
+        for title, quiet in [
+                ("ignores one that is better", peers(name, usual, low, low)),
+                ("needs three nodes", peers(name, low, usual)),
+                ("needs a peer group", peers(name, low, usual, usual, group="")),
+                ("keeps groups apart", peers(name, low, group="storage") + peers(name, None, usual, usual, usual)),
+                ("leaves it to the daemon", [*odd_one, series("alert", warning(PORT, rule=told_by), "1x40")])]:
+            yield Case(FLEET, alert, title, quiet, {35: []})
+    yield Case(FLEET, "RdmaFewerPortsThanPeers", "counts a node without devices",
+               [series("devices", NODE, "0x40", peer_group="gpu"), *peers("port_up", None, 1, 1)],
+               {35: [warning(NODE, peer_group="gpu")]})
+
+
+CASES = [*forwarding_cases(), *promql_cases(), *fleet_cases()]
+SHIPPED = [(path.name, rule) for path in sorted(PROMETHEUS_FILES.iterdir()) if path.name != "prometheus.yml"
+           for rule in rules_in(path.name) if "alert" in rule]
+
+
+def expect(expression, minute, samples):
+    return {"expr": expression, "eval_time": f"{minute}m",
+            "exp_samples": [{"labels": selector("", labels), "value": value} for labels, value in samples]}
+
+
+def as_promtool_test(case):
+    firing = f'sum without (alertname, alertstate) (ALERTS{{alertname="{case.alert}", alertstate="firing"}})'
+    return {"name": f"{case.alert} {case.title}", "input_series": case.series,
+            "promql_expr_test": [expect(firing, minute, [(labels, 1) for labels in alerts])
+                                 for minute, alerts in case.firing.items()]}
+
+
+@pytest.fixture
+def promtool(host):
+    def run(*args):
+        result = host.run([tools.unpacked("prometheus/usr/bin/promtool"), *args], check=False, timeout=180)
+        assert result.status == 0, result.text + result.stderr.decode()
+
+    return run
+
+
+@pytest.fixture
+def run_rules(host, promtool):
+    def run(files, tests):
+        path = host.scratch() / "tests.yml"
+        host.write(path, json.dumps({
+            "rule_files": [str(PROMETHEUS_FILES / file) for file in files], "evaluation_interval": "1m",
+            "group_eval_order": ["rdmawatch-promql", "rdmawatch-alerts"] if len(files) > 1 else [],
+            "tests": [{"interval": "1m", **test} for test in tests]}))
+        promtool("test", "rules", path)
+
+    return run
+
+
+def test_the_example_and_its_rule_files_are_valid(promtool):
+    promtool("check", "config", PROMETHEUS_FILES / "prometheus.yml")
+
+
+@pytest.mark.parametrize("file", [FORWARD, PROMQL, FLEET])
+def test_alerts_fire_when_they_should_and_only_then(run_rules, file):
+    run_rules([file], [as_promtool_test(case) for case in CASES if case.file == file])
+
+
+def test_a_wrong_expectation_fails(run_rules):
+    with pytest.raises(AssertionError, match="got:"):
+        run_rules([FORWARD], [as_promtool_test(CASES[0]._replace(firing={4: []}))])
+
+
+def test_the_promql_file_takes_over_its_rules_and_no_others(run_rules):
+    taken = {rule["alert"] for rule in rules_in(PROMQL) if "alert" in rule}
+    run_rules([FORWARD, PROMQL], [{
+        "input_series": [series("alert", warning(PORT, rule=rule), "1x3") for rule in forwarded()],
+        "promql_expr_test": [expect("count by (alertname) (ALERTS)", 2,
+                                    [({"alertname": rule}, 1) for rule in forwarded() if rule not in taken])]}])
+
+
+@pytest.mark.parametrize("external, base", [
+    ({}, "/usr/share/doc/rdmawatch/docs"), ({"rdmawatch_docs": "https://example.org/r"}, "https://example.org/r")])
+def test_annotations_name_the_port_and_link_to_the_runbook(run_rules, external, base):
+    labels = warning(PAUSE, rule="RdmaPfcPauseGrowth")
+    run_rules([FORWARD], [{
+        "external_labels": external, "input_series": [series("alert", labels, "1 1")],
+        "alert_rule_test": [{"eval_time": "1m", "alertname": "RdmaPfcPauseGrowth", "exp_alerts": [{
+            "exp_labels": labels,
+            "exp_annotations": {
+                "summary": "PFC pauses keep growing.",
+                "description": "mlx5_0/1 on n1 (eth0) has sent pauses for minutes on priority 3. "
+                               "Sent pauses point to this host, received ones to the network.",
+                "runbook_url": f"{base}/alerts.md#rdmapfcpausegrowth"}}]}]}])
+
+
+def test_recording_rules(run_rules):
+    per_second = {"port_receive_bytes": 512, "port_transmit_bytes": 256, "port_receive_packets": 1024,
+                  "ecn_marked_packets": 128, "out_of_sequence": 64}
+    inputs = [series(f"{name}_total", PORT, f"0+{60 * rate}x10") for name, rate in per_second.items()] + [
+        series("port_rate_bytes_per_second", PORT, "1024x10"),
+        series("pfc_pause_received_seconds_total", PRIORITY, "0+30x10"),
+        series("pfc_pause_sent_seconds_total", PRIORITY, "0+15x10"),
+        *(series(f"{name}_total", PORT, "0+1x10", device="idle")
+          for name in ["port_receive_packets", "ecn_marked_packets", "out_of_sequence"])]
+    expected = {
+        "port:rdmawatch_receive_bytes:rate5m": (PORT, 512),
+        "port:rdmawatch_transmit_bytes:rate5m": (PORT, 256),
+        "port:rdmawatch_receive_utilisation:ratio_rate5m": (PORT, 0.5),
+        "port:rdmawatch_transmit_utilisation:ratio_rate5m": (PORT, 0.25),
+        "port:rdmawatch_ecn_marked:ratio_rate5m": (PORT, 0.125),
+        "port:rdmawatch_out_of_sequence:ratio_rate5m": (PORT, 0.0625),
+        "priority:rdmawatch_pause_received:ratio_rate5m": (PRIORITY, 0.5),
+        "priority:rdmawatch_pause_sent:ratio_rate5m": (PRIORITY, 0.25)}
+    assert set(expected) == {rule["record"] for rule in rules_in(RECORDING)}
+    run_rules([RECORDING], [{"input_series": inputs, "promql_expr_test": [
+        expect(f"{name} + 0", 10, [sample]) for name, sample in expected.items()]}])
+
+
+def test_every_alert_has_a_firing_and_a_quiet_case():
+    for file, rule in SHIPPED:
+        moments = [alerts for case in CASES if (case.file, case.alert) == (file, rule["alert"])
+                   for alerts in case.firing.values()]
+        assert [] in moments, f"{rule['alert']} in {file} is never shown to be quiet"
+        assert any(rule.get("labels", {}).items() <= labels.items() for alerts in moments for labels in alerts), (
+            f"{rule['alert']} {rule.get('labels', '')} in {file} is never shown to fire")
+
+
+def test_every_alert_is_described_and_has_a_runbook_heading():
+    for file, rule in SHIPPED:
+        name, annotations = rule["alert"], rule["annotations"]
+        assert annotations["summary"] and "{{" not in annotations["summary"], name
+        known = {key for case in CASES if (case.file, case.alert) == (file, name)
+                 for alerts in case.firing.values() for labels in alerts for key in labels}
+        used = set(re.findall(r"\$labels\.(\w+)", annotations["description"]))
+        assert used and used <= known, name
+        page, anchor = re.search(r"\}\}/(\w+\.md)#(\w+)$", annotations["runbook_url"]).groups()
+        assert anchor == name.lower()
+        assert re.search(rf"^##+ {name}$", (tools.ROOT / "docs" / page).read_text(), re.M), f"{name} is not in {page}"
+
+
+def test_every_rule_of_the_daemon_is_forwarded_under_its_name(host):
+    empty = host.scratch() / "config.yaml"
+    host.write(empty, "{}")
+    assert sorted(host.cli("config", "print", "--config", empty, "--json").json()["rules"]) == sorted(forwarded())
+
+
+def test_rules_use_only_metrics_that_the_daemon_has():
+    reference = (tools.ROOT / "docs/metrics.md").read_text()
+    used = {name for file in [FORWARD, PROMQL, FLEET, RECORDING] for rule in rules_in(file)
+            for name in re.findall(r"(?<![:\w])rdmawatch_\w+", rule["expr"])}
+    assert "rdmawatch_alert" in used
+    assert {name for name in used if f"`{name}`" not in reference} == set()

@@ -17,11 +17,12 @@ class Daemon:
     A `launcher` from lab.privileges goes before the command, and becomes `user` by itself.
     """
 
-    def __init__(self, machine, *args, config=None, interval="100ms", user=None, launcher=()):
+    def __init__(self, machine, *args, config=None, interval="100ms", user=None, launcher=(), state_dir=None):
         self.machine, self.args, self.user = machine, args, user
         self._interval, self._launcher = interval, launcher
         folder = machine.scratch(user)
-        self.config_path, self.state_dir, self.socket = folder / "config.yaml", folder / "state", folder / "socket"
+        self.config_path, self.socket = folder / "config.yaml", folder / "socket"
+        self.state_dir = state_dir or folder / "state"
         self.process = self.port = None
         self.configure(config or {})
 
@@ -54,6 +55,10 @@ class Daemon:
     def reload(self, config):
         self.configure(config)
         self.process.signal(signal.SIGHUP)
+
+    def ask(self, *args, **options):
+        """Run a command against this daemon's socket."""
+        return self.machine.cli(*args, "--socket", self.socket, **options)
 
     def get(self, path, headers=None):
         return self.machine.get(self.port, path, headers)

@@ -55,6 +55,7 @@ def forwarding_cases():
     down = {**PORT, "rule": "RdmaPortDown", "severity": "critical"}
     for title, up, alert in [("one failed scrape", "1 1 0 1x30", "1 1 stale 1x30"),
                              ("a restart that answers before it alerts", "1 1 0 1x30", "1 1 stale _ 1x30"),
+                             ("a restart between two scrapes", "1x30", "1 1 stale 1x30"),
                              ("a long outage", "1 1 0x20 1x10", "1 1 stale _x20 1x10")]:
         yield Case(FORWARD, "RdmaPortDown", f"outlasts {title}", [series("up", NODE, up), series("alert", down, alert)],
                    {minute: [down] for minute in range(30)})

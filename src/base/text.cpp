@@ -75,6 +75,15 @@ bool glob_matches(const std::string& pattern, const std::string& text) {
   return fnmatch(pattern.c_str(), text.c_str(), 0) == 0;
 }
 
+std::string escape_glob(std::string_view text) {
+  std::string pattern;
+  for (const char letter : text) {
+    if (std::string_view("*?[\\").find(letter) != std::string_view::npos) pattern += '\\';
+    pattern += letter;
+  }
+  return pattern;
+}
+
 bool natural_less(const std::string& left, const std::string& right) {
   return strverscmp(left.c_str(), right.c_str()) < 0;
 }

@@ -15,7 +15,8 @@ class App;
 
 namespace rdmawatch::cli {
 
-enum class Exit { Success = 0, Failure = 1, Usage = 2, Unknown = 3 };
+// The last three are a Nagios plugin's.
+enum class Exit { Success = 0, Failure = 1, Usage = 2, Warning = 1, Critical = 2, Unknown = 3 };
 
 // Ends a command with a message on stderr.
 struct CommandError : std::runtime_error {
@@ -71,5 +72,11 @@ void add_status(Options& root);
 void add_counters(Options& root);
 void add_config(Options& root);
 void add_record(Options& root);
+void add_check(Options& root);
+void add_diagnose(Options& root);
+void add_events(Options& root);
+void add_history(Options& root);
+void add_ack(Options& root);
+void add_baseline(Options& root);
 
 }  // namespace rdmawatch::cli

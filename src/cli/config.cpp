@@ -1,5 +1,4 @@
-#include "local_reading.hpp"
-#include "report.hpp"
+#include "daemon_link.hpp"
 
 namespace rdmawatch::cli {
 namespace {
@@ -49,6 +48,14 @@ class Print final : public Command {
   bool json_ = false;
 };
 
+class Reload final : public ReportCommand {
+  void declare_own(Options& options) override { daemon_.declare(options); }
+  Json report() override { return daemon_.post("reload"); }
+  void show(const Json& /*report*/) const override { print("The daemon has reloaded its config.\n"); }
+
+  DaemonLink daemon_;
+};
+
 }  // namespace
 
 void add_config(Options& root) {
@@ -58,6 +65,8 @@ void add_config(Options& root) {
                  std::make_unique<Check>());
   config.command("print", "Show every setting in effect, defaults included",
                  "rdmawatch config print > rdmawatch.yaml", std::make_unique<Print>());
+  config.command("reload", "Have the daemon read its config again, and say whether it took it",
+                 "rdmawatch config reload", std::make_unique<Reload>());
 }
 
 }  // namespace rdmawatch::cli

@@ -8,21 +8,6 @@
 namespace rdmawatch::cli {
 namespace {
 
-std::string describe_series(const Json& entry, const Counter& counter) {
-  std::string text(counter.name);
-  if (const std::string label(counter.detail_label); entry.contains(label))
-    text += fmt::format(" {}={}", label, text_of(entry[label]));
-  if (entry.contains("netdev")) text += " (" + text_of(entry["netdev"]) + ")";
-  return text;
-}
-
-std::string describe_speed(const Json& per_second, const Counter& counter) {
-  if (per_second.is_null()) return "-";
-  const auto speed = per_second.get<double>();
-  if (counter.name.ends_with("_bytes")) return format_bit_rate(BitRate::from_bytes_per_second(speed));
-  return counter.name.ends_with("_seconds") ? format_percent(speed) : format_quantity(speed) + "/s";
-}
-
 class ShowCounters final : public ReportCommand {
   void declare_own(Options& options) override {
     reading_.declare_ports(options);
@@ -71,14 +56,14 @@ class ShowCounters final : public ReportCommand {
   }
 
   std::vector<Cell> row_of(const Json& entry) const {
-    const Counter& counter = known_counter(text_of(entry["counter"]));
+    const Counter& counter = counter_of(entry);
     const Json& moved = entry[interval_ ? "growth" : "value"];
     const bool notable = counter.kind == CounterKind::Error && !moved.is_null() && moved != 0;
     const Colour colour = notable ? (interval_ ? Colour::Red : Colour::Yellow) : Colour::Plain;
-    std::vector<Cell> row{{describe_series(entry, counter), colour}, {text_of(entry["value"]), colour}};
+    std::vector<Cell> row{{describe_series(entry), colour}, {text_of(entry["value"]), colour}};
     if (interval_) {
       row.push_back({moved.is_null() ? "-" : text_of(moved), colour});
-      row.push_back({describe_speed(entry["per_second"], counter), colour});
+      row.push_back({moved.is_null() ? "-" : describe_speed(entry["per_second"], counter), colour});
     }
     row.push_back({text_of(entry["raw_name"]), Colour::Faint});
     if (entry["saturated"] == true) {

@@ -22,12 +22,22 @@ void declare_demo(Options& options, std::optional<std::string>& scenario) {
 void LocalReading::declare(Options& options) {
   declare_config_file(options, flags);
   declare_sysfs_root(options, flags);
-  declare_demo(options, demo_);
+  declare_demo(options, demo);
 }
 
 void LocalReading::declare_ports(Options& options) {
   options.values("ports", "PORT", ports_,
                  "Only these devices or ports, such as mlx5_0 or mlx5_0/1; globs work");
+}
+
+void LocalReading::judge_without_waiting() {
+  Config config = rig_->watch->config();
+  for (const char* rule : {"RdmaPortDown", "RdmaNoSubnetManager", "RdmaDeviceMissing", "RdmaSourceStale"}) {
+    config.health.rules[rule].hold = 0s;
+    for (Override& entry : config.health.overrides) entry.rules[rule].hold.reset();
+  }
+  rig_->watch->reconfigure(config);
+  rig_->watch->evaluate(now_);
 }
 
 void LocalReading::read(bool every_detail) {
@@ -36,12 +46,12 @@ void LocalReading::read(bool every_detail) {
     return;
   }
   Config config = require(load_config(flags), Exit::Usage);
-  std::vector<Selector> asked;
+  std::vector<Selector>& asked = config.health.filter.asked;
+  asked.reserve(ports_.size());
   for (const std::string& port : ports_) asked.push_back(require(parse_selector(port), Exit::Usage));
-  if (!asked.empty()) config.health.filter.include = asked;
 
-  rig_ = demo_ ? require(rig_demo(config, *demo_), Exit::Usage)
-               : require(rig_kernel(one_shot_config(config), nullptr, every_detail));
+  rig_ = demo ? require(rig_demo(config, *demo), Exit::Usage)
+              : require(rig_kernel(one_shot_config(config), nullptr, every_detail));
   now_ = read_everything(*rig_);
   for (std::size_t i = 0; i < asked.size(); ++i) {
     const bool found = std::ranges::any_of(monitor().node().devices(), [&](const Device* device) {

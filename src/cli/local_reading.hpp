@@ -15,14 +15,17 @@ class LocalReading {
   // Takes the first reading, or one more.
   void read(bool every_detail = false);
 
+  // A reading of a moment cannot wait out `for`: what it sees of a state counts at once.
+  void judge_without_waiting();
+
   const Rig& rig() const { return *rig_; }
   const Monitor& monitor() const { return rig_->watch->monitor(); }
   Instant now() const { return now_; }
 
   ConfigFlags flags;
+  std::optional<std::string> demo;
 
  private:
-  std::optional<std::string> demo_;
   std::vector<std::string> ports_;
   std::optional<Rig> rig_;
   Instant now_;

@@ -26,6 +26,26 @@ std::string text_of(const Json& value) {
   return value.is_string() ? value.get<std::string>() : value.dump();
 }
 
+const Counter& counter_of(const Json& entry) {
+  if (const Counter* counter = find_counter(text_of(entry.at("counter")))) return *counter;
+  throw CommandError("the daemon knows a counter that this command does not; use the same release for both",
+                     Exit::Failure);
+}
+
+std::string describe_series(const Json& entry) {
+  const Counter& counter = counter_of(entry);
+  std::string text(counter.name);
+  if (const std::string label(counter.detail_label); entry.contains(label))
+    text += " " + label + "=" + text_of(entry[label]);
+  if (entry.contains("netdev")) text += " (" + text_of(entry["netdev"]) + ")";
+  return text;
+}
+
+std::string describe_speed(double per_second, const Counter& counter) {
+  if (counter.name.ends_with("_bytes")) return format_bit_rate(BitRate::from_bytes_per_second(per_second));
+  return counter.name.ends_with("_seconds") ? format_percent(per_second) : format_quantity(per_second) + "/s";
+}
+
 std::string unit_of(const Json& entry) {
   return text_of(entry.at("device")) + (entry.at("port").is_null() ? "" : "/" + text_of(entry.at("port")));
 }

@@ -21,6 +21,8 @@ class ReportCommand : public Command {
   // Whether show() itself says that the readings are simulated.
   virtual bool marks_simulation() const { return false; }
 
+  bool prints_json() const { return json_; }
+
  private:
   bool json_ = false;
 };
@@ -29,5 +31,11 @@ class ReportCommand : public Command {
 std::string text_of(const Json& value);
 // "mlx5_0/1" from the fields `device` and `port`.
 std::string unit_of(const Json& entry);
+// From the field `counter`, which a daemon of a later release may fill with a name that we lack.
+const Counter& counter_of(const Json& entry);
+// "pfc_pause_frames_sent priority=3 (eth0)"
+std::string describe_series(const Json& entry);
+// Bytes as a bit rate, seconds as a share of the time, the rest as a count a second.
+std::string describe_speed(double per_second, const Counter& counter);
 
 }  // namespace rdmawatch::cli

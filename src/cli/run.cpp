@@ -81,8 +81,12 @@ int run(int argc, char** argv) {
   app.require_subcommand(0, 1)->footer("Example:\n  rdmawatch serve --demo");
   Options::Registry registry;
   Options root(app, registry);
-  for (const auto add : {add_serve, add_status, add_counters, add_metrics, add_record, add_config}) add(root);
+  for (const auto add : {add_serve, add_status, add_counters, add_metrics, add_check, add_diagnose,
+                         add_events, add_history, add_ack, add_baseline, add_record, add_config})
+    add(root);
 
+  // To a health checker, 1 and 2 are verdicts on the node, which a typo must never pass for.
+  const bool checking = argc > 1 && std::string_view(argv[1]) == "check";
   try {
     app.parse(argc, argv);
     for (const auto& [parser, command] : registry) {
@@ -93,9 +97,11 @@ int run(int argc, char** argv) {
   } catch (const CLI::Success& help) {
     return app.exit(help);
   } catch (const CLI::ParseError& failure) {
-    return fail(std::string(failure.what()) + "\nSee --help.", Exit::Usage);
+    return fail(std::string(failure.what()) + "\nSee --help.", checking ? Exit::Unknown : Exit::Usage);
   } catch (const CommandError& failure) {
-    return fail(failure.what(), failure.status);
+    return fail(failure.what(), checking ? Exit::Unknown : failure.status);
+  } catch (const std::exception& failure) {
+    return fail(failure.what(), checking ? Exit::Unknown : Exit::Failure);
   }
 }
 

@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstdio>
 #include <cstdlib>
+#include <utility>
 
 #include "rdmawatch/base/text.hpp"
 
@@ -28,6 +30,31 @@ std::string paint(std::string_view text, Colour colour) {
   constexpr std::array codes{"", "\x1b[1m", "\x1b[2m", "\x1b[32m", "\x1b[33m", "\x1b[1;31m"};
   if (!coloured || colour == Colour::Plain) return printable(text);
   return codes.at(static_cast<std::size_t>(colour)) + printable(text) + "\x1b[0m";
+}
+
+std::string wrap(std::string_view text, std::size_t indent, Colour colour) {
+  constexpr std::size_t columns = 100;
+  std::string lines;
+  std::string line;
+  const auto finish = [&] {
+    lines += std::string(indent, ' ') + paint(std::exchange(line, {}), colour) + "\n";
+  };
+  for (const std::string_view word : split(text, ' ')) {
+    if (!line.empty() && indent + width_of(line) + 1 + width_of(word) > columns) finish();
+    line.append(line.empty() ? "" : " ").append(word);
+  }
+  finish();
+  return lines;
+}
+
+std::string sparkline(const std::vector<std::optional<double>>& values) {
+  constexpr std::array bars{"·", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+  const double largest = values.empty() ? 0 : std::ranges::max(values).value_or(0);
+  std::string line;
+  for (const auto& value : values)
+    line +=
+        !value ? " " : bars.at(*value > 0 ? static_cast<std::size_t>(std::ceil(*value / largest * 8)) : 0);
+  return line;
 }
 
 Table::Table(const std::vector<std::string_view>& headings) {

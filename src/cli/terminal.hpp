@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -11,6 +12,11 @@ enum class Colour { Plain, Bold, Faint, Green, Yellow, Red };
 void print(std::string_view text);
 // Printable text, coloured only if stdout is a terminal and NO_COLOR is not set.
 std::string paint(std::string_view text, Colour colour = Colour::Plain);
+
+// Lines of at most 100 columns, each ending in a newline.
+std::string wrap(std::string_view text, std::size_t indent, Colour colour = Colour::Plain);
+// One bar a value, scaled to the largest. A zero is a dot, and what was not measured is blank.
+std::string sparkline(const std::vector<std::optional<double>>& values);
 
 struct Cell {
   std::string text;

@@ -88,9 +88,9 @@ EventLoop::Post EventLoop::poster() const {
   };
 }
 
-void EventLoop::on_signals(std::initializer_list<int> numbers, std::function<void(int)> handle) {
+void EventLoop::on_signals(std::initializer_list<int> numbers, const std::function<void(int)>& handle) {
   for (const int number : numbers) state_->signals.add(number);
-  state_->await_signal(std::move(handle));
+  state_->await_signal(handle);
 }
 
 EventLoop::Listener EventLoop::on_readable(int descriptor, Task handle) {

@@ -6,7 +6,7 @@ namespace rdmawatch {
 namespace {
 
 // Reached only when this many reads hang at once.
-constexpr std::size_t most_workers = 256;
+constexpr std::size_t most_workers = 2048;
 
 }  // namespace
 

@@ -5,8 +5,8 @@
 #include "feed.hpp"
 #include "rdmawatch/base/log.hpp"
 #include "rdmawatch/base/version.hpp"
+#include "rdmawatch/daemon/routes.hpp"
 #include "rdmawatch/daemon/worker_pool.hpp"
-#include "routes.hpp"
 
 namespace rdmawatch {
 namespace {
@@ -19,7 +19,8 @@ class Daemon {
       : options_(std::move(options)),
         loop_(loop),
         feed_(std::move(feed)),
-        served_{feed_->watch(), feed_->simulated(), [this] { return feed_->now(); }} {}
+        served_{feed_->watch(), feed_->simulated(), [this] { return feed_->now(); },
+                [this] { return reload(); }} {}
 
   Status listen() {
     const Config& config = feed_->watch().config();
@@ -28,8 +29,14 @@ class Daemon {
     };
     auto tcp = http::Server::on_tcp(loop_.context(), *http::parse_listen_address(config.listen), handler);
     if (!tcp) return tcp.error();
-    log::info("rdmawatch {} listening on {}", version(), tcp->address());
+    // Without its default socket the daemon still watches; one that was asked for must be had.
+    auto local = http::Server::on_unix_socket(loop_.context(), socket_of(config), handler);
+    if (!local && config.socket) return local.error();
+    if (!local) log::warning("commands cannot reach this daemon; pass --socket: {}", local.error().message);
+    log::info("rdmawatch {} listening on {}{}", version(), tcp->address(),
+              local ? " and " + local->address() : "");
     servers_.push_back(std::move(*tcp));
+    if (local) servers_.push_back(std::move(*local));
     return Done{};
   }
 
@@ -47,16 +54,18 @@ class Daemon {
     loop_.run();
 
     servers_.clear();
-    watch.save(served_.now());
-    watch.release_store();
+    watch.close(served_.now());
     if (!store_thread_.wait_until_idle(final_save_patience))
       log::warning("the store did not finish its last write in time");
-    log::info("stopped");
   }
 
-  void reload() {
+  Status reload() {
     auto config = load_config(options_.flags);
-    if (!config) return log::error("reload failed, so the old settings stay: {}", config.error().message);
+    if (!config) {
+      const Error refusal{"reload failed, so the old settings stay: " + config.error().message};
+      log::error("{}", refusal.message);
+      return refusal;
+    }
     const Config& old = feed_->watch().config();
     const auto keep = [](const char* key, auto& wanted, const auto& running) {
       if (std::exchange(wanted, running) != running) log::warning("'{}' changes only with a restart", key);
@@ -68,6 +77,7 @@ class Daemon {
     feed_->watch().reconfigure(std::move(*config));
     feed_->reconfigure();
     log::info("configuration reloaded");
+    return Done{};
   }
 
  private:
@@ -120,7 +130,7 @@ Status serve(const ServeOptions& options, const Config& config) {
   std::optional<Daemon> daemon;
   // Caught from here on, and handled once the loop runs.
   loop.on_signals({SIGHUP, SIGINT, SIGTERM},
-                  [&](int number) { number == SIGHUP ? daemon->reload() : loop.stop(); });
+                  [&](int number) { number == SIGHUP ? static_cast<void>(daemon->reload()) : loop.stop(); });
   auto feed = make_feed(options, config);
   if (!feed) return feed.error();
   daemon.emplace(options, loop, std::move(*feed));

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "rdmawatch/base/log.hpp"
+#include "rdmawatch/base/version.hpp"
 
 namespace rdmawatch {
 namespace {
@@ -10,6 +11,23 @@ namespace {
 // Traffic and congestion totals move all the time, and a crash loses none of them unless the
 // counters are reset as well. So they are written only once in this many readings.
 constexpr int readings_per_routine_save = 20;
+constexpr Duration store_patience = 1min;
+constexpr Duration learning_interval = 6h;
+constexpr Duration baseline_interval = 7 * 24h;
+// What is held for a store that fails; the oldest goes first.
+constexpr std::size_t most_unsaved_events = 1000;
+constexpr std::size_t most_unsaved_rows = 200;
+
+template <typename T>
+void keep_newest(std::vector<T>& items, std::size_t count) {
+  if (items.size() > count) items.erase(items.begin(), items.end() - static_cast<std::ptrdiff_t>(count));
+}
+
+template <typename T>
+void prepend(std::vector<T>& items, std::vector<T> older) {
+  std::ranges::move(items, std::back_inserter(older));
+  items = std::move(older);
+}
 
 }  // namespace
 
@@ -22,27 +40,29 @@ Watch::Watch(Config config, const HostInfo& host, const Listing& devices, std::s
         done();
       }),
       next_evaluation_(now.mono),
+      next_learning_(now.mono),
       last_save_(now.mono) {
-  Recollection recalled = recall(host, devices);
-  monitor_ = std::make_unique<Monitor>(config_.health, host, std::move(recalled.memory));
-  if (recalled.active_baseline) monitor_->use_baseline(std::move(*recalled.active_baseline));
-  if (const auto failure = std::exchange(store_failure_, std::nullopt); store_) {
-    note_store(failure ? Status(*failure) : Status(Done{}), store_->take_notices(), now);
-  }
+  const auto recalled = store_ ? recall(host, devices) : Recollection{};
+  // A new "initial" would pass for the one in a store that could not be read.
+  keeps_baselines_ = store_ && !store_->holds_unread_past();
+  Recollection past = recalled.value_or({});
+  const bool rebooted = !past.memory.host.boot_id.empty() && past.memory.host.boot_id != host.boot_id;
+  monitor_ = std::make_unique<Monitor>(config_.health, host, now.mono, std::move(past.memory));
+  if (past.active_baseline) monitor_->use_baseline(std::move(*past.active_baseline));
+  last_automatic_baseline_ = past.last_automatic_baseline;
+  monitor_->note(
+      {.at = now.wall,
+       .message = fmt::format("rdmawatch {} started{}", version(), rebooted ? " after a reboot" : "")});
+  if (store_) note_store(recalled ? Status(Done{}) : recalled.error(), store_->take_notices(), now);
   monitor_->apply(devices, now);
 }
 
-Recollection Watch::recall(const HostInfo& host, const Listing& devices) {
-  if (!store_) return {};
+Result<Recollection> Watch::recall(const HostInfo& host, const Listing& devices) {
   auto recalled = store_->recall();
-  if (recalled && is_foreign(recalled->memory, host, devices)) {
-    const Status moved =
-        store_->set_aside(fmt::format("it was written on another machine ({})", recalled->memory.host.name));
-    recalled = moved ? Result(Recollection{}) : moved.error();
-  }
-  if (recalled) return std::move(*recalled);
-  store_failure_ = recalled.error();
-  return {};
+  if (!recalled || !is_foreign(recalled->memory, host, devices)) return recalled;
+  const Status moved =
+      store_->set_aside(fmt::format("it was written on another machine ({})", recalled->memory.host.name));
+  return moved ? Result(Recollection{}) : moved.error();
 }
 
 void Watch::apply(const Listing& listing, Instant at) {
@@ -65,32 +85,78 @@ void Watch::apply(const Notice& notice) {
   collect_events();
 }
 
+void Watch::tick(Instant now) {
+  if (now.mono >= next_evaluation_) evaluate(now);
+}
+
 void Watch::evaluate(Instant now) {
   judged_when_ready_ = judged_when_ready_ || monitor_->node().ready(now.mono);
-  if (store_ && monitor_->baseline().name.empty() && judged_when_ready_) {
-    monitor_->use_baseline(take_baseline("initial", BaselineKind::Initial, monitor_->node(), now));
-    must_save_ = true;
-  }
+  if (keeps_baselines_ && ready()) take_automatic_baselines(now);
   monitor_->evaluate(now);
   collect_events();
-  totals_changed_ |= monitor_->take_changed();
-
+  std::ranges::move(monitor_->history().take_closed(now.wall), std::back_inserter(unsaved_.history));
+  if (store_) {
+    save_if_due(now);
+    learn_if_due(now);
+  } else {
+    unsaved_ = {};
+  }
   const auto& intervals = config_.intervals;
-  const Duration since_save = now.mono - last_save_;
-  const Duration routine = std::min<Duration>(readings_per_routine_save * intervals[Source::Counters], 5min);
-  const bool prompt = (totals_changed_ || store_failure_) && since_save >= intervals[Source::Counters];
-  if (saves_running_ == 0 && (must_save_ || prompt || since_save >= routine)) save(now);
   next_evaluation_ = now.mono + std::min({ready() ? Duration::max() : 500ms, intervals[Source::State],
                                           intervals[Source::Counters], intervals[Source::DriverCounters],
                                           intervals[Source::Ethtool]});
 }
 
-void Watch::tick(Instant now) {
-  if (now.mono >= next_evaluation_) evaluate(now);
+void Watch::take_automatic_baselines(Instant now) {
+  if (monitor_->baseline().name.empty()) {
+    monitor_->use_baseline(take_baseline("initial", BaselineKind::Initial, monitor_->node(), now));
+  } else if (!last_automatic_baseline_ ||
+             std::chrono::abs(now.wall - *last_automatic_baseline_) >= baseline_interval) {
+    unsaved_.weekly_baselines.push_back(take_baseline("weekly-" + format_time(now.wall).substr(0, 10),
+                                                      BaselineKind::Weekly, monitor_->node(), now));
+  } else {
+    return;
+  }
+  last_automatic_baseline_ = now.wall;
+  must_save_ = true;
 }
 
-void Watch::save(Instant now) {
-  if (!store_) return;
+void Watch::save_if_due(Instant now) {
+  totals_changed_ |= monitor_->take_changed();
+  const Duration interval = config_.intervals[Source::Counters];
+  const Duration since_save = now.mono - last_save_;
+  if (saves_running_ > 0) {
+    if (since_save > store_patience)
+      note_store(Error{"the store has not answered for " + format_duration(store_patience)}, {}, now);
+    return;
+  }
+  const bool prompt =
+      (totals_changed_ || monitor_->store_failure() || !unsaved_.events.empty()) && since_save >= interval;
+  if (must_save_ || prompt ||
+      since_save >= std::min<Duration>(readings_per_routine_save * interval, history_step))
+    save(now);
+}
+
+void Watch::learn_if_due(Instant now) {
+  if (now.mono < next_learning_) return;
+  next_learning_ = now.mono + learning_interval;
+  with_store<UsualRates>([now](Store& store) { return store.usual_rates(now.wall); },
+                         [this](Result<UsualRates> usual) {
+                           if (usual) monitor_->use_usual_rates(std::move(*usual));
+                         });
+}
+
+void Watch::defer(std::function<void()> work, std::function<void()> done) {
+  ++waiting_for_store_;
+  defer_(std::move(work), [this, done = std::move(done)] {
+    --waiting_for_store_;
+    done();
+  });
+}
+
+void Watch::save(Instant now, const std::function<void(const Status&)>& done) {
+  if (!store_) return done ? done(Error{"there is no store"}) : void();
+  collect_events();
   last_save_ = now.mono;
   must_save_ = totals_changed_ = false;
   ++saves_running_;
@@ -99,20 +165,37 @@ void Watch::save(Instant now) {
     Status outcome = Done{};
     std::vector<std::string> notices{};
   };
-  const auto job = std::make_shared<Job>(Job{{monitor_->memory(), monitor_->baseline()}});
-  defer_(
+  const auto job = std::make_shared<Job>(Job{std::exchange(unsaved_, {})});
+  job->update.memory = monitor_->memory();
+  job->update.active_baseline = monitor_->baseline();
+  job->update.forget_before = now.wall - config_.health.retention;
+  defer(
       [job, store = store_] {
         job->outcome = store->write(job->update);
         job->notices = store->take_notices();
       },
-      [this, job, now] {
+      [this, job, now, done] {
         --saves_running_;
+        if (!job->outcome) keep_unsaved(std::move(job->update));
         note_store(job->outcome, job->notices, now);
+        if (done) done(job->outcome);
       });
 }
 
-void Watch::release_store() {
-  if (store_) defer_([store = store_] { store->release(); }, [] {});
+void Watch::keep_unsaved(StoreUpdate failed) {
+  prepend(unsaved_.events, std::move(failed.events));
+  prepend(unsaved_.history, std::move(failed.history));
+  prepend(unsaved_.weekly_baselines, std::move(failed.weekly_baselines));
+  keep_newest(unsaved_.history, most_unsaved_rows);
+  keep_newest(unsaved_.weekly_baselines, 1);
+}
+
+void Watch::close(Instant now) {
+  if (!store_) return;
+  monitor_->note({.at = now.wall, .message = "rdmawatch stopped"});
+  std::ranges::move(monitor_->history().take_closed(std::nullopt), std::back_inserter(unsaved_.history));
+  save(now);
+  defer([store = store_] { store->release(); }, [] {});
 }
 
 void Watch::reconfigure(Config config) {
@@ -126,19 +209,22 @@ void Watch::note_store(const Status& outcome, const std::vector<std::string>& no
     monitor_->note({.at = now.wall, .message = std::move(message), .worrying = worrying});
   };
   for (const std::string& notice : notices) say(notice, true);
-  if (!outcome && !store_failure_)
+  if (!outcome && !monitor_->store_failure())
     say("monitoring goes on without the store: " + outcome.error().message, true);
-  if (outcome && store_failure_) say("the store works again", false);
-  store_failure_ = outcome ? std::nullopt : std::optional(outcome.error());
+  if (outcome && monitor_->store_failure()) say("the store works again", false);
+  monitor_->set_store_failure(outcome ? std::nullopt : std::optional(outcome.error()));
 }
 
 void Watch::collect_events() {
-  for (const Event& event : monitor_->take_events()) {
+  for (Event& event : monitor_->take_events()) {
     must_save_ |= event.kind == EventKind::Alert;
-    if (!logging_) continue;
-    const std::string subject = event.device.empty() ? "" : unit_name(event.device, event.unit.port) + ": ";
-    log::write(event.worrying ? log::Level::Warning : log::Level::Info, subject + event.message);
+    if (logging_) {
+      const std::string subject = event.device.empty() ? "" : unit_name(event.device, event.unit.port) + ": ";
+      log::write(event.worrying ? log::Level::Warning : log::Level::Info, subject + event.message);
+    }
+    unsaved_.events.push_back(std::move(event));
   }
+  if (monitor_->store_failure()) keep_newest(unsaved_.events, most_unsaved_events);
 }
 
 }  // namespace rdmawatch

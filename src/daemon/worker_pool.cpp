@@ -93,7 +93,10 @@ std::optional<MonoTime> WorkerPool::relieve() {
   const MonoTime now = std::chrono::steady_clock::now();
   if (pool.running < pool.threads) return now + stuck_after;
   if (now - pool.last_start >= stuck_after) {
-    pool.add_thread();
+    // Doubling gets past a card whose many functions all hang before anything else goes stale.
+    const std::size_t wanted =
+        std::min({pool.threads + pool.queue.size(), 2 * pool.threads + 1, pool.most_threads});
+    for (std::size_t missing = wanted - pool.threads; missing > 0; --missing) pool.add_thread();
     pool.last_growth = now;
   }
   return pool.last_start + stuck_after;

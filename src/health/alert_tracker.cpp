@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "rdmawatch/base/text.hpp"
+#include "rdmawatch/model/growth_window.hpp"
 
 namespace rdmawatch {
 namespace {
@@ -52,17 +53,25 @@ void AlertTracker::update(const std::string& rule, const Judgements& judgements,
       if (!tracks_.contains(key)) tracks_[key].alert = {.key = key, .since = now.wall};
     }
   }
-  withdraw(
-      [&](const AlertKey& key) {
-        return key.rule == rule && !judgements.contains(key.unit) && !awaited(key.unit);
-      },
-      "no longer applies", now);
   for (auto track = tracks_.lower_bound({rule}); track != tracks_.end() && track->first.rule == rule;) {
-    if (const auto judgement = judgements.find(track->first.unit); judgement != judgements.end()) {
-      advance(track->second, judgement->second, now);
+    const auto judgement = judgements.find(track->first.unit);
+    const bool judged = judgement != judgements.end();
+    const bool withdrawn = judged ? !judgement->second.superseded_by.empty() : !awaited(track->first.unit);
+    if (withdrawn && track->second.severity()) {
+      end(track->second.alert, now,
+          judged ? fmt::format(": {} takes its place", judgement->second.superseded_by)
+                 : ": it no longer applies");
     }
-    track = track->second.idle() ? tracks_.erase(track) : std::next(track);
+    if (judged && !withdrawn) advance(track->second, judgement->second, now);
+    track = withdrawn || track->second.idle() ? tracks_.erase(track) : std::next(track);
   }
+}
+
+void AlertTracker::end(const Alert& alert, Instant now, std::string_view how) {
+  std::erase_if(ended_, [&](const auto& ended) { return now.mono - ended.second > longest_window; });
+  ended_[{alert.key.rule, alert.key.unit}] = now.mono;
+  announce(alert, now, fmt::format("cleared: {}{}{}", alert.key.rule, describe_part(alert.key.part), how),
+           false);
 }
 
 void AlertTracker::advance(Track& track, const Judgement& judgement, Instant now) {
@@ -71,6 +80,7 @@ void AlertTracker::advance(Track& track, const Judgement& judgement, Instant now
   const auto found = std::ranges::find(judgement.findings, alert.key.part, &Finding::part);
   const Finding* finding = found == judgement.findings.end() ? nullptr : &*found;
   const std::optional<Severity> before = track.severity();
+  const Duration elapsed = now.mono - std::exchange(track.judged, now.mono).value_or(now.mono);
 
   for (const Severity severity : all_severities) {
     Level& level = track.levels.at(static_cast<std::size_t>(severity));
@@ -82,6 +92,10 @@ void AlertTracker::advance(Track& track, const Judgement& judgement, Instant now
       level.held_since.reset();
       level.gone_since = level.gone_since.value_or(now.mono);
       level.firing &= now.mono - *level.gone_since < judgement.clear_after;
+    } else {
+      // Time in the dark counts neither towards firing nor towards clearing.
+      if (level.held_since) *level.held_since += elapsed;
+      if (level.gone_since) *level.gone_since += elapsed;
     }
   }
 
@@ -96,10 +110,7 @@ void AlertTracker::advance(Track& track, const Judgement& judgement, Instant now
   if (after == before) return;
   const std::string name = alert.key.rule + describe_part(alert.key.part);
   if (!after) {
-    announce(
-        alert, now,
-        fmt::format("cleared: {} after {}", name, format_age(std::max(now.wall - alert.since, Duration()))),
-        false);
+    end(alert, now, " after " + format_age(std::max(now.wall - alert.since, Duration())));
   } else {
     announce(alert, now,
              fmt::format("{}: {} ({}): {} {}", before ? "changed" : "firing", name, to_string(*after),
@@ -115,8 +126,7 @@ std::vector<Alert> AlertTracker::withdraw(const std::function<bool(const AlertKe
     const auto& [key, track] = entry;
     if (!which(key)) return false;
     if (track.severity()) {
-      announce(track.alert, now, fmt::format("cleared: {}{}: {}", key.rule, describe_part(key.part), reason),
-               false);
+      end(track.alert, now, fmt::format(": {}", reason));
       ended.push_back(track.alert);
     }
     return true;
@@ -136,9 +146,19 @@ std::vector<Alert> AlertTracker::firing() const {
   return alerts;
 }
 
-bool AlertTracker::is_firing(const AlertKey& key) const {
-  const auto found = tracks_.find(key);
-  return found != tracks_.end() && found->second.severity();
+std::optional<Severity> AlertTracker::severity_of(std::string_view rule, const UnitId& unit) const {
+  std::optional<Severity> worst;
+  if (tracks_.empty()) return worst;
+  for (auto track = tracks_.lower_bound({std::string(rule), unit});
+       track != tracks_.end() && track->first.rule == rule && track->first.unit == unit; ++track) {
+    worst = std::max(worst, track->second.severity());
+  }
+  return worst;
+}
+
+std::optional<MonoTime> AlertTracker::last_firing(std::string_view rule, const UnitId& unit) const {
+  const auto found = ended_.empty() ? ended_.end() : ended_.find({std::string(rule), unit});
+  return found == ended_.end() ? std::nullopt : std::optional(found->second);
 }
 
 void AlertTracker::announce(const Alert& alert, Instant now, std::string message, bool worrying) {

@@ -8,7 +8,8 @@ std::vector<Observed> CounterView::observe(const Counter& counter) const {
   std::vector<Observed> observed;
   for (const auto* entry : counters_.series_of(counter)) {
     const auto& [key, series] = *entry;
-    observed.push_back({key, series, device.is_current(series, now) && !series.saturated});
+    observed.push_back(
+        {key, series, device.is_current(series, now) && !series.saturated, device.is_current(series, now)});
   }
   return observed;
 }
@@ -26,13 +27,20 @@ Growth CounterView::growth(const Series& series, Duration window) const {
   return counters_.growth(series, std::min(window_start(now, window), series.last_seen.mono - 1ns));
 }
 
+Growth CounterView::growth_of_two_readings(const Series& series, Duration window) const {
+  const MonoTime last = series.last_seen.mono;
+  return counters_.growth(series, std::min(last - window, last - series.last_span - 1ns));
+}
+
 std::optional<Growth> CounterView::growth(Counters counters, Duration window,
                                           const std::optional<std::string>& member) const {
   std::optional<Growth> sum;
   for (const Counter* counter : counters) {
     for (const Observed& observed : observe(*counter)) {
-      if (!observed.usable || (member && observed.key.member != *member)) continue;
-      const Growth part = growth(observed.series, window);
+      if (!observed.fresh || (member && observed.key.member != *member)) continue;
+      Growth part = growth(observed.series, window);
+      if (!observed.usable && (part.count == 0 || counter->kind != CounterKind::Error)) continue;
+      part.complete &= observed.usable;
       sum = sum ? Growth{sum->count + part.count, std::max(sum->span, part.span),
                          sum->complete && part.complete}
                 : part;
@@ -51,10 +59,7 @@ bool CounterView::blind_to(Counters counters) const {
 }
 
 std::optional<BitRate> PortView::cable_rate() const {
-  const auto rate = status != nullptr ? status->rate() : std::nullopt;
-  if (!rate) return std::nullopt;
-  const auto cables = std::max<std::ptrdiff_t>(1, std::ranges::count(status->members, true, &BondMember::up));
-  return BitRate{rate->bits_per_second / static_cast<double>(cables)};
+  return port.member_speed ? port.member_speed : port.last_rate;
 }
 
 std::optional<double> per_packet(const Growth& events, const Growth& packets, double min_packet_rate) {

@@ -3,10 +3,14 @@
 #include <algorithm>
 #include <set>
 
+#include "rdmawatch/model/identity.hpp"
+
 namespace rdmawatch {
 
 // An image can carry its machine id and a host can be renamed, but GUIDs stay with the hardware.
 bool is_foreign(const Memory& memory, const HostInfo& host, const Listing& devices) {
+  if (!host.boot_id.empty() && host.boot_id == memory.host.boot_id && host.name == memory.host.name)
+    return false;
   std::set<Guid> remembered;
   for (const auto& [id, device] : memory.accepted) {
     if (device.entry.guid) remembered.insert(*device.entry.guid);
@@ -22,9 +26,14 @@ bool is_foreign(const Memory& memory, const HostInfo& host, const Listing& devic
       })) {
     return false;
   }
-  // Under the same name, all-new GUIDs are a replaced card as long as one card could have held them.
-  constexpr std::size_t guids_of_one_card = 2;
-  return other_machine_id || memory.host.name != host.name || remembered.size() > guids_of_one_card;
+  // Under the same name, new GUIDs in known slots are a replaced card as long as one card could have held
+  // them.
+  constexpr std::ptrdiff_t guids_of_one_card = 2;
+  const auto in_known_slot = [&](const DeviceEntry& entry) {
+    return entry.guid && memory.accepted.contains(identify(entry, devices));
+  };
+  return other_machine_id || memory.host.name != host.name ||
+         std::ranges::count_if(devices, in_known_slot) > guids_of_one_card;
 }
 
 }  // namespace rdmawatch

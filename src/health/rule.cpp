@@ -19,8 +19,10 @@ RuleSettings settings_for(const Rule& rule, const HealthSettings& settings, cons
   };
   apply(settings.rules);
   for (const Override& entry_override : settings.overrides) {
-    if (std::ranges::any_of(
-            ports, [&](const PortInfo& port) { return entry_override.match.matches(entry, port); })) {
+    const Selector& match = entry_override.match;
+    const bool whole_device = !entry.name.empty() && !match.names_ports() && match.matches_device(entry);
+    if (whole_device ||
+        std::ranges::any_of(ports, [&](const PortInfo& port) { return match.matches(entry, port); })) {
       apply(entry_override.rules);
     }
   }
@@ -45,20 +47,40 @@ void RuleRun::each_port(const std::function<void(const PortView&, Case&)>& judge
   }
 }
 
+void RuleRun::each_device(const std::function<void(const CounterView&, Case&)>& judge_device) {
+  for (const Device* device : situation.node.devices()) {
+    if (!situation.settings.is_physical(*device)) continue;
+    const CounterView view(*device, device->counters, situation.now.mono);
+    judge({device->id}, device->entry,
+          device->info ? std::span<const PortInfo>(device->info->ports) : std::span<const PortInfo>(),
+          [&](Case& current) { judge_device(view, current); });
+  }
+}
+
+bool RuleRun::gives_way(const PortView& view, Case& current,
+                        std::initializer_list<std::string_view> rules) const {
+  const auto found = std::ranges::find_if(rules, [&](std::string_view rule) {
+    return situation.alerts.severity_of(rule, view.unit()) > Severity::Info;
+  });
+  if (found != rules.end()) current.give_way_to(*found);
+  return found != rules.end();
+}
+
 std::span<const Rule> builtin_rules() {
   static const std::vector<Rule> rules = [] {
     std::vector<Rule> all;
-    for (const auto& group : {link_rules(), signal_rules(), congestion_rules()})
+    for (const auto& group : {presence_rules(), link_rules(), signal_rules(), loss_rules(),
+                              congestion_rules(), card_rules(), daemon_rules()})
       all.insert(all.end(), group.begin(), group.end());
     return all;
   }();
   return rules;
 }
 
-const Rule* find_builtin_rule(std::string_view name) {
-  const auto rules = builtin_rules();
-  const auto found = std::ranges::find(rules, name, &Rule::name);
-  return found == rules.end() ? nullptr : &*found;
+std::vector<Rule> all_rules(const HealthSettings& settings) {
+  std::vector<Rule> rules(builtin_rules().begin(), builtin_rules().end());
+  std::ranges::transform(settings.custom_rules, std::back_inserter(rules), rule_of);
+  return rules;
 }
 
 }  // namespace rdmawatch

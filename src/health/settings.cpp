@@ -2,9 +2,18 @@
 
 #include <algorithm>
 
-#include "rdmawatch/model/node.hpp"
+#include "rdmawatch/health/accepted.hpp"
 
 namespace rdmawatch {
+namespace {
+
+bool is_named(const HealthSettings& settings, const DeviceEntry& entry, const PortInfo& port) {
+  const auto matches = [&](const Selector& selector) { return selector.matches(entry, port); };
+  return std::ranges::any_of(settings.virtual_functions, matches) ||
+         std::ranges::any_of(settings.expectations, matches, &Expectation::match);
+}
+
+}  // namespace
 
 std::string_view to_string(Severity severity) {
   constexpr auto names = std::to_array<std::string_view>({"info", "warning", "critical"});
@@ -32,12 +41,30 @@ std::optional<Severity> RuleSettings::grade(double value) const {
   return worst;
 }
 
+std::optional<Severity> RuleSettings::mildest_fault() const {
+  for (const Severity severity : {Severity::Warning, Severity::Critical, Severity::Info}) {
+    if (threshold(severity)) return severity;
+  }
+  return std::nullopt;
+}
+
+bool matches_any_port(const Selector& selector, const Device& device) {
+  return std::ranges::any_of(
+      device.ports, [&](const auto& port) { return selector.matches(device.entry, port.second.info); });
+}
+
 bool HealthSettings::is_physical(const Device& device) const {
-  const auto names_it = [&](const Selector& selector) {
-    return std::ranges::any_of(
-        device.ports, [&](const auto& port) { return selector.matches(device.entry, port.second.info); });
-  };
-  return device.entry.function == FunctionKind::Physical || std::ranges::any_of(virtual_functions, names_it);
+  return device.entry.function == FunctionKind::Physical ||
+         std::ranges::any_of(
+             device.ports, [&](const auto& port) { return is_named(*this, device.entry, port.second.info); });
+}
+
+bool HealthSettings::watches(const AcceptedDevice& device) const {
+  return std::ranges::any_of(device.ports, [&](const auto& port) {
+    const PortInfo& info = port.second.info;
+    return filter.admits(device.entry, info) &&
+           (device.entry.function == FunctionKind::Physical || is_named(*this, device.entry, info));
+  });
 }
 
 void RuleTuning::apply_to(RuleSettings& settings) const {

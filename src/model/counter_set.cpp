@@ -19,6 +19,8 @@ namespace {
 
 const Counter& driver_stat = known_counter("driver_stat");
 const Counter& ethtool_stat = known_counter("ethtool_stat");
+const Counter& transport_retries_exceeded = known_counter("transport_retries_exceeded");
+const Counter& rnr_retries_exceeded = known_counter("rnr_retries_exceeded");
 const Counter& link_downed = known_counter("port_link_downed");
 const Counter& phy_link_down_events = known_counter("phy_link_down_events");
 
@@ -30,6 +32,11 @@ bool proves_64_bits(const CounterBlock& block) {
   return block.origin == Origin::Pma && std::ranges::any_of(block.counters, [](const RawCounter& counter) {
            return counter.name == "unicast_xmit_packets" || counter.name == "unicast_rcv_packets";
          });
+}
+
+bool was_unlinked(const IngestContext& context, const std::string& member, MonoTime since) {
+  const auto own = context.member_unlinked.find(member);
+  return context.last_unlinked >= since || (own != context.member_unlinked.end() && own->second >= since);
 }
 
 std::uint64_t packets_possible(std::optional<BitRate> rate, Duration span) {
@@ -181,8 +188,10 @@ IngestOutcome CounterSet::ingest(std::span<const CounterBlock* const> blocks, co
       series.total += series.last_growth;
       const bool belongs_to_drop =
           step.growth > 0 && key.counter->moved_by_link_drop &&
-          (context.last_unlinked >= series.last_seen.mono || link_dropped(candidates, key.member));
+          (was_unlinked(context, key.member, series.last_seen.mono) || link_dropped(candidates, key.member));
       if (!belongs_to_drop) series.window.add(context.at.mono, series.last_growth);
+      if (key.counter == &transport_retries_exceeded || key.counter == &rnr_retries_exceeded)
+        outcome.connections_given_up += step.growth;
       if (step.reset && key.counter->is_cumulative()) outcome.reset.push_back(key.counter);
       outcome.errors_changed |= key.counter->kind == CounterKind::Error && step.growth > 0;
     }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cerrno>
 
 #include "rdmawatch/base/text.hpp"
 #include "rdmawatch/model/identity.hpp"
@@ -85,16 +86,29 @@ void Node::update_entry(Device& device, const DeviceEntry& entry, Instant at) {
     device.last_registered = at.mono;
     record(at, EventKind::Reset, device, std::nullopt, "the driver registered the device anew");
   }
-  if (before.guid && entry.guid && before.guid != entry.guid) {
-    // Another card's counters continue nothing; only the totals carry over.
-    const auto restart = [](CounterSet& counters) {
-      Marks marks = counters.marks();
-      for (auto& [name, mark] : marks) mark.spelling.clear();
-      counters = CounterSet(std::move(marks));
-    };
-    restart(device.counters);
-    for (auto& [number, port] : device.ports) restart(port.counters);
+  if (before.guid && entry.guid && before.guid != entry.guid)
+    note_replaced_card(device.id, entry, *before.guid, at);
+}
+
+void Node::note_replaced_card(const DeviceId& id, const DeviceEntry& entry, Guid before, Instant at) {
+  events_.push_back(
+      {at.wall,
+       EventKind::Inventory,
+       {id},
+       entry.name,
+       fmt::format("the card was replaced: GUID {} is now {}", to_string(before), to_string(*entry.guid))});
+  const auto totals_only = [](Marks marks) {
+    for (auto& [name, mark] : marks) mark.spelling.clear();
+    return marks;
+  };
+  for (auto& [unit, marks] : departed_) {
+    if (unit.device == id) marks = totals_only(std::move(marks));
   }
+  const auto present = devices_.find(id);
+  if (present == devices_.end()) return;
+  present->second.counters = CounterSet(totals_only(present->second.counters.marks()));
+  for (auto& [number, port] : present->second.ports)
+    port.counters = CounterSet(totals_only(port.counters.marks()));
 }
 
 void Node::apply(const Notice& notice) {
@@ -114,6 +128,12 @@ void Node::apply(Reading reading) {
   const auto found = devices_.find(reading.device);
   if (found == devices_.end()) return;
   Device& device = found->second;
+  const auto& last_success = device.sources[reading.source].last_success;
+  const bool keeps_counters = reading.source == Source::Counters || reading.source == Source::DriverCounters;
+  if (keeps_counters && std::holds_alternative<NotOffered>(reading.sample.payload) && last_success &&
+      last_success->mono > device.last_registered) {
+    reading.sample.payload = Error{"the counters that were there are gone", ENOENT};
+  }
   note_source(device, reading);
   const Payload& payload = reading.sample.payload;
   if (const auto* info = std::get_if<DeviceInfo>(&payload)) {
@@ -156,9 +176,13 @@ void Node::update_rate(const Device& device, Port& port, Instant at) {
   const SourceState& source = device.sources[Source::Speed];
   const auto* speeds = device.latest<NetdevSpeeds>(Source::Speed, at.mono);
   const bool of_this_link = speeds != nullptr && source.last_success->mono >= port.links_changed;
-  status.netdev_speed = of_this_link && speeds->contains(port.info.number)
-                            ? std::optional(speeds->at(port.info.number))
-                            : std::nullopt;
+  const auto speed_of = [&](const std::string& netdev) {
+    return of_this_link && speeds->contains(netdev) ? std::optional(speeds->at(netdev)) : std::nullopt;
+  };
+  status.netdev_speed = speed_of(port.info.netdev);
+  if (status.netdev_speed || port.info.members.empty()) port.member_speed.reset();
+  for (const std::string& member : port.info.members)
+    port.member_speed = std::max(port.member_speed, speed_of(member));
   port.has_netdev_speed |= status.netdev_speed.has_value();
   const bool may_have_one =
       port.info.link_layer == LinkLayer::Ethernet && !port.info.netdev.empty() && source.offered;
@@ -256,6 +280,8 @@ void Node::apply_status(const Device& device, Port& port, const PortStatus& stat
       port.links_changed = at.mono;
     for (const BondMember& member : status.members) {
       const auto was = std::ranges::find(before->members, member.netdev, &BondMember::netdev);
+      if (member.up == false || (was != before->members.end() && was->up == false))
+        port.member_unlinked[member.netdev] = at.mono;
       if (was == before->members.end() || !was->up || !member.up || was->up == member.up) continue;
       say(EventKind::Link, fmt::format("bond member {} is {}", member.netdev, *member.up ? "up" : "down"),
           !*member.up);
@@ -279,9 +305,16 @@ void Node::apply_counters(Device& device, const CounterBlocks& blocks, const Rea
       context.bonded = !port->info.members.empty();
       context.link_rate = port->status.rate();
       context.last_unlinked = port->last_unlinked;
+      context.member_unlinked = port->member_unlinked;
     }
     const IngestOutcome outcome = counters.ingest(by_port[number], context);
     errors_changed_ |= outcome.errors_changed;
+    if (outcome.connections_given_up > 0) {
+      record(reading.at, EventKind::Transport, device, number,
+             fmt::format(
+                 "connections given up after their last retry: {}; a peer went away, as when a job is killed",
+                 outcome.connections_given_up));
+    }
     if (outcome.reset.empty()) return;
     const std::size_t others = outcome.reset.size() - 1;
     record(reading.at, EventKind::Reset, device, number,
@@ -334,7 +367,10 @@ void Node::forget_departed(WallTime last_seen_before) {
 void Node::forget_recent_growth(const UnitId& unit) {
   const auto found = devices_.find(unit.device);
   if (found == devices_.end()) return;
-  found->second.counters.forget_recent_growth();
+  if (!unit.port) {
+    found->second.counters.forget_recent_growth();
+    found->second.last_fatal.reset();
+  }
   for (auto& [number, port] : found->second.ports) {
     if (unit.port && unit.port != number) continue;
     port.counters.forget_recent_growth();

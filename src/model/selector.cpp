@@ -51,12 +51,14 @@ bool DeviceFilter::may_admit(const DeviceEntry& device) const {
     return !selector.names_ports() && could_match(selector);
   };
   return (include.empty() || std::ranges::any_of(include, could_match)) &&
+         (asked.empty() || std::ranges::any_of(asked, could_match)) &&
          std::ranges::none_of(exclude, must_match);
 }
 
 bool DeviceFilter::admits(const DeviceEntry& device, const PortInfo& port) const {
   const auto match = [&](const Selector& selector) { return selector.matches(device, port); };
-  return (include.empty() || std::ranges::any_of(include, match)) && std::ranges::none_of(exclude, match);
+  return (include.empty() || std::ranges::any_of(include, match)) &&
+         (asked.empty() || std::ranges::any_of(asked, match)) && std::ranges::none_of(exclude, match);
 }
 
 }  // namespace rdmawatch

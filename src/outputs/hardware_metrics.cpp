@@ -82,7 +82,7 @@ void add_hardware_metrics(Families& families, const Device& device, const Labels
   if (const auto* modules = device.latest<Modules>(Source::Optics, now)) {
     for (const Module& module : *modules) add_module(families, module, cable(module.port, module.netdev));
   }
-  if (const auto* resources = device.latest<Resources>(Source::Resources, now)) {
+  if (const auto* resources = device.latest<ResourceCounts>(Source::Resources, now)) {
     for (const auto& [resource, count] : *resources)
       families.add_once(named("resources"), labels.with("resource", resource), static_cast<double>(count));
   }

@@ -136,9 +136,7 @@ void add_counters(Json& list, const Device& device, std::optional<PortNumber> po
   for (const auto& [key, series] : counters.series()) {
     if (!device.is_current(series, now)) continue;
     const Counter& counter = *key.counter;
-    const auto exact = [&](std::uint64_t count) {
-      return counter.divisor == 1 ? Json(count) : Json(counter.in_base_unit(count));
-    };
+    const auto exact = [&](std::uint64_t count) { return exact_json(counter, count); };
     Json entry{{"device", device.entry.name}, {"port", or_null(port)}, {"counter", counter.name}};
     if (!series.netdev.empty()) entry["netdev"] = series.netdev;
     if (!key.detail.empty()) entry[std::string(counter.detail_label)] = key.detail;
@@ -166,6 +164,10 @@ std::string to_text(const Json& json) {
 
 Json or_null(std::string_view text) {
   return text.empty() ? Json() : Json(text);
+}
+
+Json exact_json(const Counter& counter, std::uint64_t count) {
+  return counter.divisor == 1 ? Json(count) : Json(counter.in_base_unit(count));
 }
 
 Json status_json(const Monitor& monitor, MonoTime now) {

@@ -57,7 +57,7 @@ Sample read_inventory(const SysfsRoot& root, const ReadRequest& request) {
   if (info.ports.empty()) return {info};
 
   read_identity(root.device(entry.name), info);
-  info.kernel_index = confirmed_index(root, entry);
+  info.kernel_index = request.info.kernel_index ? request.info.kernel_index : confirmed_index(root, entry);
   for (PortInfo& port : info.ports) {
     if (!info.kernel_index || port.link_layer != LinkLayer::Ethernet) continue;
     // Asking netlink costs a port query, so a netdev that it has confirmed once is not asked about again.

@@ -7,6 +7,7 @@
 
 #include "rdmawatch/base/text.hpp"
 #include "rdmawatch/sources/netlink.hpp"
+#include "rdmawatch/sources/queue_pairs.hpp"
 
 namespace rdmawatch::nldev {
 namespace {
@@ -48,9 +49,9 @@ Result<Guid> node_guid(KernelIndex device) {
   });
 }
 
-Result<Resources> resources(KernelIndex device) {
-  return ask<Resources>(RDMA_NLDEV_CMD_RES_GET, device, std::nullopt, [](Attributes reply) {
-    Resources counts;
+Result<ResourceCounts> resources(KernelIndex device) {
+  return ask<ResourceCounts>(RDMA_NLDEV_CMD_RES_GET, device, std::nullopt, [](Attributes reply) {
+    ResourceCounts counts;
     for (const Attributes& entry :
          reply.nested(RDMA_NLDEV_ATTR_RES_SUMMARY).all_nested(RDMA_NLDEV_ATTR_RES_SUMMARY_ENTRY)) {
       const auto count = entry.get<std::uint64_t>(RDMA_NLDEV_ATTR_RES_SUMMARY_ENTRY_CURR);
@@ -88,3 +89,32 @@ Result<std::vector<RawCounter>> statistics(KernelIndex device, PortNumber port) 
 }
 
 }  // namespace rdmawatch::nldev
+
+namespace rdmawatch {
+
+Result<std::vector<QueuePair>> list_queue_pairs(const std::string& device, Guid guid) {
+  const auto index = nldev::find_device(device);
+  if (!index || nldev::node_guid(*index).value_or(Guid{}) != guid) return system_error(device, ENODEV);
+  constexpr std::uint64_t most_listed = 20'000;
+  if (nldev::resources(*index).value_or({})["qp"] > most_listed)
+    return Error{"there are more than 20,000", E2BIG};
+
+  constexpr std::uint8_t ib_qpt_ud = 4;
+  netlink::Request request(nldev::message_type(RDMA_NLDEV_CMD_RES_QP_GET), true);
+  request.put(RDMA_NLDEV_ATTR_DEV_INDEX, *index);
+  std::vector<QueuePair> pairs;
+  const Status sent = request.send(NETLINK_RDMA, [&](netlink::Attributes reply) {
+    for (const auto& entry : reply.nested(RDMA_NLDEV_ATTR_RES_QP).all_nested(RDMA_NLDEV_ATTR_RES_QP_ENTRY)) {
+      QueuePair& pair =
+          pairs.emplace_back(QueuePair{entry.get<PortNumber>(RDMA_NLDEV_ATTR_PORT_INDEX),
+                                       entry.get<std::uint8_t>(RDMA_NLDEV_ATTR_RES_TYPE) == ib_qpt_ud});
+      // A process in another PID namespace is not named, but is no kernel module either.
+      if (!entry.find(RDMA_NLDEV_ATTR_RES_KERN_NAME))
+        pair.process = entry.get<pid_t>(RDMA_NLDEV_ATTR_RES_PID).value_or(0);
+    }
+  });
+  if (!sent) return sent.error();
+  return pairs;
+}
+
+}  // namespace rdmawatch

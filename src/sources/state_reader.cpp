@@ -1,5 +1,8 @@
+#include <linux/ethtool.h>
+
 #include <map>
 
+#include "rdmawatch/sources/ethtool_statistics.hpp"
 #include "rdmawatch/sources/rdma_netlink.hpp"
 #include "readers.hpp"
 
@@ -97,6 +100,19 @@ class StateReader final : public SourceReader {
   std::map<PortNumber, Known> known_;
 };
 
+std::optional<BitRate> read_speed(const SysfsRoot& root, const ReadRequest& request,
+                                  const std::string& netdev) {
+  std::optional<std::uint32_t> megabits;
+  // While the network lock is held, the ioctl sleeps, but a read of the file spins.
+  if (request.info.kernel_index && root.reaches_netdev(netdev)) {
+    ethtool_cmd settings{.cmd = ETHTOOL_GSET};
+    if (ethtool_ioctl(netdev)(&settings) == 0) megabits = ethtool_cmd_speed(&settings);
+  } else {
+    megabits = read_as<std::uint32_t>(root.netdev(netdev) + "/speed");
+  }
+  return megabits > 0U && megabits < UINT32_MAX ? std::optional(BitRate{*megabits * 1e6}) : std::nullopt;
+}
+
 // Apart from the state, since it waits for the kernel's network lock, which any NIC can hold for a minute.
 Sample read_speeds(const SysfsRoot& root, const ReadRequest& request) {
   if (request.entry.function != FunctionKind::Physical && request.netdevs.empty()) return {NotOffered{}};
@@ -104,8 +120,11 @@ Sample read_speeds(const SysfsRoot& root, const ReadRequest& request) {
   for (const PortInfo& port : request.info.ports) {
     if (port.link_layer != LinkLayer::Ethernet || port.physical_netdevs().empty()) continue;
     if (!speeds) speeds.emplace();
-    const auto megabits = read_as<std::uint32_t>(root.netdev(port.netdev) + "/speed");
-    if (megabits > 0U && megabits < UINT32_MAX) (*speeds)[port.number] = BitRate{*megabits * 1e6};
+    std::vector<std::string> netdevs = port.members;
+    netdevs.push_back(port.netdev);
+    for (const std::string& netdev : netdevs) {
+      if (const auto speed = read_speed(root, request, netdev)) (*speeds)[netdev] = *speed;
+    }
   }
   return speeds ? Sample{std::move(*speeds)} : Sample{NotOffered{}};
 }

@@ -20,8 +20,20 @@ std::optional<Baseline> read_baseline(Database& database, const std::string& nam
   return baseline;
 }
 
+std::vector<BaselineSummary> list_baselines(Database& database) {
+  std::vector<BaselineSummary> summaries;
+  for (Query row = database.query("SELECT name, kind, taken FROM baselines ORDER BY rowid"); row.next();) {
+    summaries.push_back({row.text(0), row.integer<BaselineKind>(1), row.time(2)});
+  }
+  return summaries;
+}
+
+void delete_baseline(Database& database, const std::string& name) {
+  database.run("DELETE FROM baselines WHERE name = ?", name);
+}
+
 void write_baseline(Database& database, const Baseline& baseline) {
-  database.run("DELETE FROM baselines WHERE name = ?", baseline.name);
+  delete_baseline(database, baseline.name);
   database.run("INSERT INTO baselines VALUES(?, ?, ?)", baseline.name, baseline.kind, baseline.taken);
   const char* insert = "INSERT INTO baseline_values VALUES(?, ?, ?, ?, ?, ?, ?)";
   for (const auto& [unit, snapshot] : baseline.units) {

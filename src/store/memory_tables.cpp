@@ -10,7 +10,11 @@ AcceptedInventory read_accepted(Database& database) {
   AcceptedInventory accepted;
   for (Query row = database.query("SELECT * FROM accepted_devices"); row.next();) {
     AcceptedDevice& device = accepted[{row.text(0)}];
-    device.entry = {.name = row.text(1), .pci_address = row.text(2), .guid = row.optional_integer<Guid>(3)};
+    device.entry = {.name = row.text(1),
+                    .pci_address = row.text(2),
+                    .guid = row.optional_integer<Guid>(3),
+                    .function = row.integer<FunctionKind>(4)};
+    if (!row.is_null(5)) device.pcie = PcieLink{row.real(5), row.integer<unsigned>(6)};
   }
   for (Query row = database.query("SELECT * FROM accepted_ports"); row.next();) {
     AcceptedPort port{{row.integer<PortNumber>(1), row.integer<LinkLayer>(2), row.text(3)},
@@ -27,8 +31,10 @@ AcceptedInventory read_accepted(Database& database) {
 
 void write_accepted(Database& database, const AcceptedInventory& accepted) {
   for (const auto& [id, device] : accepted) {
-    database.run("INSERT INTO accepted_devices VALUES(?, ?, ?, ?)", id.text, device.entry.name,
-                 device.entry.pci_address, device.entry.guid);
+    database.run("INSERT INTO accepted_devices VALUES(?, ?, ?, ?, ?, ?, ?)", id.text, device.entry.name,
+                 device.entry.pci_address, device.entry.guid, device.entry.function,
+                 device.pcie ? std::optional(device.pcie->gigatransfers) : std::nullopt,
+                 device.pcie ? std::optional(device.pcie->lanes) : std::nullopt);
     for (const auto& [number, port] : device.ports) {
       database.run("INSERT INTO accepted_ports VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?)", id.text, number,
                    port.info.link_layer, port.info.netdev, join(port.info.members, " "), port.up,

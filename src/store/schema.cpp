@@ -14,7 +14,8 @@ constexpr std::array migrations{R"(
   CREATE TABLE settings(key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
   CREATE TABLE totals(device TEXT NOT NULL, port INTEGER, series TEXT NOT NULL, spelling TEXT NOT NULL,
                       raw INTEGER NOT NULL, total INTEGER NOT NULL, seen INTEGER NOT NULL);
-  CREATE TABLE accepted_devices(device TEXT PRIMARY KEY, name TEXT NOT NULL, pci_address TEXT NOT NULL, guid INTEGER);
+  CREATE TABLE accepted_devices(device TEXT PRIMARY KEY, name TEXT NOT NULL, pci_address TEXT NOT NULL, guid INTEGER,
+                                function INTEGER NOT NULL, pcie_gigatransfers REAL, pcie_lanes INTEGER);
   CREATE TABLE accepted_ports(device TEXT NOT NULL, port INTEGER NOT NULL, link_layer INTEGER NOT NULL,
                               netdev TEXT NOT NULL, members TEXT NOT NULL, up INTEGER NOT NULL,
                               bits_per_second INTEGER, lanes INTEGER, members_up INTEGER NOT NULL);
@@ -25,11 +26,18 @@ constexpr std::array migrations{R"(
   CREATE TABLE baseline_values(baseline TEXT NOT NULL REFERENCES baselines ON DELETE CASCADE, device TEXT NOT NULL,
                                port INTEGER, name TEXT NOT NULL, key TEXT NOT NULL, total INTEGER, fact TEXT);
   CREATE INDEX baseline_values_by_baseline ON baseline_values(baseline);
+  CREATE TABLE events(at INTEGER NOT NULL, kind TEXT NOT NULL, device TEXT NOT NULL, port INTEGER, name TEXT NOT NULL,
+                      message TEXT NOT NULL, worrying INTEGER NOT NULL);
+  CREATE INDEX events_by_time ON events(at);
+  CREATE TABLE history_units(id INTEGER PRIMARY KEY, device TEXT NOT NULL, port INTEGER, series TEXT NOT NULL);
+  CREATE INDEX history_units_by_device ON history_units(device, port);
+  CREATE TABLE history(unit INTEGER NOT NULL, start INTEGER NOT NULL, alerting INTEGER NOT NULL, packed BLOB NOT NULL);
+  CREATE INDEX history_by_unit ON history(unit, start);
 )"};
 
 }  // namespace
 
-Status prepare_schema(Database& database) {
+Status prepare_schema(Database& database, bool check_integrity) {
   const std::int64_t version = database.integer("PRAGMA user_version");
   const bool ours = database.integer("PRAGMA application_id") == application_id;
   if (ours && version > std::ssize(migrations)) {
@@ -43,7 +51,8 @@ Status prepare_schema(Database& database) {
   }
   // A small cache keeps the daemon's memory flat while the check walks the whole file.
   database.script("PRAGMA cache_size = -256; PRAGMA foreign_keys = ON; PRAGMA temp_store = MEMORY");
-  if (Query check = database.query("PRAGMA quick_check(1)"); !check.next() || check.text(0) != "ok") {
+  if (Query check = database.query("PRAGMA quick_check(1)");
+      check_integrity && (!check.next() || check.text(0) != "ok")) {
     throw sqlite::Failure("its integrity check failed", true);
   }
   for (std::int64_t step = version; step < std::ssize(migrations); ++step) {

@@ -88,7 +88,7 @@ Database::Database(const std::string& path) {
     throw Failure(message, false);
   }
   // Someone looking at the file with the sqlite3 shell holds a lock for a moment.
-  sqlite3_busy_timeout(handle_, 1000);
+  sqlite3_busy_timeout(handle_, 5000);
 }
 
 Database::~Database() {

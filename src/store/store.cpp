@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 #include <sys/file.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <filesystem>
 
@@ -13,6 +14,15 @@ namespace rdmawatch {
 
 namespace fs = std::filesystem;
 using sqlite::Database;
+
+namespace {
+
+Result<Baseline> find_baseline(Database& database, const std::string& name) {
+  if (auto baseline = tables::read_baseline(database, name)) return std::move(*baseline);
+  return Error{fmt::format("there is no baseline named '{}'", name), ENOENT};
+}
+
+}  // namespace
 
 Store::Store(std::optional<std::string> directory) : directory_(std::move(directory)) {}
 
@@ -48,7 +58,7 @@ Status Store::claim() {
 }
 
 void Store::release() {
-  database_.reset();
+  if (directory_) database_.reset();
   lock_ = FileDescriptor();
 }
 
@@ -57,15 +67,19 @@ Status Store::open() {
   if (database_) return Done{};
   if (Status locked = lock(); !locked) return locked;
   auto database = std::make_unique<Database>(path());
-  if (const Status prepared = tables::prepare_schema(*database); !prepared)
+  if (const Status prepared = tables::prepare_schema(*database, !checked_); !prepared)
     return Error{path() + ": " + prepared.error().message};
+  checked_ = true;
   database_ = std::move(database);
   return Done{};
 }
 
 Status Store::set_aside(std::string_view reason) {
   database_.reset();
-  if (!directory_) return Done{};
+  if (!directory_) {
+    notices_.push_back(fmt::format("the store was begun anew: {}", reason));
+    return Done{};
+  }
   std::error_code failure;
   std::string new_path;
   for (int number = 1; new_path.empty() || fs::exists(new_path, failure); ++number) {
@@ -105,15 +119,19 @@ Result<T> Store::transact(Work work) {
 
 Result<Recollection> Store::recall() {
   auto recalled = transact<Recollection>([](Database& database) {
-    return Recollection{tables::read_memory(database),
-                        tables::read_baseline(database, tables::read_setting(database, "active_baseline"))};
+    Recollection past{tables::read_memory(database),
+                      tables::read_baseline(database, tables::read_setting(database, "active_baseline"))};
+    for (const BaselineSummary& baseline : tables::list_baselines(database)) {
+      if (baseline.kind != BaselineKind::Manual) past.last_automatic_baseline = baseline.taken;
+    }
+    return past;
   });
   std::error_code no_file;
   const auto size = fs::file_size(path(), no_file);
   const bool nothing_to_lose = no_file ? no_file != std::errc::permission_denied : size == 0;
-  if (!recalled && !nothing_to_lose)
-    unread_ = Error{recalled.error().message + "; restart rdmawatch once that is mended"};
-  return recalled;
+  if (recalled || nothing_to_lose) return recalled;
+  unread_ = Error{recalled.error().message + "; restart rdmawatch once that is mended"};
+  return *unread_;
 }
 
 Status Store::write(const StoreUpdate& update) {
@@ -123,6 +141,75 @@ Status Store::write(const StoreUpdate& update) {
       tables::write_baseline(database, update.active_baseline);
       tables::write_setting(database, "active_baseline", update.active_baseline.name);
     }
+    for (const Baseline& weekly : update.weekly_baselines) {
+      if (!tables::read_baseline(database, weekly.name)) tables::write_baseline(database, weekly);
+    }
+    tables::write_events(database, update.events);
+    for (const HistoryRow& row : update.history) tables::write_history(database, row);
+    if (!update.history.empty()) tables::forget_history(database, update.forget_before);
+    return Done{};
+  });
+}
+
+Result<std::vector<Event>> Store::events(const EventQuery& query) {
+  return transact<std::vector<Event>>(
+      [&](Database& database) { return tables::read_events(database, query); });
+}
+
+Status Store::history(const UnitId& unit, WallTime since,
+                      const std::function<bool(const std::string&)>& wanted, const HistoryVisitor& visit) {
+  return transact<Done>([&](Database& database) {
+    tables::read_history(database, unit, since, wanted, visit);
+    return Done{};
+  });
+}
+
+Result<UsualRates> Store::usual_rates(WallTime now) {
+  return transact<UsualRates>([&](Database& database) { return tables::learn_usual_rates(database, now); });
+}
+
+Result<std::vector<BaselineSummary>> Store::baselines() {
+  return transact<std::vector<BaselineSummary>>(tables::list_baselines);
+}
+
+Result<Baseline> Store::baseline(const std::string& name) {
+  return transact<Baseline>([&](Database& database) { return find_baseline(database, name); });
+}
+
+Status Store::add_baseline(const Baseline& baseline, bool replace) {
+  return transact<Done>([&](Database& database) -> Status {
+    const auto existing = tables::list_baselines(database);
+    const bool exists = std::ranges::count(existing, baseline.name, &BaselineSummary::name) > 0;
+    if (exists && !replace)
+      return Error{fmt::format("a baseline named '{}' exists; pass --replace to overwrite it", baseline.name),
+                   EEXIST};
+    if (!exists &&
+        std::cmp_greater_equal(std::ranges::count(existing, BaselineKind::Manual, &BaselineSummary::kind),
+                               most_manual_baselines)) {
+      return Error{fmt::format("there are {} saved baselines, which is the limit; delete one first",
+                               most_manual_baselines),
+                   EEXIST};
+    }
+    tables::write_baseline(database, baseline);
+    return Done{};
+  });
+}
+
+Result<Baseline> Store::activate_baseline(const std::string& name) {
+  return transact<Baseline>([&](Database& database) {
+    auto found = find_baseline(database, name);
+    if (found) tables::write_setting(database, "active_baseline", name);
+    return found;
+  });
+}
+
+Status Store::delete_baseline(const std::string& name) {
+  return transact<Done>([&](Database& database) -> Status {
+    if (const auto found = find_baseline(database, name); !found) return found.error();
+    if (tables::read_setting(database, "active_baseline") == name)
+      return Error{fmt::format("'{}' is the active baseline; choose another with 'baseline use' first", name),
+                   EEXIST};
+    tables::delete_baseline(database, name);
     return Done{};
   });
 }

@@ -10,7 +10,7 @@ using sqlite::Database;
 using sqlite::Query;
 
 // Creates or migrates the schema. Fails, having written nothing, if a newer release made it.
-Status prepare_schema(Database& database);
+Status prepare_schema(Database& database, bool check_integrity);
 
 std::string read_setting(Database& database, std::string_view key);
 void write_setting(Database& database, std::string_view key, std::string_view value);
@@ -22,5 +22,16 @@ void write_memory(Database& database, const Memory& memory);
 
 std::optional<Baseline> read_baseline(Database& database, const std::string& name);
 void write_baseline(Database& database, const Baseline& baseline);
+std::vector<BaselineSummary> list_baselines(Database& database);
+void delete_baseline(Database& database, const std::string& name);
+
+void write_history(Database& database, const HistoryRow& row);
+void read_history(Database& database, const UnitId& unit, WallTime since,
+                  const std::function<bool(const std::string&)>& wanted, const Store::HistoryVisitor& visit);
+UsualRates learn_usual_rates(Database& database, WallTime now);
+void write_events(Database& database, const std::vector<Event>& events);
+std::vector<Event> read_events(Database& database, const EventQuery& query);
+// History, events and weekly baselines.
+void forget_history(Database& database, WallTime before);
 
 }  // namespace rdmawatch::tables

@@ -13,7 +13,7 @@ if(RDMAWATCH_PCH)
   set_source_files_properties(support/main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 endif()
 
-foreach(room base model sources health store outputs http daemon)
+foreach(room base model sources health store outputs http daemon scenarios)
   add_test(NAME ${room} COMMAND unit_tests "[${room}]" --warn NoAssertions)
 endforeach()
 add_test(NAME captures COMMAND unit_tests "[captures]")

@@ -33,12 +33,12 @@ auto pause(double frames_per_second, double share) {
   };
 }
 
-const std::string no_drop_rule;
+const std::string no_drop_rule = "rules: {RdmaLinkDowned: {enabled: false}}";
 
 }  // namespace
 
 TEST_CASE("a port that goes down fires after `for` and clears after `clear_after`", "[health]") {
-  Story story({{1min, unplug}, {3min, plug}}, no_drop_rule);
+  Story story({{1min, unplug}, {3min, plug}});
   CHECK(story.at(88s).alerts().empty());
   CHECK(story.at(96s).alerts() == Names{"RdmaPortDown mlx5_0/1 critical"});
   CHECK(story.monitor().alerts()[0].since - test::story_start.wall <= 64s);
@@ -125,4 +125,124 @@ TEST_CASE("the demo alerts from its first moment", "[health]") {
   CHECK(test::names_of(rig.watch->monitor().alerts()) ==
         Names{"RdmaSymbolErrors mlx5_2/1 warning", "RdmaEcnMarking mlx5_5/1 warning",
               "RdmaPfcPauseGrowth mlx5_5/1 priority 3 received warning"});
+}
+
+TEST_CASE("a burst that saturates the counter is an alert, not a blind spot", "[health]") {
+  Story story({{1min, symbol_errors(1e6)}});
+  CHECK(story.at(2min).alerts() ==
+        Names{"RdmaSymbolErrors mlx5_0/1 critical", "RdmaCounterSaturated mlx5_0/1 info"});
+  CHECK_THAT(story.monitor().alerts()[0].message, ContainsSubstring("At least 65535"));
+}
+
+TEST_CASE("symbol errors count although the rate is unreadable", "[health]") {
+  const auto no_rate = [](SimulatedNode& node) { node.port("mlx5_0").status.link_rate.reset(); };
+  CHECK(Story({{0s, no_rate}, {1min, symbol_errors(9000)}}).at(2min).alerts() ==
+        Names{"RdmaSymbolErrors mlx5_0/1 critical"});
+}
+
+TEST_CASE("an unreadable link layer does not make a dead port an unused one", "[health]") {
+  const auto layer = [](LinkLayer value) {
+    return [value](SimulatedNode& node) { node.port("mlx5_0").info.link_layer = value; };
+  };
+  Story story({{1min, unplug}, {3min, layer(LinkLayer::Unknown)}, {4min, layer(LinkLayer::InfiniBand)}});
+  CHECK(story.at(15min).alerts() == Names{"RdmaPortDown mlx5_0/1 critical"});
+}
+
+TEST_CASE("time in the dark does not count towards `for`", "[health]") {
+  const auto blind = [](bool failing) {
+    return [failing](SimulatedNode& node) { node.device("mlx5_0").failing[Source::State] = failing; };
+  };
+  Story story({{1min, unplug}, {65s, blind(true)}, {100s, blind(false)}});
+  CHECK(story.at(115s).alerts().empty());
+  CHECK(story.at(130s).alerts().size() == 1);
+}
+
+TEST_CASE("a device that is away for a moment keeps its alerts", "[health]") {
+  const auto present = [](bool is) {
+    return [is](SimulatedNode& node) { node.device("mlx5_0").present = is; };
+  };
+  Story story({{1min, symbol_errors(500)}, {2min, present(false)}, {130s, present(true)}});
+  CHECK(story.at(8min).alerts() == Names{"RdmaSymbolErrors mlx5_0/1 critical"});
+}
+
+TEST_CASE("a flap alert is held from the last drop", "[health]") {
+  Story story({{1min, unplug}, {65s, plug}, {2min, unplug}, {125s, plug}, {9min, unplug}, {545s, plug}},
+              "rules: {RdmaPortFlapping: {window: 10m, clear_after: 0s}}");
+  CHECK(story.at(3min).alerts() == Names{"RdmaLinkDowned mlx5_0/1 warning"});
+  CHECK(story.at(18min).alerts() == Names{"RdmaPortFlapping mlx5_0/1 critical"});
+  CHECK(story.at(20min).alerts().empty());
+}
+
+TEST_CASE("an outage is not told again as a drop", "[health]") {
+  CHECK(Story({{1min, unplug}, {3min, plug}}).at(10min).alerts().empty());
+}
+
+TEST_CASE("a bond member's training errors belong to its drop, and its ratio to its own speed", "[health]") {
+  const auto active_backup = [](SimulatedNode& node) {
+    SimulatedPort& port = node.port("mlx5_4");
+    port.info.members = {"eth4", "eth8"};
+    port.status.members = {{"eth4", true}, {"eth8", true}};
+    port.ethtool["eth8"] = port.ethtool["eth4"];
+    port.info.netdev = "bond0";
+  };
+  const auto member = [](bool up, double errors) {
+    return [=](SimulatedNode& node) {
+      node.port("mlx5_4").status.members[1].up = up;
+      node.port("mlx5_4").ethtool["eth8"]["rx_pcs_symbol_err_phy"].value += errors;
+    };
+  };
+  Story story(
+      {{0s, active_backup}, {1min, member(false, 0)}, {2min, member(true, 400)}, {9min, member(true, 40)}});
+  CHECK(story.at(8min).alerts().empty());
+  CHECK(story.at(10min).alerts() == Names{"RdmaSymbolErrors mlx5_4/1 eth8 warning"});
+}
+
+TEST_CASE("`expect` names the dead port when it can, and the candidates when it cannot", "[health]") {
+  const auto both_dead = [](SimulatedNode& node) {
+    unplug(node);
+    node.port("mlx5_4").set_state(LogicalState::Down, PhysicalState::Disabled);
+  };
+  const auto alerts = [](const std::function<void(SimulatedNode&)>& start, const std::string& entry) {
+    return Story({{0s, start}}, "expect: [" + entry + "]").at(2min).alerts();
+  };
+  CHECK(alerts(unplug, "{match: 'mlx5_*', active_ports: 1}").empty());
+  CHECK(alerts(unplug, "{match: 'mlx5_*', active_ports: 2}") == Names{"RdmaPortDown mlx5_0/1 critical"});
+  CHECK(alerts(both_dead, "{match: 'mlx5_*', active_ports: 1}") == Names{"RdmaPortDown mlx5_* critical"});
+  CHECK(alerts(plug, "{match: 'mlx5_*', active_ports: 3}") == Names{"RdmaDeviceMissing mlx5_* critical"});
+  CHECK(alerts(plug, "{match: irdma0}") == Names{"RdmaDeviceMissing irdma0 critical"});
+  CHECK(alerts(plug, "{rate: 400G, pcie: 32GT/s x16}") ==
+        Names{"RdmaLinkDegraded mlx5_4/1 warning", "RdmaPcieDegraded mlx5_4 warning"});
+}
+
+TEST_CASE("ack retires a port until it is up again", "[health]") {
+  Story story({{1min, unplug}, {20min, plug}, {21min, unplug}});
+  story.at(3min);
+  CHECK(story.rig.watch->monitor()
+            .acknowledge({.name = "mlx5_0", .port = PortNumber{1}}, story.now)
+            ->cleared.size() == 1);
+  CHECK(story.at(19min).alerts().empty());
+  CHECK(story.at(22min).alerts() == Names{"RdmaPortDown mlx5_0/1 critical"});
+}
+
+TEST_CASE("custom rules measure growth, rate and ratio", "[health]") {
+  Story story({{0s, mark(0.004)}, {0s, pause(50, 0)}}, R"(
+rules: {RdmaPfcPauseGrowth: {enabled: false}}
+custom_rules:
+  - {name: Growth, counter: rx_prio3_pause, window: 1m, warning: 2500, critical: 3500}
+  - {name: Rate, counter: rdmawatch_pfc_pause_frames_received_total, measure: rate, info: 45, warning: 55}
+  - {name: Ratio, counter: ecn_marked_packets, per: port_receive_packets, warning: 0.35%, critical: 0.45%}
+  - {name: Elsewhere, match: mlx5_0, counter: ecn_marked_packets, warning: 1}
+)");
+  CHECK(story.at(3min).alerts() == Names{"Growth mlx5_4/1 priority 3 warning",
+                                         "Rate mlx5_4/1 priority 3 info", "Ratio mlx5_4/1 warning"});
+}
+
+TEST_CASE("what is usual takes a day to learn, and does not learn from an alert", "[health]") {
+  Story story({{0s, mark(0.001)}, {2h, mark(0.005)}, {3h, mark(0.001)}, {31h, mark(0.005)}}, R"(
+intervals: {state: 10m, counters: 10m, ethtool: 1h, inventory: 1h, optics: 1h, resources: 1h}
+custom_rules: [{name: Unusual, counter: ecn_marked_packets, measure: baseline_multiple, info: 3}]
+)");
+  CHECK(story.at(3h).alerts().empty());
+  CHECK(story.at(30h + 30min).alerts().empty());
+  CHECK(story.at(70h).alerts() == Names{"Unusual mlx5_4/1 info"});
 }

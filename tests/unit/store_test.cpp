@@ -117,3 +117,76 @@ TEST_CASE("a cloned store is told from a repaired or renamed machine", "[store]"
   CHECK(is_foreign(memory, {"node2", "machine1"}, other_card));
   CHECK(is_foreign(memory, {"node2", "machine2"}, {}));
 }
+
+TEST_CASE("a card replaced while the daemon was down brings no growth with it", "[store]") {
+  const Rig rig = rig_scenario(test::config_of("devices: {include: mlx5_0}"), *find_scenario("replaced-card"),
+                               test::story_start);
+  const Port& replaced = rig.watch->monitor().node().devices().at(0)->ports.begin()->second;
+  const Series& errors = replaced.counters.series().at({&known_counter("port_symbol_errors")});
+  CHECK(errors.raw == 300);
+  CHECK(errors.total == 0);
+}
+
+TEST_CASE("history keeps growth exactly, and tells zero from unread", "[store]") {
+  Store store(std::nullopt);
+  const WallTime start = test::story_start.wall;
+  REQUIRE(store.write(
+      {.history = {{port,
+                    "a",
+                    start,
+                    false,
+                    {{"b", {UINT64_MAX, 1234.5, 300s}}, {"c", {0, 0, 45s}}, {"d", {0, 0, 44700ms}}}},
+                   {port, "a", start + 5min, true, {{"a", {7, 0.25, 300s}}}}}}));
+  std::map<std::string, Movement> seen;
+  REQUIRE(store.history(
+      port, start, [](const std::string&) { return true; },
+      [&](WallTime at, bool alerting, const std::string& name, const Movement& movement) {
+        CHECK(alerting == (at != start));
+        CHECK(seen.emplace(name, movement).second);
+      }));
+  CHECK(seen.at("a").growth == 7);
+  CHECK(seen.at("b").growth == UINT64_MAX);
+  CHECK(seen.at("b").peak_per_second == Approx(1234.5).epsilon(0.001));
+  CHECK((seen.at("c").watched == 45s));
+  CHECK((seen.at("d").watched == 44700ms));
+}
+
+TEST_CASE("a clock that is wrong for a moment costs an hour of history, not all of it", "[store]") {
+  Store store(std::nullopt);
+  StoreUpdate update;
+  for (int step = 0; step < 100; ++step)
+    update.history.push_back(
+        {port, "a", test::story_start.wall + step * history_step, false, {{"a", {1, 1, 300s}}}});
+  update.forget_before = test::story_start.wall + 10'000h;
+  REQUIRE(store.write(update));
+  int rows = 0;
+  REQUIRE(store.history(port, {}, [](const std::string&) { return true; }, [&](auto&&...) { ++rows; }));
+  CHECK(rows == 88);
+}
+
+// An mlx5 RoCE port has about 130 series. Here 45 of them move at the rates of a full 400 Gb/s link.
+TEST_CASE("35 days of 8 busy ports fit in 50 MB", "[store]") {
+  const TempDir dir;
+  Store store(dir.path());
+  HistoryRow row{port, "mlx5_0"};
+  for (int series = 0; series < 130; ++series) {
+    const std::uint64_t growth = series < 10   ? 15'000'000'000'000
+                                 : series < 30 ? 3'600'000'000
+                                 : series < 45 ? 200'000'000
+                                               : 0;
+    row.series["series" + std::to_string(series)] = {growth, static_cast<double>(growth) / 200,
+                                                     300s + (series % 4 == 0 ? 100ms : 0ms)};
+  }
+  // Every port's rows are alike, so one port stands for each of the eight.
+  for (int day = 0; day < 35; ++day) {
+    StoreUpdate update;
+    for (int step = 0; step < 288; ++step) {
+      row.start = test::story_start.wall + day * 24h + step * history_step;
+      update.history.push_back(row);
+    }
+    REQUIRE(store.write(update));
+  }
+  const std::uintmax_t bytes = std::filesystem::file_size(dir / "rdmawatch.db") * 8;
+  INFO(bytes << " bytes");
+  CHECK(bytes < 50'000'000);
+}

@@ -27,7 +27,10 @@ class [[nodiscard]] Result {
   const T& operator*() const { return std::get<0>(state_); }
   T* operator->() { return &**this; }
   const T* operator->() const { return &**this; }
-  T value_or(T fallback) const { return *this ? **this : std::move(fallback); }
+  T value_or(T fallback) const {
+    if (*this) return **this;
+    return fallback;
+  }
   const Error& error() const { return std::get<1>(state_); }
 
  private:

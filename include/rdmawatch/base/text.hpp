@@ -22,6 +22,8 @@ std::optional<double> take_number(std::string_view& text);
 std::string printable(std::string_view bytes);
 
 bool glob_matches(const std::string& pattern, const std::string& text);
+// A pattern that matches just this text.
+std::string escape_glob(std::string_view text);
 // Orders "mlx5_2" before "mlx5_10".
 bool natural_less(const std::string& left, const std::string& right);
 // The candidate that the fewest edits turn `word` into.

@@ -27,7 +27,7 @@ class EventLoop {
   void run();
   void stop();
   Post poster() const;
-  void on_signals(std::initializer_list<int> numbers, std::function<void(int)> handle);
+  void on_signals(std::initializer_list<int> numbers, const std::function<void(int)>& handle);
   // Listens while the result lives. The descriptor stays the caller's, and must outlive it.
   using Listener = std::shared_ptr<void>;
   [[nodiscard]] Listener on_readable(int descriptor, Task handle);

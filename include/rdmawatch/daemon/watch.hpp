@@ -26,11 +26,23 @@ class Watch {
   void tick(Instant now);
   MonoTime next_tick() const { return next_evaluation_; }
   void evaluate(Instant now);
-  // Writes the store now, whatever is due.
-  void save(Instant now);
-  // Lets go of the state folder once the writes before it are done.
-  void release_store();
   void reconfigure(Config config);
+
+  // Writes the store now, whatever is due.
+  void save(Instant now, const std::function<void(const Status&)>& done = {});
+  // Writes all that is left, and lets go of the state folder.
+  void close(Instant now);
+  // Uses the store after the writes that came before. Fails at once if too much is waiting for it.
+  template <typename T>
+  void with_store(std::function<Result<T>(Store&)> work, std::function<void(Result<T>)> done) {
+    const auto result = std::make_shared<Result<T>>(
+        Error{store_ ? "the store is busy; try again" : "there is no store", EBUSY});
+    if (!store_ || waiting_for_store_ >= most_waiting_for_store) return done(*result);
+    defer([result, work = std::move(work), store = store_] { *result = work(*store); },
+          [result, done = std::move(done)] { done(std::move(*result)); });
+  }
+  // What the store has not been given yet.
+  const StoreUpdate& unsaved() const { return unsaved_; }
 
   // Until these are called, the store is used on the caller's thread and nothing is logged.
   void defer_with(Defer defer) { defer_ = std::move(defer); }
@@ -50,8 +62,15 @@ class Watch {
   Monitor& monitor() { return *monitor_; }
 
  private:
-  Recollection recall(const HostInfo& host, const Listing& devices);
+  static constexpr unsigned most_waiting_for_store = 16;
+
+  Result<Recollection> recall(const HostInfo& host, const Listing& devices);
+  void defer(std::function<void()> work, std::function<void()> done);
+  void take_automatic_baselines(Instant now);
+  void save_if_due(Instant now);
+  void learn_if_due(Instant now);
   void collect_events();
+  void keep_unsaved(StoreUpdate failed);
   void note_store(const Status& outcome, const std::vector<std::string>& notices, Instant now);
 
   Config config_;
@@ -59,14 +78,18 @@ class Watch {
   std::unique_ptr<Monitor> monitor_;
   Defer defer_;
   Tap tap_;
-  bool logging_ = false;
-  bool judged_when_ready_ = false;
+  StoreUpdate unsaved_;
+  std::optional<WallTime> last_automatic_baseline_;
   MonoTime next_evaluation_;
+  MonoTime next_learning_;
   MonoTime last_save_;
   unsigned saves_running_ = 0;
+  unsigned waiting_for_store_ = 0;
+  bool keeps_baselines_ = false;
+  bool logging_ = false;
+  bool judged_when_ready_ = false;
   bool totals_changed_ = false;
   bool must_save_ = false;
-  std::optional<Error> store_failure_;
 };
 
 }  // namespace rdmawatch

@@ -9,7 +9,7 @@
 
 namespace rdmawatch {
 
-// Threads for work that may block. One thread serves while work is quick; another is added only
+// Threads for work that may block. One thread serves while work is quick; more are added only
 // when all have been stuck for a while. They are never joined, since a read may never return.
 class WorkerPool {
  public:
@@ -20,7 +20,7 @@ class WorkerPool {
   ~WorkerPool();
 
   void submit(std::function<void()> work);
-  // Adds a thread if work is waiting behind stuck ones. Returns when to call it again, if at all.
+  // Adds threads if work is waiting behind stuck ones. Returns when to call it again, if at all.
   std::optional<MonoTime> relieve();
   // Returns false if work is still running after `patience`.
   bool wait_until_idle(Duration patience);

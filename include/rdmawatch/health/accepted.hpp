@@ -20,6 +20,10 @@ struct AcceptedPort {
 struct AcceptedDevice {
   DeviceEntry entry;
   std::map<PortNumber, AcceptedPort> ports;
+  std::optional<PcieLink> pcie;
+  bool seen_since_start = false;  // not stored
+
+  std::vector<PortInfo> port_infos() const;
   bool operator==(const AcceptedDevice&) const = default;
 };
 

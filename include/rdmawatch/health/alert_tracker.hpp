@@ -16,6 +16,7 @@ struct Judgement {
   Duration clear_after{};
   bool known = true;  // if not, the lack of a finding proves nothing
   std::vector<Finding> findings;
+  std::string_view superseded_by;
 };
 using Judgements = std::map<UnitId, Judgement>;
 
@@ -33,7 +34,10 @@ class AlertTracker {
 
   // Worst first.
   std::vector<Alert> firing() const;
-  bool is_firing(const AlertKey& key) const;
+  // The worst of the rule's alerts on any part of the unit, if one is firing.
+  std::optional<Severity> severity_of(std::string_view rule, const UnitId& unit) const;
+  // When such an alert last ended, if that was within the longest window.
+  std::optional<MonoTime> last_firing(std::string_view rule, const UnitId& unit) const;
   std::vector<Event> take_events() { return std::exchange(events_, {}); }
 
  private:
@@ -45,15 +49,18 @@ class AlertTracker {
   struct Track {
     Alert alert;
     std::array<Level, all_severities.size()> levels;
+    std::optional<MonoTime> judged;
 
     std::optional<Severity> severity() const;
     bool idle() const;
   };
 
   void advance(Track& track, const Judgement& judgement, Instant now);
+  void end(const Alert& alert, Instant now, std::string_view how);
   void announce(const Alert& alert, Instant now, std::string message, bool worrying);
 
   std::map<AlertKey, Track> tracks_;
+  std::map<AlertKey, MonoTime> ended_;  // without the part
   std::vector<Event> events_;
 };
 

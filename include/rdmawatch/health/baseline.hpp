@@ -27,6 +27,25 @@ struct Baseline {
   std::uint64_t delta(const UnitId& unit, const SeriesKey& key, const Series& series) const;
 };
 
+struct FactChange {
+  std::string fact;
+  std::string before;  // empty: there was none
+  std::string after;
+};
+
+struct UnitDifference {
+  UnitId unit;
+  std::string device;
+  std::vector<FactChange> changes;
+  std::map<SeriesKey, std::uint64_t> growth;
+};
+
+// The units in which anything changed or grew, in natural order.
+std::vector<UnitDifference> compare(const Baseline& from, const Baseline& to);
+
+// Letters, digits, '.', '_' and '-', at most 64 of them.
+Status check_baseline_name(std::string_view name);
+
 Baseline take_baseline(std::string name, BaselineKind kind, const Node& node, Instant now);
 
 }  // namespace rdmawatch

@@ -15,6 +15,7 @@ struct Observed {
   const SeriesKey& key;
   const Series& series;
   bool usable;  // read lately, and not stuck at its maximum
+  bool fresh;   // read lately; if it is stuck, its growth is the least that happened
 };
 
 // How the counters of a port or device moved lately. A counter that is absent, stale or stuck gives
@@ -28,7 +29,10 @@ class CounterView {
   // The series of `counter` with the priority and bond member of `like`, if it is usable.
   const Series* sibling(const Counter& counter, const SeriesKey& like) const;
   Growth growth(const Series& series, Duration window) const;
-  // The sum over the usable series of these counters; only those of `member`, if one is named.
+  // Over the window, or over the last two readings if they reach further back.
+  Growth growth_of_two_readings(const Series& series, Duration window) const;
+  // The sum over the usable series of these counters, and over errors that grew until they stuck; only those
+  // of `member`, if one is named.
   std::optional<Growth> growth(Counters counters, Duration window,
                                const std::optional<std::string>& member = {}) const;
   // Whether a series of these counters exists but cannot be used now, or has yet to be read.
@@ -49,7 +53,7 @@ class PortView : public CounterView {
   UnitId unit() const { return {device.id, port.info.number}; }
   bool is_ethernet() const { return port.info.link_layer == LinkLayer::Ethernet; }
   std::optional<bool> up() const { return status != nullptr ? status->up() : std::nullopt; }
-  // Of one cable: a bond's rate is shared among its live members.
+  // Of one cable, as last known.
   std::optional<BitRate> cable_rate() const;
 
   const Port& port;

@@ -9,29 +9,42 @@
 
 namespace rdmawatch {
 
-// Readings go in; the state of the node, alerts and events come out. It does no I/O and is told the
-// time, so the daemon, the one-shot commands and a simulated month all run the same code.
+// Readings go in; the state of the node, alerts, events and history come out. It does no I/O and is
+// told the time, so the daemon, the one-shot commands and a simulated month all run the same code.
 class Monitor {
  public:
-  Monitor(HealthSettings settings, HostInfo host, Memory memory = {});
+  Monitor(HealthSettings settings, HostInfo host, MonoTime started, Memory memory = {});
   Monitor(const Monitor&) = delete;
   Monitor& operator=(const Monitor&) = delete;
 
-  void apply(const Listing& listing, Instant at) { node_.apply(listing, at); }
+  void apply(const Listing& listing, Instant at);
   void apply(Reading reading);
   void apply(const Notice& notice) { node_.apply(notice); }
   void evaluate(Instant now);
-  void reconfigure(HealthSettings settings) { settings_ = std::move(settings); }
+
+  void reconfigure(HealthSettings settings);
   void use_baseline(Baseline baseline) { baseline_ = std::move(baseline); }
+  void use_usual_rates(UsualRates usual) { usual_ = std::move(usual); }
+  void set_store_failure(std::optional<Error> failure) { store_failure_ = std::move(failure); }
   void note(Event event) { events_.push_back(std::move(event)); }
+
+  struct Acknowledgement {
+    std::vector<std::string> accepted;  // the devices and ports, by name
+    std::vector<Alert> cleared;
+  };
+  // Accepts the matching ports as they are now, forgets matching devices that are gone, and starts their
+  // rules afresh.
+  Result<Acknowledgement> acknowledge(const Selector& which, Instant now);
 
   const Node& node() const { return node_; }
   const HostInfo& host() const { return host_; }
   const HealthSettings& settings() const { return settings_; }
-  const AcceptedInventory& accepted() const { return accepted_; }
   const Baseline& baseline() const { return baseline_; }
+  const std::optional<Error>& store_failure() const { return store_failure_; }
   std::vector<Alert> alerts() const { return tracker_.firing(); }
   Situation situation(Instant now) const;
+  HistoryRecorder& history() { return history_; }
+  const HistoryRecorder& history() const { return history_; }
 
   Memory memory() const;
   std::vector<Event> take_events();
@@ -42,11 +55,16 @@ class Monitor {
   bool awaits_judgement(const UnitId& unit) const;
 
   HealthSettings settings_;
+  std::vector<Rule> rules_;
   HostInfo host_;
+  MonoTime started_;
   Node node_;
   AcceptedInventory accepted_;
   AlertTracker tracker_;
   Baseline baseline_;
+  UsualRates usual_;
+  HistoryRecorder history_;
+  std::optional<Error> store_failure_;
   std::vector<Event> events_;
   bool changed_ = false;
 };

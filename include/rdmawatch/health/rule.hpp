@@ -8,6 +8,7 @@
 #include "rdmawatch/health/accepted.hpp"
 #include "rdmawatch/health/alert_tracker.hpp"
 #include "rdmawatch/health/evidence.hpp"
+#include "rdmawatch/health/history.hpp"
 
 namespace rdmawatch {
 
@@ -15,9 +16,15 @@ namespace rdmawatch {
 struct Situation {
   const Node& node;
   const AcceptedInventory& accepted;
+  const UsualRates& usual;
   const HealthSettings& settings;
+  const AlertTracker& alerts;  // rules run in order, so one can give way to an earlier one
+  const std::optional<Error>& store_failure;
   Instant now;
-  bool booting = false;  // within boot_grace, while links may still be training
+  MonoTime started;
+  MonoTime boot_ends;  // until then, links may still be training
+
+  bool booting() const { return now.mono < boot_ends; }
 };
 
 // One rule's work on one port or device.
@@ -29,6 +36,8 @@ class Case {
   // Raises with the severity that the thresholds give `value`, if any. A state that holds has the value 1.
   void raise_at(double value, std::string message, std::string next_step);
   void unknown() { judgement_.known = false; }
+  // One cause gives one alert: this rule's ends at once, because `rule` tells the story.
+  void give_way_to(std::string_view rule) { judgement_.superseded_by = rule; }
 
   const RuleSettings& settings;
 
@@ -43,19 +52,22 @@ struct Rule {
   RuleSettings defaults;
   std::function<void(RuleRun&)> evaluate;
   std::vector<std::string_view> extra_keys{};  // settings beyond those that every rule has
+  bool compares_with_usual = false;
 };
 
 class RuleRun {
  public:
   RuleRun(const Rule& rule, const Situation& seen) : situation(seen), rule_(rule) {}
 
-  // Skips ports that may not raise alerts, and those for which the rule is turned off.
+  // These skip what may not raise alerts, and what the rule is turned off for.
   void each_port(const std::function<void(const PortView&, Case&)>& judge);
-  void each_device(const std::function<void(const Device&, Case&)>& judge);
-  // For what is not, or not only, a present device. `ports` decide which overrides apply.
+  void each_device(const std::function<void(const CounterView&, Case&)>& judge);
+  // For what is not a present device. `ports` decide which overrides apply.
   void judge(const UnitId& unit, const DeviceEntry& entry, std::span<const PortInfo> ports,
              const std::function<void(Case&)>& judge);
 
+  // If one of `rules` is firing on the port, gives way to it and returns true.
+  bool gives_way(const PortView& view, Case& current, std::initializer_list<std::string_view> rules) const;
   const Judgements& judgements() const { return judgements_; }
 
   const Situation& situation;
@@ -70,6 +82,7 @@ RuleSettings settings_for(const Rule& rule, const HealthSettings& settings, cons
                           std::span<const PortInfo> ports);
 
 std::span<const Rule> builtin_rules();
-const Rule* find_builtin_rule(std::string_view name);
+// The built-in rules in the order in which they run, then the user's own.
+std::vector<Rule> all_rules(const HealthSettings& settings);
 
 }  // namespace rdmawatch

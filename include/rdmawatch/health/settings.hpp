@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "rdmawatch/base/time.hpp"
+#include "rdmawatch/model/catalog.hpp"
 #include "rdmawatch/model/selector.hpp"
 
 namespace rdmawatch {
@@ -36,6 +37,8 @@ struct RuleSettings {
   // The worst severity whose threshold `value` reaches.
   std::optional<Severity> grade(double value) const;
   Threshold threshold(Severity severity) const;
+  // For an event that is a fault by itself: warning, or whichever severity stands in for it.
+  std::optional<Severity> mildest_fault() const;
 };
 
 // The settings that a config file names for one rule.
@@ -62,19 +65,49 @@ struct Override {
   RuleTunings rules;
 };
 
+// What the matching ports must be, whether or not they ever were.
+struct Expectation {
+  Selector match;
+  std::optional<unsigned> active_ports;  // nothing: all of them, and at least one
+  std::optional<BitRate> rate;
+  std::optional<unsigned> lanes;
+  std::optional<PcieLink> pcie;
+};
+
+enum class Measure { Growth, Rate, Ratio, BaselineMultiple, Value };
+inline constexpr auto measure_names =
+    std::to_array<std::string_view>({"growth", "rate", "ratio", "baseline_multiple", "value"});
+
+struct CustomRule {
+  std::string name;
+  Selector match;
+  CounterName counter;
+  Measure measure = Measure::Growth;
+  std::optional<CounterName> per;  // the denominator of a ratio
+  RuleTuning tuning;
+  std::string next_step;
+};
+
+struct AcceptedDevice;
 struct Device;
+
+bool matches_any_port(const Selector& selector, const Device& device);
 
 struct HealthSettings {
   DeviceFilter filter;
   std::vector<Selector> virtual_functions;
   Duration boot_grace = 5min;
   Duration retention = 35 * 24h;
+  std::vector<Expectation> expectations;
+  std::vector<CustomRule> custom_rules;
   RuleTunings rules;
   std::vector<Override> overrides;
 
   // Virtual functions come and go with the workload, and ethtool can hang on a busy one. So unless
   // the config names them, they raise no alert and their netdevs are not read.
   bool is_physical(const Device& device) const;
+  // Whether a remembered device would be watched and alerted on if it were here.
+  bool watches(const AcceptedDevice& device) const;
 };
 
 }  // namespace rdmawatch

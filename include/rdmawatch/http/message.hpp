@@ -17,9 +17,10 @@ enum class StatusCode : unsigned {
   Forbidden = 403,
   NotFound = 404,
   MethodNotAllowed = 405,
+  Conflict = 409,
   PayloadTooLarge = 413,
   HeadersTooLarge = 431,
-  InternalError = 500,
+
   Unavailable = 503,
 };
 

@@ -60,6 +60,15 @@ struct CatalogMatch {
   std::size_t preference = 0;  // the lowest wins when a device has two spellings of one counter
 };
 
+// A counter as a user names it.
+struct CounterName {
+  const Counter* counter = nullptr;
+  std::string detail;  // empty: every priority, lane or name
+};
+// Accepts the catalog's name, the metric's or a driver's, with ":3" or ":some_name" for the detail.
+Result<CounterName> parse_counter_name(std::string_view text);
+std::string to_string(const CounterName& name);
+
 std::span<const Counter> all_counters();
 std::span<const SpellingTable> all_spellings();
 

@@ -74,11 +74,13 @@ struct IngestContext {
   bool bonded = false;
   std::optional<BitRate> link_rate;
   std::optional<MonoTime> last_unlinked;  // the last moment at which the link may have been down
+  std::map<std::string, MonoTime> member_unlinked;
   std::optional<MonoTime> last_registered;
 };
 
 struct IngestOutcome {
   std::vector<const Counter*> reset;
+  std::uint64_t connections_given_up = 0;
   bool errors_changed = false;  // or a series is new: worth storing soon
 };
 

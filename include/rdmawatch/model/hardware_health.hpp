@@ -74,6 +74,6 @@ struct Module {
 };
 
 // Queue pairs, completion queues and the like, by the kernel's names for them.
-using Resources = std::map<std::string, std::uint64_t>;
+using ResourceCounts = std::map<std::string, std::uint64_t>;
 
 }  // namespace rdmawatch

@@ -39,6 +39,8 @@ struct Port {
   std::optional<MonoTime> last_unlinked;
   std::optional<MonoTime> links_changed;  // the port's own, or a bond member's
   std::optional<BitRate> last_rate;
+  std::optional<BitRate> member_speed;              // of a bond's fastest member
+  std::map<std::string, MonoTime> member_unlinked;  // as last_unlinked, for each member
   bool has_netdev_speed = false;        // once it has, the driver's rough guess never stands in for it
   std::optional<WallTime> state_since;  // when a change was last seen
   bool seen_up = false;                 // since this process started
@@ -94,6 +96,8 @@ class Node {
   const std::set<std::string>& advice() const { return advice_given_; }
 
   Ledger ledger() const;
+  // Another card's counters continue nothing; only the totals carry over.
+  void note_replaced_card(const DeviceId& id, const DeviceEntry& entry, Guid before, Instant at);
   void forget_departed(WallTime last_seen_before);
   void forget_recent_growth(const UnitId& unit);
 

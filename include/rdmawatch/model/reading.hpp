@@ -79,9 +79,9 @@ struct LinkReading {
 
 using Temperatures = std::vector<Temperature>;
 using Modules = std::vector<Module>;
-using NetdevSpeeds = std::map<PortNumber, BitRate>;
+using NetdevSpeeds = std::map<std::string, BitRate>;  // of bonds and of their members too
 using Payload = std::variant<NotOffered, Error, DeviceInfo, PortStatuses, CounterBlocks, PcieReading,
-                             Temperatures, LinkReading, Modules, Resources, NetdevSpeeds>;
+                             Temperatures, LinkReading, Modules, ResourceCounts, NetdevSpeeds>;
 
 struct Sample {
   Payload payload;

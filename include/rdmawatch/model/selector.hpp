@@ -30,6 +30,7 @@ std::string to_string(const Selector& selector);
 struct DeviceFilter {
   std::vector<Selector> include;  // empty means everything
   std::vector<Selector> exclude;
+  std::vector<Selector> asked;  // on a command line: narrows the config's choice further
 
   // False when name and PCI address already rule out every port, so that nothing need be opened.
   bool may_admit(const DeviceEntry& device) const;

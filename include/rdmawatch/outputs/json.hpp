@@ -24,6 +24,8 @@ Json or_null(const std::optional<T>& value) {
   }
 }
 Json or_null(std::string_view text);
+// A count in its counter's base unit, as a whole number where it is one.
+Json exact_json(const Counter& counter, std::uint64_t count);
 
 // Every device and port, with identity and state.
 Json status_json(const Monitor& monitor, MonoTime now);

@@ -41,12 +41,13 @@ struct SimulatedDevice {
   SimulatedCounters aer;
   Temperatures temperatures;
   Modules modules;
-  Resources resources;
+  ResourceCounts resources;
   bool present = true;
   PerSource<bool> failing;
 };
 
 struct SimulatedNode {
+  MonoTime began;  // the scenario
   HostInfo host;
   std::vector<SimulatedDevice> devices;
 

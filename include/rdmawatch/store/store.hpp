@@ -1,11 +1,13 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "rdmawatch/base/file.hpp"
+#include "rdmawatch/health/history.hpp"
 #include "rdmawatch/health/memory.hpp"
 
 namespace rdmawatch {
@@ -17,17 +19,43 @@ class Database;
 struct Recollection {
   Memory memory;
   std::optional<Baseline> active_baseline;
+  std::optional<WallTime> last_automatic_baseline;
 };
 
 // What one transaction writes.
 struct StoreUpdate {
   Memory memory;
-  Baseline active_baseline;  // written if the store lacks it
+  Baseline active_baseline;  // written if the store has none
+  std::vector<Baseline> weekly_baselines;
+  std::vector<Event> events;
+  std::vector<HistoryRow> history;
+  WallTime forget_before;
+};
+
+struct EventQuery {
+  WallTime since;
+  std::optional<EventKind> kind;
+  // A device matches by this glob on its name at the time, or by being one of `devices`.
+  std::optional<std::string> name;
+  std::vector<DeviceId> devices;
+  std::optional<PortNumber> port;
+  std::size_t limit = 1000;  // the newest are kept
+
+  bool matches(const Event& event) const;
+};
+
+struct BaselineSummary {
+  std::string name;
+  BaselineKind kind = BaselineKind::Manual;
+  WallTime taken;
 };
 
 // The SQLite file in the state folder. It may be used by one thread at a time.
 class Store {
  public:
+  static constexpr std::size_t most_events = 20'000;
+  static constexpr std::size_t most_manual_baselines = 200;
+
   // With no folder, the store lives in memory.
   explicit Store(std::optional<std::string> directory);
   Store(const Store&) = delete;
@@ -39,11 +67,27 @@ class Store {
   // Gives the folder up, so that a successor can start while a hung read keeps this process alive.
   void release();
 
-  // Until this has succeeded, an existing file is never written: it may hold more than we know.
+  // If this fails, an existing file is never written: it may hold more than we know.
   Result<Recollection> recall();
+  bool holds_unread_past() const { return unread_.has_value(); }
   Status write(const StoreUpdate& update);
   // Renames the file, and starts an empty one.
   Status set_aside(std::string_view reason);
+
+  // Oldest first.
+  Result<std::vector<Event>> events(const EventQuery& query);
+  // Calls `visit` for each series of each row that `wanted` accepts.
+  using HistoryVisitor =
+      std::function<void(WallTime start, bool alerting, const std::string& series, const Movement&)>;
+  Status history(const UnitId& unit, WallTime since, const std::function<bool(const std::string&)>& wanted,
+                 const HistoryVisitor& visit);
+  Result<UsualRates> usual_rates(WallTime now);
+
+  Result<std::vector<BaselineSummary>> baselines();
+  Result<Baseline> baseline(const std::string& name);
+  Status add_baseline(const Baseline& baseline, bool replace);
+  Result<Baseline> activate_baseline(const std::string& name);
+  Status delete_baseline(const std::string& name);
 
   // What the operator should hear of, such as a file that was set aside.
   std::vector<std::string> take_notices() { return std::exchange(notices_, {}); }
@@ -59,6 +103,7 @@ class Store {
   FileDescriptor lock_;
   std::unique_ptr<sqlite::Database> database_;
   std::optional<Error> unread_;  // why the file that was there at the start could not be read
+  bool checked_ = false;         // its integrity, which takes reading all of it
   std::vector<std::string> notices_;
 };
 

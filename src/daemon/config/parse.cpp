@@ -85,6 +85,91 @@ Override read_override(const Field& field, std::span<const Rule> rules) {
   return {*match, tunings};
 }
 
+// "32GT/s x16"
+PcieLink read_pcie_link(const Field& field) {
+  std::string text = lowercase(field.text());
+  std::erase_if(text, [](char letter) { return letter == ' ' || letter == ','; });
+  std::string_view rest = text;
+  const auto speed = take_number(rest);
+  const auto lanes = rest.starts_with("gt/sx") ? parse_unsigned(rest.substr(5)) : std::nullopt;
+  if (!speed || *speed <= 0 || !lanes || *lanes == 0 || *lanes > 32)
+    field.fail("'" + field.text() + "' is not a PCIe link; write it as 32GT/s x16");
+  return {*speed, static_cast<unsigned>(*lanes)};
+}
+
+Expectation read_expectation(const Field& field) {
+  Expectation expected;
+  field.read_keys({
+      {"match", [&](const Field& value) { expected.match = read_selector(value); }},
+      {"active_ports", [&](const Field& value) { expected.active_ports = value.count(); }},
+      {"rate", [&](const Field& value) { expected.rate = value.require(parse_bit_rate(value.text())); }},
+      {"width",
+       [&](const Field& value) {
+         constexpr std::array lanes{1U, 2U, 4U, 8U, 12U};
+         expected.lanes =
+             lanes.at(value.choice({"1X", "2X", "4X", "8X", "12X", "1", "2", "4", "8", "12"}) % lanes.size());
+       }},
+      {"pcie", [&](const Field& value) { expected.pcie = read_pcie_link(value); }},
+  });
+  return expected;
+}
+
+std::string read_rule_name(const Field& field, const HealthSettings& health) {
+  std::string name = field.text();
+  const auto is_word = [](char letter) {
+    return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_';
+  };
+  if (name.size() > 64 || !std::ranges::all_of(name, is_word) ||
+      std::isdigit(static_cast<unsigned char>(name[0])) != 0) {
+    field.fail("a rule's name is a letter and then up to 63 letters, digits or underscores");
+  }
+  if (std::ranges::count(builtin_rules(), name, &Rule::name) +
+          std::ranges::count(health.custom_rules, name, &CustomRule::name) >
+      0) {
+    field.fail("there is already a rule named '" + name + "'");
+  }
+  return name;
+}
+
+CustomRule read_custom_rule(const Field& field, const HealthSettings& health) {
+  CustomRule rule;
+  std::optional<Measure> measure;
+  const auto counter = [](const Field& value) {
+    const CounterName name = value.require(parse_counter_name(value.text()));
+    if (name.counter->kind == CounterKind::Untyped && name.detail.empty())
+      value.fail("name the statistic too, as in " + to_string(name) + ":NAME");
+    return name;
+  };
+  Keys keys = tuning_keys(rule.tuning, {});
+  keys.insert(keys.begin(),
+              {
+                  {"name", [&](const Field& value) { rule.name = read_rule_name(value, health); }},
+                  {"match", [&](const Field& value) { rule.match = read_selector(value); }},
+                  {"counter", [&](const Field& value) { rule.counter = counter(value); }},
+                  {"measure",
+                   [&](const Field& value) {
+                     measure =
+                         static_cast<Measure>(value.choice({measure_names.begin(), measure_names.end()}));
+                   }},
+                  {"per", [&](const Field& value) { rule.per = counter(value); }},
+                  {"next_step", [&](const Field& value) { rule.next_step = printable(value.text()); }},
+              });
+  field.read_keys(keys);
+  if (rule.name.empty()) field.fail("'name' is missing");
+  if (rule.counter.counter == nullptr) field.fail("'counter' is missing");
+  const bool is_gauge = rule.counter.counter->kind == CounterKind::Gauge;
+  rule.measure = measure.value_or(rule.per ? Measure::Ratio : is_gauge ? Measure::Value : Measure::Growth);
+  if ((rule.measure == Measure::Ratio) != rule.per.has_value())
+    field.fail("'measure: ratio' and 'per' go together");
+  if (is_gauge && rule.measure != Measure::Value)
+    field.fail("this is a gauge, which does not grow; use 'measure: value'");
+  if (rule.measure == Measure::BaselineMultiple && rule.counter.counter->name == "ethtool_stat")
+    field.fail("ethtool_stat has no history to learn a usual rate from");
+  if (!rule.tuning.info && !rule.tuning.warning && !rule.tuning.critical)
+    field.fail("it needs a threshold: 'info', 'warning' or 'critical'");
+  return rule;
+}
+
 void read_intervals(const Field& field, PerSource<Duration>& intervals) {
   Keys keys;
   PerSource<bool> given;
@@ -108,7 +193,9 @@ void read_intervals(const Field& field, PerSource<Duration>& intervals) {
 
 void read_root(const Field& root, Config& config) {
   HealthSettings& health = config.health;
-  const std::span<const Rule> rules = builtin_rules();
+  // These name rules, and so are read once the custom ones are known.
+  std::optional<Field> tunings;
+  std::vector<Field> overrides;
   root.read_keys({
       {"listen",
        [&](const Field& value) { value.require(http::parse_listen_address(config.listen = value.text())); }},
@@ -149,12 +236,29 @@ void read_root(const Field& root, Config& config) {
          history.read_keys(
              {{"retention", [&](const Field& value) { health.retention = value.duration(1h, 400 * 24h); }}});
        }},
-      {"rules", [&](const Field& value) { health.rules = read_tunings(value, rules); }},
-      {"overrides",
+      {"expect",
        [&](const Field& value) {
-         for (const Field& item : value.items()) health.overrides.push_back(read_override(item, rules));
+         std::ranges::transform(value.items(), std::back_inserter(health.expectations), read_expectation);
+       }},
+      {"rules", [&](const Field& value) { tunings = value; }},
+      {"overrides", [&](const Field& value) { overrides = value.items(); }},
+      {"custom_rules",
+       [&](const Field& value) {
+         for (const Field& item : value.items())
+           health.custom_rules.push_back(read_custom_rule(item, health));
        }},
   });
+  const std::vector<Rule> rules = all_rules(health);
+  if (tunings) health.rules = read_tunings(*tunings, rules);
+  for (const Field& item : overrides) health.overrides.push_back(read_override(item, rules));
+
+  for (const CustomRule& rule : health.custom_rules) {
+    for (const CounterName& name : {rule.counter, rule.per.value_or(rule.counter)}) {
+      const std::string glob = escape_glob(name.detail);
+      if (name.counter->name == "ethtool_stat" && std::ranges::count(config.extra_ethtool, glob) == 0)
+        config.extra_ethtool.push_back(glob);
+    }
+  }
 }
 
 }  // namespace

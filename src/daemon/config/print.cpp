@@ -77,13 +77,33 @@ Json override_json(const Override& entry) {
   return {{"match", selector_json(entry.match)}, {"rules", rules}};
 }
 
+Json expectation_json(const Expectation& expected) {
+  Json json{{"match", selector_json(expected.match)}};
+  if (expected.active_ports) json["active_ports"] = *expected.active_ports;
+  if (expected.rate) json["rate"] = setting_json(expected.rate->bits_per_second / 1e9).dump() + "Gb/s";
+  if (expected.lanes) json["width"] = std::to_string(*expected.lanes) + "X";
+  if (expected.pcie) json["pcie"] = to_string(*expected.pcie);
+  return json;
+}
+
+Json custom_rule_json(const CustomRule& rule) {
+  Json json{{"name", rule.name},
+            {"match", selector_json(rule.match)},
+            {"counter", to_string(rule.counter)},
+            {"measure", measure_names.at(static_cast<std::size_t>(rule.measure))}};
+  if (rule.per) json["per"] = to_string(*rule.per);
+  json.update(tuning_json(rule.tuning));
+  if (!rule.next_step.empty()) json["next_step"] = rule.next_step;
+  return json;
+}
+
 Json config_json(const Config& config) {
   const HealthSettings& health = config.health;
   Json intervals;
   for (const Source source : all_sources)
     intervals[std::string(to_string(source))] = format_duration(config.intervals[source]);
   Json rules;
-  for (const Rule& rule : builtin_rules()) rules[rule.name] = effective_rule_json(rule, health);
+  for (const Rule& rule : all_rules(health)) rules[rule.name] = effective_rule_json(rule, health);
   return {
       {"listen", config.listen},
       {"sysfs_root", config.sysfs_root},
@@ -102,8 +122,10 @@ Json config_json(const Config& config) {
       {"compat", config.node_exporter_compat ? Json::array({"node_exporter"}) : Json::array()},
       {"boot_grace", format_duration(health.boot_grace)},
       {"history", {{"retention", format_duration(health.retention)}}},
+      {"expect", list_json(health.expectations, expectation_json)},
       {"rules", rules},
       {"overrides", list_json(health.overrides, override_json)},
+      {"custom_rules", list_json(health.custom_rules, custom_rule_json)},
   };
 }
 

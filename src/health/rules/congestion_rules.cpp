@@ -1,6 +1,7 @@
 // Rules on flow control and congestion.
 #include <algorithm>
 
+#include "../measures.hpp"
 #include "rdmawatch/health/pauses.hpp"
 #include "rules.hpp"
 
@@ -60,8 +61,74 @@ void judge_pause_growth(const PortView& view, const PauseCounters& pause, const 
                  observed.series.netdev});
 }
 
-void pause_growth(RuleRun& run) {
+void pfc_storm(RuleRun& run) {
   run.each_port([](const PortView& view, Case& current) {
+    const RuleSettings& settings = current.settings;
+    bool sending_storm = false;
+    if (view.blind_to({counters::storm_errors})) current.unknown();
+    for (const PauseCounters& pause : pause_counters()) {
+      for (const Observed& time : view.observe(*pause.time)) {
+        // One reading can be a driver catching up on counters that it had cached.
+        const Growth paused = view.growth_of_two_readings(time.series, settings.window);
+        if (!time.usable || paused.span < settings.window || paused.span <= time.series.last_span) {
+          current.unknown();
+          continue;
+        }
+        const double share = std::min(
+            paused_share(paused.count, paused.span),
+            paused_share(paused.count - time.series.last_growth, paused.span - time.series.last_span));
+        const auto severity = settings.grade(share);
+        if (!severity) continue;
+        sending_storm |= pause.direction == "sent";
+        current.raise({*severity,
+                       fmt::format("Pauses {} stopped traffic for {} of the last {}.", pause.direction,
+                                   format_percent(share), format_age(paused.span)),
+                       pause_next_step(pause.direction),
+                       {time.key.member, time.key.detail, std::string(pause.direction)},
+                       time.series.netdev});
+      }
+    }
+    const std::uint64_t cut_off =
+        view.growth({counters::storm_errors}, std::max<Duration>(settings.window, 1min))
+            .value_or(Growth{})
+            .count;
+    if (cut_off == 0 || sending_storm || !settings.grade(1)) return;
+    current.raise(
+        {*settings.grade(1),
+         fmt::format(
+             "The NIC paused the network for so long that it cut pausing off; its storm counter grew by {}.",
+             cut_off),
+         pause_next_step("sent"),
+         {.direction = "sent"}});
+  });
+}
+
+void infiniband_congestion(RuleRun& run) {
+  run.each_port([&](const PortView& view, Case& current) {
+    if (view.port.info.link_layer != LinkLayer::InfiniBand) return;
+    RuleSettings settings = current.settings;
+    const auto usual = usual_wait(run.situation.usual, view.unit());
+    const auto waited =
+        share_of(view, {counters::transmit_wait}, counters::transmit_packets, settings.window);
+    if (!usual || !waited) return current.unknown();
+    const double ticks = waited->ratio(settings).value_or(0);
+    const std::uint64_t dropped =
+        view.growth({counters::transmit_discards}, settings.window + settings.hold).value_or(Growth{}).count;
+    if (dropped == 0) settings.warning = settings.critical = std::nullopt;
+    if (const auto severity = settings.grade(ticks / *usual)) {
+      current.raise(
+          {*severity,
+           fmt::format("Packets wait {:.3g} ticks each to be sent, {:.0f} times the usual; discards: {}.",
+                       ticks, ticks / *usual, dropped),
+           "The fabric is holding this port back: follow PortXmitWait from switch to switch to the slow "
+           "receiver or the full link."});
+    }
+  });
+}
+
+void pause_growth(RuleRun& run) {
+  run.each_port([&](const PortView& view, Case& current) {
+    if (run.gives_way(view, current, {"RdmaPfcStorm"})) return;
     if (view.blind_to({})) current.unknown();
     for (const PauseCounters& pause : pause_counters()) {
       // The most telling counter that this NIC has.
@@ -76,16 +143,16 @@ void pause_growth(RuleRun& run) {
 void ecn_marking(RuleRun& run) {
   run.each_port([](const PortView& view, Case& current) {
     const RuleSettings& settings = current.settings;
-    const auto marked = view.growth({counters::ecn_marked}, settings.window);
-    const auto packets = view.growth({counters::receive_packets}, settings.window);
-    if (!marked || !packets || marked->span == Duration::zero()) return current.unknown();
-    const auto share = per_packet(*marked, *packets, settings.min_packet_rate);
-    if (!share || static_cast<double>(marked->count) < settings.min_count || !settings.grade(*share)) return;
-    current.raise_at(
-        *share,
-        fmt::format("{} of the packets received in the last {} carried an ECN mark.",
-                    format_percent(std::min(*share, 1.0)), format_age(marked->span)),
-        "A switch queue on the way here stays full: look for incast or uneven hashing across paths.");
+    const auto marked = share_of(view, {counters::ecn_marked}, counters::receive_packets, settings.window);
+    if (!marked) return current.unknown();
+    if (const auto severity = marked->grade(settings)) {
+      current.raise(
+          {*severity,
+           fmt::format("{} of the packets received in the last {} carried an ECN mark.",
+                       format_percent(std::min(*marked->ratio(settings), 1.0)),
+                       format_age(marked->events.span)),
+           "A switch queue on the way here stays full: look for incast or uneven hashing across paths."});
+    }
   });
 }
 
@@ -93,6 +160,12 @@ void ecn_marking(RuleRun& run) {
 
 std::vector<Rule> congestion_rules() {
   return {
+      {"RdmaPfcStorm", {.window = 3s, .critical = 0.9}, pfc_storm},
+      {"RdmaCongestion",
+       {.hold = 15min, .window = 1min, .info = 10, .warning = 10},
+       infiniband_congestion,
+       {},
+       true},
       {"RdmaEcnMarking", {.hold = 5min, .window = 1min, .info = 0.01, .warning = 0.05}, ecn_marking},
       {"RdmaPfcPauseGrowth",
        {.info = 0.0, .warning = 0.05, .min_count = 1, .warning_frame_rate = 1000},

@@ -9,8 +9,13 @@
 
 namespace rdmawatch {
 
+std::vector<Rule> presence_rules();
 std::vector<Rule> link_rules();
 std::vector<Rule> signal_rules();
+std::vector<Rule> loss_rules();
 std::vector<Rule> congestion_rules();
+std::vector<Rule> card_rules();
+std::vector<Rule> daemon_rules();
+Rule rule_of(const CustomRule& custom);
 
 }  // namespace rdmawatch

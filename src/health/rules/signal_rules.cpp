@@ -1,13 +1,11 @@
 // Rules on the quality of the signal on a cable.
 #include <algorithm>
 
+#include "../measures.hpp"
 #include "rules.hpp"
 
 namespace rdmawatch {
 namespace {
-
-constexpr const char* fix_cable =
-    "Clean and reseat both ends of the cable; if errors go on, replace it, then try another switch port.";
 
 void judge_symbol_errors(const PortView& view, const Observed& errors, BitRate rate, Case& current) {
   const RuleSettings& settings = current.settings;
@@ -29,8 +27,9 @@ void judge_symbol_errors(const PortView& view, const Observed& errors, BitRate r
   if (!severity) return;
 
   std::string message =
-      fmt::format("{} symbol errors in {}: a bit error ratio of {:.1e} at {}.", growth.count,
-                  format_duration(window), error_ratio(growth, window), format_bit_rate(rate));
+      fmt::format("{}{} symbol errors in {}: a bit error ratio of {:.1e} at {}{}.",
+                  errors.series.saturated ? "At least " : "", growth.count, format_duration(window),
+                  error_ratio(growth, window), view.cable_rate() ? "" : "an assumed ", format_bit_rate(rate));
   const auto damaged =
       view.growth({counters::receive_errors, counters::phy_crc_errors}, settings.window, errors.key.member);
   if (recent && damaged && damaged->count > 0) {
@@ -42,22 +41,60 @@ void judge_symbol_errors(const PortView& view, const Observed& errors, BitRate r
 
 void symbol_errors(RuleRun& run) {
   run.each_port([](const PortView& view, Case& current) {
-    // Each link layer has its own counter; the other serves where that is absent or stuck.
-    auto observed =
-        view.observe(view.is_ethernet() ? *counters::phy_symbol_errors : *counters::symbol_errors);
-    const bool own_counter_failed = !std::ranges::all_of(observed, &Observed::usable);
-    if (std::ranges::none_of(observed, &Observed::usable)) {
-      observed = view.observe(view.is_ethernet() ? *counters::symbol_errors : *counters::phy_symbol_errors);
-      // An Ethernet port's PMA counter is mostly a constant 0, which is no proof of health.
-      if (own_counter_failed && view.is_ethernet()) current.unknown();
-    }
-    const auto rate = view.cable_rate();
-    if (!rate || observed.empty()) return current.unknown();
+    const auto observed = symbol_error_series(view);
+    const BitRate rate = view.cable_rate().value_or(fastest_link);
+    if (view.status == nullptr || view.status->linked() != true || observed.empty()) return current.unknown();
     for (const Observed& errors : observed) {
-      if (errors.usable) {
-        judge_symbol_errors(view, errors, *rate, current);
-      } else {
-        current.unknown();
+      if (errors.fresh) judge_symbol_errors(view, errors, rate, current);
+      if (!errors.usable) current.unknown();
+    }
+  });
+}
+
+void link_errors(RuleRun& run) {
+  run.each_port([&](const PortView& view, Case& current) {
+    using namespace counters;
+    if (run.gives_way(view, current, {"RdmaSymbolErrors"})) return;
+    const RuleSettings& settings = current.settings;
+    const auto damaged = damaged_packets(view, settings.window);
+    if (!damaged || !damaged->complete || view.blind_to({receive_errors, phy_crc_errors, fec_uncorrectable}))
+      current.unknown();
+    const std::uint64_t packets = damaged.value_or(Growth{}).count;
+    const std::uint64_t grave =
+        view.growth({integrity_errors, overrun_errors}, settings.window).value_or(Growth{}).count;
+    const auto severity = std::max(settings.grade(static_cast<double>(packets)),
+                                   grave > 0 ? settings.mildest_fault() : std::nullopt);
+    if (!severity) return;
+    current.raise(
+        {*severity,
+         fmt::format("In the last {}, damaged packets: {}; link integrity or buffer overrun errors: {}.",
+                     format_duration(settings.window), packets, grave),
+         fix_cable});
+  });
+}
+
+void signal_degraded(RuleRun& run) {
+  run.each_port([&](const PortView& view, Case& current) {
+    if (run.gives_way(view, current, {"RdmaSymbolErrors", "RdmaLinkErrors"})) return;
+    // Each repaired block had at least one bad bit.
+    auto series = view.observe(*counters::fec_corrected_bits);
+    if (series.empty()) series = view.observe(*counters::fec_corrected_blocks);
+    const auto rate = view.cable_rate();
+    if (!rate || view.blind_to({counters::fec_corrected_bits, counters::fec_corrected_blocks}))
+      current.unknown();
+    for (const Observed& repaired : series) {
+      const Growth growth = view.growth(repaired.series, current.settings.window);
+      if (growth.span == Duration::zero()) current.unknown();
+      const double share = rate && repaired.usable ? growth.per_second() / rate->bits_per_second : 0;
+      if (const auto severity = current.settings.grade(share)) {
+        current.raise(
+            {*severity,
+             fmt::format(
+                 "Error correction repairs {:.1e} of the bits. Nothing is lost yet, but the margin is thin.",
+                 share),
+             "Clean the fibre's ends, and plan to replace the cable.",
+             {repaired.key.member},
+             repaired.series.netdev});
       }
     }
   });
@@ -66,15 +103,19 @@ void symbol_errors(RuleRun& run) {
 }  // namespace
 
 std::vector<Rule> signal_rules() {
-  return {{"RdmaSymbolErrors",
-           {.window = 12min,
-            .warning = 1e-14,
-            .critical = 1e-12,
-            .min_count = 3,
-            .long_window = 24h,
-            .long_warning = 1e-15},
-           symbol_errors,
-           {"long_window", "long_warning"}}};
+  return {
+      {"RdmaSymbolErrors",
+       {.window = 12min,
+        .warning = 1e-14,
+        .critical = 1e-12,
+        .min_count = 3,
+        .long_window = 24h,
+        .long_warning = 1e-15},
+       symbol_errors,
+       {"long_window", "long_warning"}},
+      {"RdmaLinkErrors", {.window = 10min, .warning = 10}, link_errors},
+      {"RdmaSignalDegraded", {.hold = 10min, .window = 1min, .warning = 1e-5}, signal_degraded},
+  };
 }
 
 }  // namespace rdmawatch

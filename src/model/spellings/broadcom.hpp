@@ -44,7 +44,12 @@ inline constexpr auto bnxt = std::to_array<Spelling>({
 });
 
 // The driver cuts its own counters down to the PMA's widths, and gives two of them other meanings.
+// Being listed after its own counters, these serve only where those are missing.
 inline constexpr auto bnxt_pma = std::to_array<Spelling>({
+  {"port_rcv_data", "port_receive_bytes", pma_data, word, false, true},
+  {"port_xmit_data", "port_transmit_bytes", pma_data, word, false, true},
+  own("port_rcv_packets", "port_receive_packets", pma_data),
+  own("port_xmit_packets", "port_transmit_packets", pma_data),
   own("port_rcv_errors", "port_receive_errors", {16}),
   own("port_xmit_discards", "port_transmit_discards", {16}),
   own("port_rcv_constraint_errors", "port_receive_discards", {8}),

@@ -66,9 +66,12 @@ Payload read_device(const SimulatedDevice& device, Source source, const ReadRequ
                                                                 : Payload(device.modules);
     case Source::Resources:
       return device.resources;
-    case Source::Speed:
-      return port.status.netdev_speed ? Payload(NetdevSpeeds{{port.info.number, *port.status.netdev_speed}})
-                                      : Payload(NotOffered{});
+    case Source::Speed: {
+      if (!port.status.netdev_speed) return NotOffered{};
+      NetdevSpeeds speeds{{port.info.netdev, *port.status.netdev_speed}};
+      for (const std::string& member : port.info.members) speeds[member] = port.status.link_rate->rate;
+      return speeds;
+    }
   }
   return NotOffered{};
 }
@@ -78,6 +81,7 @@ class World {
   World(const Scenario& scenario, MonoTime start, Seed seed)
       : steps_(scenario.steps), start_(start), random_(static_cast<std::uint32_t>(seed)) {
     std::ranges::stable_sort(steps_, {}, &ScenarioStep::after);
+    node_.began = start;
     node_.host = {"simulated-node", "simulated-machine", "first-boot", start - 24h};
     for (unsigned index = 0; index < 8; ++index) {
       node_.devices.push_back(index < 4 ? simulated_infiniband_adapter(index)
@@ -106,7 +110,9 @@ class World {
     play_until(request.at.mono);
     for (SimulatedDevice& device : node_.devices) {
       if (!device.present || device.entry != request.entry) continue;
-      if (source != Source::State) count_until(device, request.at.mono);
+      const bool has_counters = source == Source::Counters || source == Source::DriverCounters ||
+                                source == Source::Ethtool || source == Source::Pcie;
+      if (has_counters) count_until(device, request.at.mono);
       return read_device(device, source, request);
     }
     return Error{"the device was removed or renamed", device_moved};
@@ -123,7 +129,7 @@ class World {
   void count_until(SimulatedDevice& device, MonoTime now) {
     MonoTime& counted = counted_until_.try_emplace(&device - node_.devices.data(), now).first->second;
     if (now <= counted) return;
-    const double load = std::uniform_real_distribution(0.96, 1.04)(random_);
+    const double load = std::uniform_real_distribution(0.98, 1.02)(random_);
     const double seconds = to_seconds(now - std::exchange(counted, now)) * load;
     SimulatedPort& port = device.port;
     if (port.status.up() != true) return;

@@ -12,6 +12,7 @@ struct Served {
   Watch& watch;
   bool simulated;
   std::function<Instant()> now;
+  std::function<Status()> reload{};
 };
 
 void route(const Served& served, const http::Request& request, const http::Respond& respond);

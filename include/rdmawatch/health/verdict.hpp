@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "rdmawatch/health/monitor.hpp"
+
+namespace rdmawatch {
+
+enum class Health { Ok, Warning, Critical, Unknown };
+std::string_view to_string(Health health);
+
+// The node's health in one word and one line.
+struct Verdict {
+  Health health = Health::Unknown;
+  std::string summary;
+  std::vector<Alert> alerts;  // worst first, info included
+  unsigned ports = 0;
+  unsigned ports_up = 0;
+};
+
+// A known fault outranks what is unknown, and what is unknown is never called healthy.
+Verdict judge_node(const Monitor& monitor, Instant now);
+
+}  // namespace rdmawatch

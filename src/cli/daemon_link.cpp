@@ -1,0 +1,111 @@
+#include "daemon_link.hpp"
+
+#include <unistd.h>
+
+#include <thread>
+
+#include "rdmawatch/daemon/routes.hpp"
+#include "rdmawatch/http/client.hpp"
+
+namespace rdmawatch::cli {
+namespace {
+
+http::Request request_of(const char* method, const std::string& route,
+                         const DaemonLink::Parameters& parameters) {
+  http::Request request{method, "/api/v1/" + route};
+  for (const auto& [key, value] : parameters) {
+    if (value) request.query[key] = *value;
+  }
+  return request;
+}
+
+Json json_of(const http::Response& response) {
+  Json json = Json::parse(response.body, nullptr, false);
+  if (response.status == http::StatusCode::Ok && json.is_object()) return json;
+  const std::string message = json.is_object()
+                                  ? json.value("error", "")
+                                  : "the daemon's answer is not understood: " + response.body.substr(0, 200);
+  throw CommandError(message, response.status == http::StatusCode::BadRequest ? Exit::Usage : Exit::Failure);
+}
+
+void declare_socket(Options& options, ConfigFlags& flags) {
+  options.value("--socket", "PATH", flags.socket,
+                "The daemon's Unix socket (default: the config's, else your own daemon's, else "
+                "/run/rdmawatch/rdmawatch.sock)");
+}
+
+}  // namespace
+
+void DaemonLink::declare(Options& options) {
+  declare_socket(options, reading_.flags);
+  declare_config_file(options, reading_.flags);
+  declare_demo(options, reading_.demo);
+}
+
+void DaemonLink::declare_with_fallback(Options& options) {
+  declare_socket(options, reading_.flags);
+  reading_.declare(options);
+}
+
+Result<http::Response> DaemonLink::ask_daemon(const http::Request& request, Duration patience) const {
+  // A config that the daemon refused must not keep anyone from talking to it.
+  const auto config = load_config(reading_.flags);
+  if (!config && reading_.flags.file && !reading_.flags.socket && request.path != "/api/v1/reload")
+    throw CommandError(config.error().message, Exit::Usage);
+  const Config settings = config.value_or(Config{.socket = reading_.flags.socket});
+  auto response = http::fetch(socket_of(settings), request, patience);
+  const bool nobody_there =
+      !response && (response.error().code == ENOENT || response.error().code == ECONNREFUSED);
+  return nobody_there && !settings.socket ? http::fetch(system_socket, request, patience) : response;
+}
+
+http::Response DaemonLink::ask_own_reading(const http::Request& request) const {
+  http::Response response;
+  route({*reading_.rig().watch, reading_.rig().simulated, [this] { return reading_.now(); }}, request,
+        [&](http::Response answer) { response = std::move(answer); });
+  return response;
+}
+
+Json DaemonLink::call(const http::Request& request) {
+  if (reading_.demo) {
+    if (request.method != "GET")
+      throw CommandError("a change needs a running daemon; start one with 'rdmawatch serve --demo'",
+                         Exit::Usage);
+    reading_.read();
+    return json_of(ask_own_reading(request));
+  }
+  const auto response = ask_daemon(request, 35s);
+  if (!response)
+    throw CommandError("cannot reach the daemon, which this command needs: " + response.error().message,
+                       Exit::Failure);
+  return json_of(*response);
+}
+
+Json DaemonLink::get(const std::string& route, const Parameters& parameters) {
+  return call(request_of("GET", route, parameters));
+}
+
+Json DaemonLink::post(const std::string& route, const Parameters& parameters) {
+  return call(request_of("POST", route, parameters));
+}
+
+Json DaemonLink::get_or_read(const std::string& route, const Parameters& parameters, Duration patience,
+                             Duration watch_for) {
+  const http::Request request = request_of("GET", route, parameters);
+  const auto sourced = [](Json json, const char* source) {
+    json["source"] = source;
+    return json;
+  };
+  if (reading_.demo) return sourced(call(request), "demo");
+  // Whoever names a sysfs root means that tree, not whatever a daemon happens to watch.
+  if (!reading_.flags.sysfs_root || reading_.flags.socket) {
+    if (const auto response = ask_daemon(request, patience)) return sourced(json_of(*response), "daemon");
+  }
+  reading_.read();
+  std::this_thread::sleep_for(watch_for);
+  reading_.read();
+  reading_.judge_without_waiting();
+  return sourced(json_of(ask_own_reading(request)), "own reading");
+}
+
+}  // namespace rdmawatch::cli

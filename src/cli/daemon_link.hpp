@@ -1,0 +1,32 @@
+#pragma once
+
+#include "local_reading.hpp"
+#include "rdmawatch/http/message.hpp"
+#include "report.hpp"
+
+namespace rdmawatch::cli {
+
+// The options and the work of a command that asks the daemon.
+class DaemonLink {
+ public:
+  void declare(Options& options);
+  // For a command that can take a reading of its own when there is no daemon.
+  void declare_with_fallback(Options& options);
+
+  // Parameters without a value are left out.
+  using Parameters = std::map<std::string, std::optional<std::string>>;
+  Json get(const std::string& route, const Parameters& parameters = {});
+  Json post(const std::string& route, const Parameters& parameters = {});
+  // Without a daemon, reads the devices twice, `watch_for` apart. The answer's `source` says which it was.
+  Json get_or_read(const std::string& route, const Parameters& parameters, Duration patience,
+                   Duration watch_for);
+
+ private:
+  Result<http::Response> ask_daemon(const http::Request& request, Duration patience) const;
+  http::Response ask_own_reading(const http::Request& request) const;
+  Json call(const http::Request& request);
+
+  LocalReading reading_;
+};
+
+}  // namespace rdmawatch::cli

@@ -1,0 +1,148 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <future>
+#include <thread>
+
+#include "daemon_link.hpp"
+#include "rdmawatch/base/text.hpp"
+#include "rdmawatch/sources/queue_pairs.hpp"
+
+namespace rdmawatch::cli {
+namespace {
+
+constexpr Duration own_reading = 5s;
+
+// On a thread that is left behind if the device hangs.
+Result<std::vector<QueuePair>> queue_pairs_of(const std::string& device, Guid guid) {
+  std::packaged_task list([device, guid] { return list_queue_pairs(device, guid); });
+  auto listed = list.get_future();
+  std::thread(std::move(list)).detach();
+  if (listed.wait_for(3s) != std::future_status::ready) return Error{"the device did not answer", ETIMEDOUT};
+  return listed.get();
+}
+
+// Listing queue pairs costs a driver query each, so it is this command that does it, not the daemon.
+void warn_of_datagrams(Json& port) {
+  const auto guid =
+      port["node_guid"].is_null() ? std::nullopt : parse_unsigned(text_of(port["node_guid"]).substr(2), 16);
+  if (!guid || port["port"].is_null()) return;
+  const auto pairs = queue_pairs_of(text_of(port["device"]), Guid{*guid});
+  if (!pairs) {
+    if (pairs.error().code == E2BIG || pairs.error().code == ETIMEDOUT) {
+      port["warnings"].push_back("Queue pairs were not listed (" + pairs.error().message +
+                                 "). If UD is in use, its loss does not show as retransmits.");
+    }
+    return;
+  }
+  const auto datagram = std::ranges::count_if(*pairs, [&](const QueuePair& pair) {
+    return pair.unreliable_datagram && pair.process &&
+           (!pair.port || pair.port == port["port"].get<PortNumber>());
+  });
+  if (datagram == 0) return;
+  port["warnings"].push_back(
+      fmt::format("UD queue pairs in use: {}. UD never sends again, so its loss will not show as retransmits "
+                  "or sequence errors.",
+                  datagram));
+}
+
+Colour colour_of(const Json& outcome) {
+  return outcome == "trouble" ? Colour::Red : outcome == "fine" ? Colour::Green : Colour::Faint;
+}
+
+void show_steps(const Json& steps) {
+  Table table({"step", "measure", "", "value", "threshold", "baseline"});
+  for (const Json& step : steps) {
+    for (const Json& measured : step["measurements"]) {
+      const bool first = &measured == &step["measurements"].front();
+      const bool unmeasured = measured["outcome"] == "unmeasured";
+      table.add({{first ? text_of(step["step"]) : "", Colour::Bold},
+                 {text_of(measured["name"])},
+                 {text_of(measured["outcome"]), colour_of(measured["outcome"])},
+                 {text_of(measured["text"]), unmeasured ? Colour::Faint : Colour::Plain},
+                 {text_of(measured["threshold"])},
+                 {text_of(measured["baseline"])}});
+    }
+  }
+  print("\n" + table.text(2));
+}
+
+void show_port(const Json& port, bool in_full) {
+  const bool fine = port["class"] == "none";
+  std::string cause = text_of(port["cause"]);
+  std::ranges::replace(cause, '_', ' ');
+  const std::string kind =
+      fine || port["class"] == "unknown"
+          ? ""
+          : fmt::format(" ({}; {})", text_of(port["class"]),
+                        port["physical"] == true ? "a physical fault" : "not a physical fault");
+  print(fmt::format("{}  {}{}", paint(unit_of(port), Colour::Bold),
+                    paint(cause, fine ? Colour::Green : Colour::Red), kind));
+  if (!in_full) return print(". " + paint(text_of(port["summary"])) + "\n");
+  print("\n" + wrap(text_of(port["summary"]), 2) + wrap("Next: " + text_of(port["next_step"]), 2));
+  for (const Json& warning : port["warnings"]) print(wrap("Warning: " + text_of(warning), 2, Colour::Yellow));
+  for (const Json& alert : port["alerts"]) {
+    print(wrap(fmt::format("Alert: {} ({}) since {}", text_of(alert["rule"]), text_of(alert["severity"]),
+                           text_of(alert["since"])),
+               2));
+  }
+  if (!port["steps"].empty()) show_steps(port["steps"]);
+}
+
+class Diagnose final : public ReportCommand {
+  void declare_own(Options& options) override {
+    options.value("port", "PORT", port_,
+                  "A device or port, such as mlx5_0/1 (default: all, with the steps of those in trouble)");
+    options.value("--window", "DURATION", window_,
+                  "How far back to look (default: 5m; without a daemon, how long to watch: 5s)");
+    daemon_.declare_with_fallback(options);
+  }
+
+  Json report() override {
+    const auto window =
+        window_ ? std::optional(duration_flag("--window", *window_, 1s, longest_window)) : std::nullopt;
+    Json report = daemon_.get_or_read(
+        "diagnose",
+        {{"port", port_}, {"window", window ? std::optional(format_duration(*window)) : std::nullopt}}, 10s,
+        std::min<Duration>(window.value_or(own_reading), 5min));
+    if (report["simulated"] == false) std::ranges::for_each(report["ports"], warn_of_datagrams);
+    return report;
+  }
+
+  void show(const Json& report) const override {
+    if (report["source"] == "own reading")
+      print(paint("No daemon answered, so this is a short reading of its own, without the past.",
+                  Colour::Yellow) +
+            "\n\n");
+    const Json& ports = report["ports"];
+    if (ports.empty()) return print("No RDMA devices.\n");
+    const auto in_full = [&](const Json& port) {
+      return port_ || ports.size() == 1 || port["class"] != "none" || !port["warnings"].empty();
+    };
+    for (const Json& port : ports) {
+      if (!in_full(port)) continue;
+      show_port(port, true);
+      print("\n");
+    }
+    for (const Json& port : ports) {
+      if (!in_full(port)) show_port(port, false);
+    }
+    if (report["source"] != "own reading")
+      print(paint("Measured over the last " + format_duration(from_seconds(ports[0]["window_seconds"])) + ".",
+                  Colour::Faint) +
+            "\n");
+  }
+
+  DaemonLink daemon_;
+  std::optional<std::string> port_;
+  std::optional<std::string> window_;
+};
+
+}  // namespace
+
+void add_diagnose(Options& root) {
+  root.command("diagnose", "Say what is wrong with a port, on what evidence, and what to do",
+               "rdmawatch diagnose mlx5_0/1 --window 15m", std::make_unique<Diagnose>());
+}
+
+}  // namespace rdmawatch::cli

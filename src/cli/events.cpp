@@ -1,0 +1,47 @@
+#include "daemon_link.hpp"
+
+namespace rdmawatch::cli {
+namespace {
+
+class Events final : public ReportCommand {
+  void declare_own(Options& options) override {
+    options.value("port", "PORT", port_, "Only this device or port, under its present or an earlier name");
+    options.value("--since", "DURATION", since_, "How far back (default: all that is kept)");
+    options.value(
+        "--kind", "KIND", kind_,
+        "Only one of: device, link, inventory, reset, source, alert, transport, driver, operator, daemon");
+    options.value("--limit", "N", limit_, "At most this many of the newest (default: 1000)");
+    daemon_.declare(options);
+  }
+
+  Json report() override {
+    return daemon_.get("events", {{"port", port_}, {"since", since_}, {"kind", kind_}, {"limit", limit_}});
+  }
+
+  void show(const Json& report) const override {
+    if (report["events"].empty()) return print("No events.\n");
+    Table table({"time", "port", "kind", "event"});
+    for (const Json& event : report["events"]) {
+      table.add({{text_of(event["time"]), Colour::Faint},
+                 {unit_of(event)},
+                 {text_of(event["kind"])},
+                 {text_of(event["message"]), event["worrying"] == true ? Colour::Yellow : Colour::Plain}});
+    }
+    print(table.text());
+  }
+
+  DaemonLink daemon_;
+  std::optional<std::string> port_;
+  std::optional<std::string> since_;
+  std::optional<std::string> kind_;
+  std::optional<std::string> limit_;
+};
+
+}  // namespace
+
+void add_events(Options& root) {
+  root.command("events", "Show the timeline of link changes, resets, inventory changes and alerts",
+               "rdmawatch events mlx5_0/1 --since 2d", std::make_unique<Events>());
+}
+
+}  // namespace rdmawatch::cli

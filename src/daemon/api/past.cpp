@@ -1,0 +1,165 @@
+// The timeline and the trends: what the store holds, and what is still on its way there.
+#include <algorithm>
+
+#include "api.hpp"
+#include "rdmawatch/base/text.hpp"
+
+namespace rdmawatch::api {
+namespace {
+
+constexpr Duration longest_past = 3650 * 24h;
+// An answer is built in memory, and TCP clients may ask.
+constexpr std::size_t most_points = 100'000;
+
+struct UnitTrends {
+  UnitId unit;
+  std::string device;
+  std::vector<HistoryRow> unsaved;
+  std::map<SeriesKey, Trend> trends{};
+};
+
+std::vector<UnitTrends> units_matching(const Call& call, const Selector& which) {
+  const Monitor& monitor = call.watch.monitor();
+  std::map<UnitId, std::string> names;
+  const auto add = [&](const DeviceId& id, const DeviceEntry& entry, const auto& ports) {
+    if (!which.matches_device(entry) || (which.port && !ports.contains(*which.port))) return;
+    names[{id}] = entry.name;
+    for (const auto& port : ports) {
+      if (!which.port || which.port == port.first) names[{id, port.first}] = entry.name;
+    }
+  };
+  for (const auto& [id, device] : monitor.situation(call.now).accepted) add(id, device.entry, device.ports);
+  for (const Device* device : monitor.node().devices()) add(device->id, device->entry, device->ports);
+
+  std::vector<UnitTrends> units;
+  for (const auto& [unit, name] : names) {
+    UnitTrends& added = units.emplace_back(UnitTrends{unit, name, monitor.history().rows_of(unit)});
+    std::ranges::copy_if(call.watch.unsaved().history, std::back_inserter(added.unsaved),
+                         [&](const HistoryRow& row) { return row.unit == added.unit; });
+  }
+  return units;
+}
+
+struct TrendQuery {
+  std::vector<CounterName> counters;  // empty: RDMA traffic, and every error or congestion counter that moved
+  WallTime since;
+  Duration step;
+
+  bool wants(const SeriesKey& key) const {
+    if (counters.empty())
+      return key.counter->has_baseline() || key.counter->name == "port_receive_bytes" ||
+             key.counter->name == "port_transmit_bytes";
+    return std::ranges::any_of(counters, [&](const CounterName& name) {
+      return name.counter == key.counter && (name.detail.empty() || name.detail == key.detail);
+    });
+  }
+};
+
+Result<std::size_t> gather(Store& store, const TrendQuery& query, UnitTrends& unit, std::size_t points) {
+  // First find what moved, so that a month of zeros is never held.
+  std::map<std::string, Trend*> kept;
+  const auto wanted = [&](const std::string& name) {
+    const auto key = parse_stored_name(name);
+    return key && query.wants(*key);
+  };
+  const auto visit_all = [&](const Store::HistoryVisitor& visit) {
+    for (const HistoryRow& row : unit.unsaved) {
+      for (const auto& [name, movement] : row.series) {
+        if (row.start >= query.since && wanted(name)) visit(row.start, row.alerting, name, movement);
+      }
+    }
+    return store.history(unit.unit, query.since, wanted, visit);
+  };
+  Status read = visit_all([&](WallTime, bool, const std::string& name, const Movement& movement) {
+    if (kept.contains(name) ||
+        (query.counters.empty() && movement.growth == 0 && !name.ends_with("_bytes//")))
+      return;
+    kept[name] = &unit.trends[*parse_stored_name(name)];
+  });
+  if (read) {
+    read = visit_all([&](WallTime start, bool alerting, const std::string& name, const Movement& movement) {
+      const auto trend = kept.find(name);
+      if (trend == kept.end() || points > most_points) return;
+      const auto [point, is_new] = trend->second->try_emplace(step_start(start, query.step));
+      if (is_new) ++points;
+      point->second.movement.add(movement);
+      point->second.alerting |= alerting;
+    });
+  }
+  if (!read) return read.error();
+  if (points > most_points)
+    return Error{"that is more than 100,000 points; name fewer ports or counters, or a longer step", EINVAL};
+  return points;
+}
+
+}  // namespace
+
+void events(const Call& call) {
+  const Selector which = call.selector();
+  EventQuery query{
+      .since = call.text("since") ? call.now.wall - call.duration("since", {}, 1s, longest_past) : WallTime(),
+      .name = which.name,
+      .port = which.port};
+  for (const Device* device : call.watch.monitor().node().devices()) {
+    if (which.matches_device(device->entry)) query.devices.push_back(device->id);
+  }
+  if (const auto kind = call.text("kind"); kind && !(query.kind = parse_event_kind(*kind))) {
+    throw Call::Refused(
+        "the kinds are device, link, inventory, reset, source, alert, transport, driver, operator and "
+        "daemon");
+  }
+  const auto limit = parse_unsigned(call.text("limit").value_or("1000"));
+  if (!limit || *limit == 0 || *limit > Store::most_events)
+    throw Call::Refused("limit must be between 1 and " + std::to_string(Store::most_events));
+  query.limit = *limit;
+
+  std::vector<Event> unsaved;
+  std::ranges::copy_if(call.watch.unsaved().events, std::back_inserter(unsaved),
+                       [&](const Event& event) { return query.matches(event); });
+  call.watch.with_store<std::vector<Event>>(
+      [query](Store& store) { return store.events(query); },
+      [call, unsaved, limit = query.limit](const Result<std::vector<Event>>& stored) {
+        std::vector<Event> all = stored.value_or({});
+        all.insert(all.end(), unsaved.begin(), unsaved.end());
+        if (all.size() > limit) all.erase(all.begin(), all.end() - static_cast<std::ptrdiff_t>(limit));
+        Json json = events_json(all);
+        if (!stored) json["advice"] = {"earlier events are missing: " + stored.error().message};
+        call.answer(std::move(json));
+      });
+}
+
+void history(const Call& call) {
+  const Duration past = call.duration("since", 24h, 1s, longest_past);
+  TrendQuery query{.step = call.duration("step", history_step, history_step, longest_past)};
+  if (query.step % history_step != Duration::zero())
+    throw Call::Refused("step must be a multiple of " + format_duration(history_step));
+  query.since = step_start(call.now.wall - past, query.step);
+  const std::string counters = call.text("counters").value_or("");
+  for (const std::string_view name : split(counters, '\n'))
+    query.counters.push_back(accept(parse_counter_name(name)));
+  const Selector which = call.selector();
+  auto units = units_matching(call, which);
+  if (units.empty()) return call.fail({"no device or port matches " + to_string(which), ENOENT});
+  std::ranges::stable_sort(units, natural_less, &UnitTrends::device);
+
+  call.watch.with_store<Json>(
+      [query, units = std::move(units), until = call.now.wall](Store& store) mutable -> Result<Json> {
+        Json series = Json::array();
+        std::size_t points = 0;
+        for (UnitTrends& unit : units) {
+          const auto gathered = gather(store, query, unit, points);
+          if (!gathered) return gathered.error();
+          points = *gathered;
+          for (const auto& [key, trend] : std::exchange(unit.trends, {}))
+            series.push_back(trend_json(unit.device, unit.unit.port, key, trend));
+        }
+        const auto seconds = [](WallTime time) { return static_cast<std::int64_t>(to_unix_seconds(time)); };
+        return Json{{"since", seconds(query.since)},
+                    {"until", seconds(until)},
+                    {"step_seconds", query.step / 1s},
+                    {"series", std::move(series)}};
+      },
+      [call](Result<Json> json) { json ? call.answer(std::move(*json)) : call.fail(json.error()); });
+}
+
+}  // namespace rdmawatch::api

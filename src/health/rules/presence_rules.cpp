@@ -1,0 +1,171 @@
+// Rules on whether devices are there and ports are up.
+#include <algorithm>
+#include <set>
+
+#include "../measures.hpp"
+#include "rdmawatch/base/text.hpp"
+#include "rdmawatch/health/port_meaning.hpp"
+#include "rules.hpp"
+
+namespace rdmawatch {
+namespace {
+
+// The ports that one `expect` entry matches.
+struct Census {
+  unsigned present = 0;
+  unsigned of_missing_devices = 0;
+  unsigned accounted_for = 0;  // up, or with an alert of their own if they are not
+  std::map<UnitId, std::string> never_up;
+  bool complete = true;  // every device has been read
+
+  // How many of the ports that were never up should be.
+  unsigned owed(const Expectation& expected) const {
+    const unsigned wanted = expected.active_ports.value_or(present + of_missing_devices);
+    return wanted - std::min(wanted, accounted_for + of_missing_devices);
+  }
+};
+
+bool is_missing(const Situation& situation, const DeviceId& id, const AcceptedDevice& device) {
+  return !situation.node.all_devices().contains(id) && situation.settings.watches(device);
+}
+
+Census take_census(const Situation& situation, const Expectation& expected) {
+  Census census;
+  for (const Device* device : situation.node.devices()) {
+    census.complete &= device->info || !expected.match.matches_device(device->entry);
+    for (const auto& [number, port] : device->ports) {
+      if (port.info.representor || !expected.match.matches(device->entry, port.info)) continue;
+      const PortView view(*device, port, situation.now.mono);
+      const AcceptedPort* accepted = find_accepted(situation.accepted, view.unit());
+      ++census.present;
+      if (view.up() != false || awaits_subnet_manager(view) || (accepted != nullptr && accepted->up)) {
+        ++census.accounted_for;
+      } else {
+        census.never_up[view.unit()] = unit_name(device->entry.name, number);
+      }
+    }
+  }
+  for (const auto& [id, device] : situation.accepted) {
+    if (!is_missing(situation, id, device)) continue;
+    for (const auto& [number, port] : device.ports) {
+      if (expected.match.matches(device.entry, port.info) && (port.up || !expected.active_ports))
+        ++census.of_missing_devices;
+    }
+  }
+  return census;
+}
+
+// For what concerns an `expect` entry as a whole. Its selector stands where a device's name would.
+void judge_expectation(RuleRun& run, const Expectation& expected, const Census& census,
+                       const std::function<void(Case&)>& judge) {
+  const std::string name = to_string(expected.match);
+  run.judge({{"expect:" + name + "#" + std::to_string(expected.active_ports.value_or(0))}}, {.name = name},
+            {}, [&](Case& current) {
+              census.complete && !run.situation.booting() ? judge(current) : current.unknown();
+            });
+}
+
+void device_missing(RuleRun& run) {
+  const Situation& situation = run.situation;
+  const char* next_step =
+      "Look in lspci and the kernel log: the card fell off the bus or its driver did not load.";
+  for (const auto& [id, device] : situation.accepted) {
+    if (!situation.settings.watches(device)) continue;
+    const std::vector<PortInfo> ports = device.port_infos();
+    run.judge({id}, device.entry, ports,
+              [&, &known = device, missing = is_missing(situation, id, device)](Case& current) {
+                if (!missing) return;
+                if (situation.booting() && !known.seen_since_start) return current.unknown();
+                const std::string place =
+                    known.entry.pci_address.empty() ? "" : " at " + known.entry.pci_address;
+                current.raise_at(1, fmt::format("The device{} is gone.", place),
+                                 fmt::format("{} If it was removed on purpose, run 'rdmawatch ack {}'.",
+                                             next_step, known.entry.name));
+              });
+  }
+  for (const Expectation& expected : situation.settings.expectations) {
+    const Census census = take_census(situation, expected);
+    judge_expectation(run, expected, census, [&](Case& current) {
+      const bool none_at_all = !expected.active_ports && census.present + census.of_missing_devices == 0;
+      if (!none_at_all && census.owed(expected) <= census.never_up.size()) return;
+      current.raise_at(1,
+                       fmt::format("Ports that match {}: {} expected, {} found.", to_string(expected.match),
+                                   expected.active_ports.value_or(1), census.present),
+                       next_step);
+    });
+  }
+}
+
+std::string down_reasons(const PortView& view) {
+  std::string text;
+  if (const auto* reading = view.device.latest<LinkReading>(Source::Link, view.now)) {
+    for (const NetdevLink& link : reading->links) {
+      if (link.port == view.port.info.number && !link.down_reason.empty())
+        text += fmt::format(" The driver of {} says: {}.", link.netdev, link.down_reason);
+    }
+  }
+  return text;
+}
+
+void port_down(RuleRun& run) {
+  const Situation& situation = run.situation;
+  std::set<UnitId> expected_up;
+  for (const Expectation& expected : situation.settings.expectations) {
+    const Census census = take_census(situation, expected);
+    const bool all_are_owed = census.owed(expected) >= census.never_up.size();
+    std::vector<std::string> names;
+    for (const auto& [unit, name] : census.never_up) {
+      names.push_back(name);
+      if (all_are_owed && census.complete) expected_up.insert(unit);
+    }
+    judge_expectation(run, expected, census, [&](Case& current) {
+      if (all_are_owed || census.owed(expected) == 0) return;
+      current.raise_at(1,
+                       fmt::format("{} active ports are expected, so {} more of these should be up: {}.",
+                                   *expected.active_ports, census.owed(expected), join(names, ", ")),
+                       "Find which of them should be cabled, and check its cable and switch port.");
+    });
+  }
+  run.each_port([&](const PortView& view, Case& current) {
+    if (view.up() == true || run.gives_way(view, current, {"RdmaNoSubnetManager"})) return;
+    const bool training = situation.booting() && !view.port.seen_up;
+    if (!view.up().has_value() || training || awaits_subnet_manager(view)) return current.unknown();
+    const AcceptedPort* accepted = find_accepted(situation.accepted, view.unit());
+    const bool was_up = accepted != nullptr && accepted->up;
+    if (!was_up && !expected_up.contains(view.unit())) return;
+    const std::string name = unit_name(view.device.entry.name, view.port.info.number);
+    current.raise_at(
+        1,
+        fmt::format("The port is {}, and {}. {}{}", describe_state(*view.status),
+                    was_up ? "has been up before" : "is expected to be up",
+                    explain_port(view.port.info, *view.status), down_reasons(view)),
+        "Check the cable and the switch port." +
+            (was_up ? fmt::format(" If the port is retired, run 'rdmawatch ack {}'.", name) : ""));
+  });
+}
+
+void no_subnet_manager(RuleRun& run) {
+  run.each_port([&](const PortView& view, Case& current) {
+    if (!view.up().has_value()) return current.unknown();
+    if (view.status->linked() == false) return current.give_way_to("RdmaPortDown");
+    if (!awaits_subnet_manager(view)) return;
+    if (run.situation.booting() && !view.port.seen_up) return current.unknown();
+    current.raise_at(
+        1,
+        fmt::format("The port is {}: the cable works, but no subnet manager has activated the port.",
+                    describe_state(*view.status)),
+        "Check that a subnet manager runs and can reach this switch (sminfo), and read its log.");
+  });
+}
+
+}  // namespace
+
+std::vector<Rule> presence_rules() {
+  return {
+      {"RdmaDeviceMissing", {.hold = 1min, .critical = 1}, device_missing},
+      {"RdmaNoSubnetManager", {.hold = 1min, .critical = 1}, no_subnet_manager},
+      {"RdmaPortDown", {.hold = 30s, .critical = 1}, port_down},
+  };
+}
+
+}  // namespace rdmawatch

@@ -34,6 +34,13 @@ ethtool:
 # Links train slowly after a boot. Until then, a port that has not come up yet is no fault.
 boot_grace: 5m
 
+# Without this, a port that was already dead at the first start counts as unused.
+expect: []
+# expect: [{match: "mlx5_*", active_ports: 8, rate: 400Gb/s}]
+
+history:
+  retention: 35d
+
 # `rdmawatch config print` shows every rule with its settings.
 rules:
   RdmaPortDown: {enabled: true, for: 30s, clear_after: 5m}
@@ -45,3 +52,7 @@ overrides: []
 #   - match: {link_layer: Ethernet}
 #     rules:
 #       RdmaPortDown: {critical: off, warning: 1}
+
+custom_rules: []
+# custom_rules:
+#   - {name: ReceiverNotReady, counter: rnr_naks_received, per: port_transmit_packets, warning: 0.1%, for: 5m}

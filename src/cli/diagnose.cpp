@@ -1,11 +1,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <future>
-#include <thread>
 
 #include "daemon_link.hpp"
 #include "rdmawatch/base/text.hpp"
+#include "rdmawatch/daemon/worker_pool.hpp"
 #include "rdmawatch/sources/queue_pairs.hpp"
 
 namespace rdmawatch::cli {
@@ -15,11 +14,11 @@ constexpr Duration own_reading = 5s;
 
 // On a thread that is left behind if the device hangs.
 Result<std::vector<QueuePair>> queue_pairs_of(const std::string& device, Guid guid) {
-  std::packaged_task list([device, guid] { return list_queue_pairs(device, guid); });
-  auto listed = list.get_future();
-  std::thread(std::move(list)).detach();
-  if (listed.wait_for(3s) != std::future_status::ready) return Error{"the device did not answer", ETIMEDOUT};
-  return listed.get();
+  const auto listed = std::make_shared<std::optional<Result<std::vector<QueuePair>>>>();
+  WorkerPool worker(1);
+  worker.submit([listed, device, guid] { listed->emplace(list_queue_pairs(device, guid)); });
+  if (!worker.wait_until_idle(3s)) return Error{"the device did not answer", ETIMEDOUT};
+  return **listed;
 }
 
 // Listing queue pairs costs a driver query each, so it is this command that does it, not the daemon.

@@ -9,6 +9,8 @@ namespace rdmawatch::cli {
 namespace {
 
 constexpr std::int64_t most_columns = 48;
+// More steps than columns are fetched, so that a short past still fills the chart.
+constexpr std::int64_t most_steps = 288;
 
 // Quoted as CSV needs, and disarmed where a spreadsheet would run it as a formula.
 std::string csv_field(const std::string& raw) {
@@ -77,7 +79,7 @@ class History final : public ReportCommand {
   Json report() override {
     const Duration past = duration_flag("--since", since_.value_or("1d"), 1s, 3650 * 24h);
     if (!step_ && !csv_ && !prints_json())
-      step_ = format_duration(((past - 1ns) / history_step / most_columns + 1) * history_step);
+      step_ = format_duration(((past - 1ns) / history_step / most_steps + 1) * history_step);
     return daemon_.get("history", {{"port", port_},
                                    {"counters", join(counters_, "\n")},
                                    {"since", format_duration(past)},

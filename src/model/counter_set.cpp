@@ -192,6 +192,10 @@ IngestOutcome CounterSet::ingest(std::span<const CounterBlock* const> blocks, co
       if (!belongs_to_drop) series.window.add(context.at.mono, series.last_growth);
       if (key.counter == &transport_retries_exceeded || key.counter == &rnr_retries_exceeded)
         outcome.connections_given_up += step.growth;
+      if ((key.counter == &link_downed || key.counter == &phy_link_down_events) &&
+          !was_unlinked(context, key.member, series.last_seen.mono)) {
+        outcome.unseen_drops += step.growth;
+      }
       if (step.reset && key.counter->is_cumulative()) outcome.reset.push_back(key.counter);
       outcome.errors_changed |= key.counter->kind == CounterKind::Error && step.growth > 0;
     }

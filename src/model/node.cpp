@@ -309,6 +309,9 @@ void Node::apply_counters(Device& device, const CounterBlocks& blocks, const Rea
     }
     const IngestOutcome outcome = counters.ingest(by_port[number], context);
     errors_changed_ |= outcome.errors_changed;
+    if (outcome.unseen_drops > 0)
+      record(reading.at, EventKind::Link, device, number,
+             fmt::format("link drops between two polls: {}", outcome.unseen_drops), true);
     if (outcome.connections_given_up > 0) {
       record(reading.at, EventKind::Transport, device, number,
              fmt::format(

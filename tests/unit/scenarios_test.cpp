@@ -131,6 +131,7 @@ TEST_CASE("the benign scenarios really happen", "[scenarios]") {
   };
   CHECK_THAT(story("counter-reset", EventKind::Reset), ContainsSubstring("were reset"));
   CHECK(story("wrap", EventKind::Reset).empty());
+  CHECK(story("link-drop", EventKind::Link) == "link drops between two polls: 1\n");
   CHECK_THAT(story("reboot", EventKind::Daemon), ContainsSubstring("after a reboot"));
   CHECK_THAT(story("cloned-image", EventKind::Daemon), ContainsSubstring("another machine"));
   CHECK_THAT(story("rename", EventKind::Device), ContainsSubstring("renamed from mlx5_0"));
@@ -162,5 +163,7 @@ TEST_CASE("the reference case is congestion-induced loss, not a lack of bandwidt
   CHECK(values["sequence errors"] == Approx(2e-4).epsilon(0.02));
   CHECK(values["ECN marks"] == Approx(0.08).epsilon(0.02));
   CHECK(values["discards by this port"] == 0);
+  const std::string before = conclusion.summary.substr(conclusion.summary.find("down from") + 10);
+  CHECK(std::stod(before) == Approx(90).epsilon(0.02));
   CHECK(values["throughput"] == Approx(15e9).epsilon(0.05));
 }

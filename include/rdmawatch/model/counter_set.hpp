@@ -81,7 +81,8 @@ struct IngestContext {
 struct IngestOutcome {
   std::vector<const Counter*> reset;
   std::uint64_t connections_given_up = 0;
-  bool errors_changed = false;  // or a series is new: worth storing soon
+  std::uint64_t unseen_drops = 0;  // of a link that was up at every poll
+  bool errors_changed = false;     // or a series is new: worth storing soon
 };
 
 // The counters of one port, or of one device as a whole.

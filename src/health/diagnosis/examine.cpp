@@ -21,6 +21,7 @@ constexpr double stalled_share = 0.1;
 constexpr double full_share = 0.9;
 constexpr double uneven_share = 0.8;
 constexpr double fallen_share = 0.5;
+constexpr Duration earlier_stretch = 5min;
 
 Outcome outcome_of(bool trouble) {
   return trouble ? Outcome::Trouble : Outcome::Fine;
@@ -269,7 +270,12 @@ class Examiner {
     };
     const auto usual =
         std::max(situation_.usual.of(view_.unit(), {in}), situation_.usual.of(view_.unit(), {out}));
-    const auto earlier = throughput(in, out, std::min(window_ + 1h, longest_window), window_);
+    // The best stretch, since an average would include the trouble's beginning.
+    std::optional<double> earlier;
+    for (Duration newer = window_; newer < std::min(window_ + 1h, longest_window); newer += earlier_stretch) {
+      earlier =
+          std::max(earlier, throughput(in, out, std::min(newer + earlier_stretch, longest_window), newer));
+    }
     const auto before = std::max(usual, earlier);
     const auto rate = view_.status != nullptr ? view_.status->rate() : std::nullopt;
     found_.full = rate && *bytes >= full_share * rate->bytes_per_second();
@@ -278,7 +284,7 @@ class Examiner {
                         (found_.throughput_fell ? ", down from " + words(*before) : "");
     add({"throughput", outcome_of(found_.full), words(*bytes), *bytes * 8,
          rate ? format_percent(full_share) + " of " + format_bit_rate(*rate) : "",
-         !before ? "" : words(*before) + (before == usual ? "" : " in the hour before")});
+         !before ? "" : words(*before) + (before == usual ? "" : " at best in the hour before")});
   }
 
   void bond_balance() {

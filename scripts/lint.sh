@@ -33,10 +33,14 @@ tidy() {
     sed -E '/^[0-9]+ warnings? generated\.$/d'
 }
 
+# They are generated together, so the file names are not passed on.
+dashboards() { scripts/dashboards.sh --check; }
+
 install_packages "${BUILD_PACKAGES[@]}" catch2 librapidcheck-dev "${LINT_PACKAGES[@]}"
 check clang-format '\.[ch]pp$' clang-format-19 --dry-run -Werror
 check shellcheck '\.sh$|^\.ci/run$' shellcheck --external-sources
 check flake8 '\.py$' "$PYTHON" -m flake8
 check mypy '^scripts/.*\.py$' "$PYTHON" -m mypy --strict
+check dashboards '^dashboards/|^scripts/dashboards\.sh$' dashboards
 check clang-tidy '^(src|tests/unit)/.*\.cpp$' tidy
 ((${#failed[@]} == 0)) || die "failed: ${failed[*]}"

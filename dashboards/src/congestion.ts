@@ -1,0 +1,144 @@
+import { graph, multiple, PORT, page, readings, row, stat, variable } from "./panels";
+import { MARKED_SHARE, oneNode, PAUSED_SHARE } from "./queries";
+
+const perPriority = (counter: string): string => oneNode.rate(counter, 'priority=~"$priority"');
+const PRIORITY = "{{device}} {{netdev}} priority {{priority}}";
+// Some drivers count only traffic per priority, and some only pause frames or only their duration.
+const WITH_PRIORITY = `{__name__=~"rdmawatch_(pfc|priority)_.+", ${oneNode.matcher}}`;
+
+export const congestion = page("congestion", "One node's PFC pauses for each priority, and its ECN marks and CNPs.")
+  .withVariable(variable("node", "Node", 'rdmawatch_port_info{link_layer="Ethernet"}', "instance"))
+  .withVariable(multiple(variable("priority", "Priority", WITH_PRIORITY)).allValue(".+"))
+  .withPanel(readings())
+  .withPanel(
+    stat({
+      title: "Paused by the network",
+      description: "The highest share of time for which a priority could not send.",
+      query: `max(${perPriority("pfc_pause_received_seconds")})`,
+      unit: "percentunit",
+      limits: PAUSED_SHARE,
+      width: 5,
+    }),
+  )
+  .withPanel(
+    stat({
+      title: "Pausing the network",
+      description: "The highest share of time for which this host stopped a priority.",
+      query: `max(${perPriority("pfc_pause_sent_seconds")})`,
+      unit: "percentunit",
+      limits: PAUSED_SHARE,
+      width: 5,
+    }),
+  )
+  .withPanel(
+    stat({
+      title: "ECN marks",
+      description: "The highest share of marked packets on a port that receives at least 1,000 a second.",
+      query: `max(${oneNode.shareOfReceived("ecn_marked_packets")})`,
+      unit: "percentunit",
+      limits: MARKED_SHARE,
+      width: 5,
+    }),
+  )
+  .withPanel(
+    stat({
+      title: "CNPs ignored",
+      description: "Above zero, a NIC is told to slow down and does not: its congestion control is off.",
+      query: `sum(${oneNode.rate("cnp_ignored")})`,
+      unit: "pps",
+      limits: { orange: 0.001 },
+      width: 5,
+    }),
+  )
+  .withRow(row("PFC, for each priority"))
+  .withPanel(
+    graph({
+      title: "Time paused by the network",
+      description: "The congestion is in the fabric or at a peer. Not every driver counts the duration.",
+      unit: "percentunit",
+      limits: PAUSED_SHARE,
+      series: { [PRIORITY]: perPriority("pfc_pause_received_seconds") },
+    }),
+  )
+  .withPanel(
+    graph({
+      title: "Time pausing the network",
+      description: "This host cannot keep up: look at its PCIe link and memory. Not every driver counts the duration.",
+      unit: "percentunit",
+      limits: PAUSED_SHARE,
+      series: { [PRIORITY]: perPriority("pfc_pause_sent_seconds") },
+    }),
+  )
+  .withPanel(
+    graph({
+      title: "Pause frames received",
+      description: "PFC frames with which the network stops this host.",
+      unit: "pps",
+      series: { [PRIORITY]: perPriority("pfc_pause_frames_received") },
+    }),
+  )
+  .withPanel(
+    graph({
+      title: "Pause frames sent",
+      description: "PFC frames with which this host stops the network.",
+      unit: "pps",
+      series: { [PRIORITY]: perPriority("pfc_pause_frames_sent") },
+    }),
+  )
+  .withRow(row("ECN and CNP, for each port: NICs do not count them by priority"))
+  .withPanel(
+    graph({
+      title: "Packets with an ECN mark",
+      description: "The share of received packets, from 1,000 a second. Pauses without marks: ECN is off on a switch.",
+      unit: "percentunit",
+      limits: MARKED_SHARE,
+      series: { [PORT]: oneNode.shareOfReceived("ecn_marked_packets") },
+      width: 8,
+    }),
+  )
+  .withPanel(
+    graph({
+      title: "CNPs sent",
+      description: "Congestion notifications with which this host answers ECN marks.",
+      unit: "pps",
+      series: { [PORT]: oneNode.rate("cnp_sent") },
+      width: 8,
+    }),
+  )
+  .withPanel(
+    graph({
+      title: "CNPs received",
+      description: "Handled notifications slowed a sender. Ignored ones mean that congestion control is off.",
+      unit: "pps",
+      series: { [`${PORT} handled`]: oneNode.rate("cnp_handled"), [`${PORT} ignored`]: oneNode.rate("cnp_ignored") },
+      width: 8,
+    }),
+  )
+  .withRow(row("Traffic and discards, for each priority"))
+  .withPanel(
+    graph({
+      title: "Received",
+      description: "All traffic, RDMA or not. RoCE should be on the priority that has PFC.",
+      unit: "bps",
+      series: { [PRIORITY]: `8 * ${perPriority("priority_receive_bytes")}` },
+      width: 8,
+    }),
+  )
+  .withPanel(
+    graph({
+      title: "Sent",
+      description: "All traffic, RDMA or not.",
+      unit: "bps",
+      series: { [PRIORITY]: `8 * ${perPriority("priority_transmit_bytes")}` },
+      width: 8,
+    }),
+  )
+  .withPanel(
+    graph({
+      title: "Discards",
+      description: "Packets dropped for lack of port buffer. A priority with PFC should have none.",
+      unit: "pps",
+      series: { [PRIORITY]: perPriority("priority_receive_discards") },
+      width: 8,
+    }),
+  );

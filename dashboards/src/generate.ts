@@ -1,0 +1,16 @@
+// Writes the dashboards into the folder named on the command line.
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { congestion } from "./congestion";
+import { fleet } from "./fleet";
+import { node } from "./node";
+
+const folder = process.argv[2];
+if (folder === undefined) throw new Error("usage: generate FOLDER");
+
+for (const [name, builder] of Object.entries({ fleet, node, congestion })) {
+  const dashboard = builder.build();
+  // The SDK leaves ids out, and a link to a single panel needs one.
+  for (const [index, panel] of (dashboard.panels ?? []).entries()) panel.id = index + 1;
+  writeFileSync(join(folder, `${name}.json`), `${JSON.stringify(dashboard, null, 2)}\n`);
+}

@@ -1,0 +1,47 @@
+// PromQL on the daemon's own metrics: no recording or alerting rule needs to be loaded.
+
+/** Builds expressions about the targets that a label matcher selects. */
+export class Scope {
+  constructor(readonly matcher: string) {}
+
+  metric(name: string, extraMatcher?: string): string {
+    return `rdmawatch_${name}{${extraMatcher ? `${this.matcher}, ${extraMatcher}` : this.matcher}}`;
+  }
+
+  rate(counter: string, extraMatcher?: string): string {
+    return `rate(${this.metric(`${counter}_total`, extraMatcher)}[$__rate_interval])`;
+  }
+
+  utilisation(direction: "receive" | "transmit"): string {
+    return `${this.rate(`port_${direction}_bytes`)} / (${this.metric("port_rate_bytes_per_second")} > 0)`;
+  }
+
+  /** As in the daemon, a share needs 1,000 packets a second: one mark on an idle link means nothing. */
+  shareOfReceived(counter: string): string {
+    return `${this.rate(counter)} / (${this.rate("port_receive_packets")} >= 1000)`;
+  }
+
+  /** Firing alerts, valued 3 for critical, 2 for warning and 1 for info. */
+  rankedAlerts(): string {
+    return ["info", "warning", "critical"]
+      .map((severity, index) => `${index + 1} * ${this.metric("alert", `severity="${severity}"`)}`)
+      .join(" or ");
+  }
+
+  /** Adds the label simulated="SIMULATED" to the series of simulated nodes, and keeps the others as they are. */
+  marked(expression: string): string {
+    // Looking back keeps the mark on a daemon that has stopped answering.
+    const flag = `last_over_time(${this.metric("simulated")}[1h])`;
+    const marks = `label_replace(group by (job, instance) (${flag} == 1), "simulated", "SIMULATED", "", "")`;
+    const targets = `group by (job, instance) (up{${this.matcher}} or ${flag})`;
+    return `(${expression}) * on (job, instance) group_left (simulated) (${marks} or on (job, instance) ${targets})`;
+  }
+}
+
+export const oneNode = new Scope('instance="$node"');
+
+export const count = (expression: string): string => `count(${expression}) or vector(0)`;
+
+// The daemon's defaults for RdmaEcnMarking, RdmaPfcPauseGrowth and RdmaPfcStorm.
+export const MARKED_SHARE = { blue: 0.01, orange: 0.05 };
+export const PAUSED_SHARE = { orange: 0.05, red: 0.9 };

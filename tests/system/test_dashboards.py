@@ -1,0 +1,228 @@
+"""The committed Grafana dashboards' queries, against a Prometheus that scrapes demo daemons and has no rules."""
+
+import contextlib
+import json
+import re
+import time
+from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import urlencode
+
+import pytest
+
+from lab import tools
+from lab.daemon import Daemon
+from lab.host import Host
+from lab.prometheus import Prometheus
+from lab.sysfs import Sysfs
+
+FILES = {name: tools.ROOT / f"dashboards/json/{name}.json" for name in ("fleet", "node", "congestion")}
+DASHBOARDS = {name: json.loads(file.read_text()) for name, file in FILES.items()}
+# Each node is named after its scenario. "real" reads a sysfs tree, and "stopped" is a demo that ends early.
+SCENARIOS = ("healthy", "port-down", "dying-cable", "incast", "saturated")
+NODES = {*SCENARIOS, "real", "stopped"}
+
+
+def panels(dashboard):
+    return [panel for panel in DASHBOARDS[dashboard]["panels"] if panel["type"] != "row"]
+
+
+def eventually(check):
+    """Rates need two scrapes, and a busy machine can miss one: repeat the assertions until they hold."""
+    deadline = time.monotonic() + 60
+    while True:
+        try:
+            return check()
+        except AssertionError:
+            if time.monotonic() > deadline:
+                raise
+        time.sleep(0.3)
+
+
+class Viewer:
+    """Asks Prometheus what Grafana would ask."""
+
+    def __init__(self, host, prometheus):
+        self._host, self._prometheus = host, prometheus
+
+    def _get(self, path, parameters):
+        response = self._host.get(self._prometheus.port, f"/api/v1/{path}?{urlencode(parameters)}")
+        if response.status != 200:
+            pytest.fail(f"{parameters}: {response.body}")
+        return json.loads(response.body)["data"]
+
+    @staticmethod
+    def _fill(text, values):
+        return re.sub(r"\$(\w+)", lambda match: values[match[1]], text)
+
+    def variables(self, dashboard, **chosen):
+        """Each variable's options, and its value: the chosen one, or else what a new visitor gets."""
+        options, values = {}, {"__rate_interval": "1m"}
+        for variable in DASHBOARDS[dashboard]["templating"]["list"]:
+            if variable["type"] == "datasource":
+                continue
+            name = variable["name"]
+            series, label = re.fullmatch(r"label_values\((.+), (\w+)\)", variable["query"]).groups()
+            options[name] = self._get(f"label/{label}/values", {"match[]": self._fill(series, values)})
+            if name in chosen:
+                values[name] = chosen[name]
+            elif variable.get("includeAll"):
+                values[name] = variable.get("allValue") or f"({'|'.join(options[name])})"
+            else:
+                values[name] = options[name][0]
+        return options, values
+
+    def run(self, target, values):
+        """The series of one query, as (labels, latest value) pairs."""
+        query = {"query": self._fill(target["expr"], values)}
+        if target["instant"]:
+            return [(row["metric"], float(row["value"][1])) for row in self._get("query", query)["result"]]
+        now = time.time()
+        rows = self._get("query_range", {**query, "start": now - 60, "end": now, "step": 1})["result"]
+        return [(row["metric"], float(row["values"][-1][1])) for row in rows]
+
+    def show(self, dashboard, title, **chosen):
+        (target,) = (t for panel in panels(dashboard) if panel["title"] == title for t in panel["targets"])
+        return self.run(target, self.variables(dashboard, **chosen)[1])
+
+    def number(self, dashboard, title, **chosen):
+        """What a stat panel shows, or None for its "no data" text."""
+        rows = self.show(dashboard, title, **chosen)
+        assert len(rows) <= 1
+        return rows[0][1] if rows else None
+
+
+@pytest.fixture(scope="module")
+def viewer():
+    with contextlib.ExitStack() as stack:
+        host = stack.enter_context(contextlib.closing(Host()))
+        sysfs = Sysfs(host.scratch())
+        sysfs.add_device("mlx5_0")
+        arguments = {name: ("--demo", name) for name in SCENARIOS}
+        arguments |= {"real": ("--sysfs-root", sysfs.root), "stopped": ("--demo", "port-down")}
+        daemons = {name: stack.enter_context(contextlib.closing(Daemon(host, *args, interval="1s")))
+                   for name, args in arguments.items()}
+        # A demo first plays its past, which takes a second or two.
+        with ThreadPoolExecutor() as pool:
+            list(pool.map(Daemon.start, daemons.values()))
+
+        def targets(names):
+            return [{"targets": [f"127.0.0.1:{daemons[name].port}"], "labels": {"instance": name}} for name in names]
+
+        # The job's name must not matter, and another exporter that is down must not pass for a sick node.
+        other = targets(["real"])[0] | {"labels": {"instance": "other"}}
+        prometheus = Prometheus(host, config={
+            "global": {"scrape_interval": "2s"},
+            "scrape_configs": [{"job_name": "rdma", "static_configs": targets(daemons)},
+                               {"job_name": "other", "metrics_path": "/absent", "static_configs": [other]}]})
+        prometheus.wait_for(f"count(count_over_time(rdmawatch_build_info[5m])) == {len(NODES)}")
+        prometheus.wait_for('up{job="other"} == 0')
+        daemons["stopped"].stop()
+        prometheus.wait_for('up{instance="stopped"} == 0')
+        yield Viewer(host, prometheus)
+
+
+def test_variables_offer_the_nodes_and_priorities(viewer):
+    def check():
+        assert viewer.variables("fleet")[0] == {"job": ["rdma"], "node": sorted(NODES)}
+        assert viewer.variables("node")[0] == {"node": sorted(NODES)}
+        assert viewer.variables("congestion", node="incast")[0] == {
+            "node": sorted(NODES - {"real"}), "priority": ["0", "3"]}
+
+    eventually(check)
+
+
+@pytest.mark.parametrize("dashboard", DASHBOARDS)
+def test_every_query_answers_with_the_labels_that_its_panel_shows(viewer, dashboard):
+    # No one node has every fault. Each query must run on all of them, and find something on one.
+    choices = [{}] if dashboard == "fleet" else [{"node": node} for node in viewer.variables(dashboard)[0]["node"]]
+    views = [viewer.variables(dashboard, **choice)[1] for choice in choices]
+    pending = [(panel["title"], panel, target) for panel in panels(dashboard) for target in panel["targets"]]
+    assert pending
+
+    def complaint(title, panel, target):
+        rows = [labels for values in views for labels, _ in viewer.run(target, values)]
+        shown = set(re.findall(r"{{(\w+)}}", target.get("legendFormat", "")))
+        for step in panel.get("transformations", []):
+            shown |= set(step["options"].get("renameByName", {})) - {"Value"}
+        # Only some counters have a netdev, and only some alerts.
+        absent = shown.difference(*rows) - {"netdev"}
+        return f"{title}: no result" if not rows else absent and f"{title}: no label {absent}"
+
+    def check():
+        complaints = [complaint(*query) for query in pending]
+        pending[:] = [query for query, text in zip(pending, complaints) if text]
+        assert [text for text in complaints if text] == []
+
+    eventually(check)
+
+
+def test_faulty_nodes_lead_the_fleet_table_worst_first(viewer):
+    def check():
+        rows = viewer.show("fleet", "Sick ports, worst first")
+        severities = [severity for _, severity in rows]
+        assert severities == sorted(severities, reverse=True)
+        assert {labels["instance"] for labels, _ in rows} == NODES - {"healthy", "real"}
+        assert {(labels["instance"], labels["rule"], labels.get("device"), severity) for labels, severity in rows} >= {
+            ("port-down", "RdmaPortDown", "mlx5_0", 3), ("incast", "RdmaPfcPauseGrowth", "mlx5_4", 2),
+            ("stopped", "RdmaWatchDown", None, 2), ("saturated", "RdmaCounterSaturated", "mlx5_0", 1)}
+        chosen = viewer.show("fleet", "Sick ports, worst first", node="incast")
+        assert {labels["instance"] for labels, _ in chosen} == {"incast"}
+
+    eventually(check)
+
+
+def test_fleet_counts_are_right(viewer):
+    """They fall back to zero, so a result alone shows nothing."""
+    def check():
+        for title, nodes, expected in [
+                ("Nodes answering", ".+", len(NODES) - 1), ("Nodes not answering", ".+", 1),
+                ("Simulated nodes", ".+", len(SCENARIOS)), ("Ports not up", ".+", 1),
+                ("Critical nodes", "port-down|saturated|healthy", 1), ("Critical nodes", "healthy", 0),
+                ("Nodes with warnings", "incast|saturated|healthy", 1)]:
+            assert viewer.number("fleet", title, node=nodes) == expected, title
+
+    eventually(check)
+
+
+def test_a_silent_node_does_not_look_healthy(viewer):
+    def check():
+        worst = {node: viewer.number("node", "Worst alert", node=node) for node in ("port-down", "healthy", "stopped")}
+        assert worst == {"port-down": 3, "healthy": 0, "stopped": None}
+
+    eventually(check)
+
+
+def test_simulated_nodes_are_marked_and_real_ones_are_not(viewer):
+    def check():
+        for dashboard in ("node", "congestion"):
+            assert [viewer.number(dashboard, "Readings", node=node) for node in ("incast", "real")] == [1, 0]
+        rows = viewer.show("fleet", "Sick ports, worst first")
+        assert {labels.get("simulated") for labels, _ in rows} == {"SIMULATED"}
+        assert [labels.get("simulated") for labels, _ in viewer.show("fleet", "Firmware", node="real")] == [None]
+
+    eventually(check)
+
+
+def test_pauses_are_shown_for_the_chosen_priority(viewer):
+    def check():
+        assert (viewer.number("congestion", "Paused by the network", node="incast", priority="3") or 0) > 0.01
+        assert viewer.number("congestion", "Paused by the network", node="healthy", priority="3") == 0
+        rows = viewer.show("congestion", "Received", node="incast", priority="0")
+        assert {labels["priority"] for labels, _ in rows} == {"0"}
+
+    eventually(check)
+
+
+@pytest.mark.parametrize("dashboard", DASHBOARDS)
+def test_queries_name_only_metrics_of_the_catalog(dashboard):
+    """A misspelt name beside an `or` would still give a result."""
+    catalog = set(re.findall(r"^\| `(rdmawatch_\w+)`", (tools.ROOT / "docs/metrics.md").read_text(), re.MULTILINE))
+    used = {name for panel in panels(dashboard) for target in panel["targets"]
+            for name in re.findall(r"([\w:]+)\{", target["expr"])}
+    assert used and used - {"up"} <= catalog
+
+
+@pytest.mark.parametrize("dashboard", DASHBOARDS)
+def test_links_lead_to_the_other_dashboards(dashboard):
+    others = {other["uid"] for name, other in DASHBOARDS.items() if name != dashboard}
+    assert set(re.findall(r'"/d/([\w-]+)', FILES[dashboard].read_text())) == others

@@ -40,7 +40,14 @@ class Check final : public ReportCommand {
     if (fail_on_ && fail_on_ != "warning" && fail_on_ != "critical")
       throw CommandError("--fail-on must be warning or critical", Exit::Usage);
     try {
-      return daemon_.get_or_read("check", {}, daemon_patience, own_reading);
+      Json report = daemon_.get_or_read("check", {}, daemon_patience, own_reading);
+      // A daemon that is there may know of faults that one short reading cannot show.
+      if (report["status"] == "ok" && !report.value("daemon_error", Json()).is_null()) {
+        report["status"] = "unknown";
+        report["summary"] = fmt::format("the daemon does not answer ({}); {}",
+                                        text_of(report["daemon_error"]), text_of(report["summary"]));
+      }
+      return report;
     } catch (const CommandError& failure) {
       return {
           {"status", "unknown"}, {"summary", failure.what()}, {"alerts", Json::array()}, {"source", nullptr}};

@@ -28,6 +28,10 @@ Json json_of(const http::Response& response) {
   throw CommandError(message, response.status == http::StatusCode::BadRequest ? Exit::Usage : Exit::Failure);
 }
 
+bool nobody_there(const Result<http::Response>& response) {
+  return !response && (response.error().code == ENOENT || response.error().code == ECONNREFUSED);
+}
+
 void declare_socket(Options& options, ConfigFlags& flags) {
   options.value("--socket", "PATH", flags.socket,
                 "The daemon's Unix socket (default: the config's, else your own daemon's, else "
@@ -54,9 +58,8 @@ Result<http::Response> DaemonLink::ask_daemon(const http::Request& request, Dura
     throw CommandError(config.error().message, Exit::Usage);
   const Config settings = config.value_or(Config{.socket = reading_.flags.socket});
   auto response = http::fetch(socket_of(settings), request, patience);
-  const bool nobody_there =
-      !response && (response.error().code == ENOENT || response.error().code == ECONNREFUSED);
-  return nobody_there && !settings.socket ? http::fetch(system_socket, request, patience) : response;
+  return nobody_there(response) && !settings.socket ? http::fetch(system_socket, request, patience)
+                                                    : response;
 }
 
 http::Response DaemonLink::ask_own_reading(const http::Request& request) const {
@@ -97,15 +100,20 @@ Json DaemonLink::get_or_read(const std::string& route, const Parameters& paramet
     return json;
   };
   if (reading_.demo) return sourced(call(request), "demo");
+  Json daemon_error;
   // Whoever names a sysfs root means that tree, not whatever a daemon happens to watch.
   if (!reading_.flags.sysfs_root || reading_.flags.socket) {
-    if (const auto response = ask_daemon(request, patience)) return sourced(json_of(*response), "daemon");
+    const auto response = ask_daemon(request, patience);
+    if (response) return sourced(json_of(*response), "daemon");
+    if (!nobody_there(response)) daemon_error = response.error().message;
   }
   reading_.read();
   std::this_thread::sleep_for(watch_for);
   reading_.read();
   reading_.judge_without_waiting();
-  return sourced(json_of(ask_own_reading(request)), "own reading");
+  Json answer = sourced(json_of(ask_own_reading(request)), "own reading");
+  answer["daemon_error"] = daemon_error;
+  return answer;
 }
 
 }  // namespace rdmawatch::cli

@@ -17,7 +17,8 @@ class DaemonLink {
   using Parameters = std::map<std::string, std::optional<std::string>>;
   Json get(const std::string& route, const Parameters& parameters = {});
   Json post(const std::string& route, const Parameters& parameters = {});
-  // Without a daemon, reads the devices twice, `watch_for` apart. The answer's `source` says which it was.
+  // Without a daemon, reads the devices twice, `watch_for` apart. The answer's `source` says which it was,
+  // and `daemon_error` why a daemon that is there could not be asked.
   Json get_or_read(const std::string& route, const Parameters& parameters, Duration patience,
                    Duration watch_for);
 

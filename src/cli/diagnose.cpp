@@ -11,14 +11,21 @@ namespace rdmawatch::cli {
 namespace {
 
 constexpr Duration own_reading = 5s;
+constexpr const char* unlisted =
+    "The queue pairs were too many or too slow to list. If UD is in use, its loss does not show as "
+    "retransmits.";
 
-// On a thread that is left behind if the device hangs.
-Result<std::vector<QueuePair>> queue_pairs_of(const std::string& device, Guid guid) {
-  const auto listed = std::make_shared<std::optional<Result<std::vector<QueuePair>>>>();
-  WorkerPool worker(1);
-  worker.submit([listed, device, guid] { listed->emplace(list_queue_pairs(device, guid)); });
-  if (!worker.wait_until_idle(3s)) return Error{"the device did not answer", ETIMEDOUT};
-  return **listed;
+std::string datagram_warning(const std::string& device, Guid guid, PortNumber port) {
+  const auto pairs = list_queue_pairs(device, guid);
+  if (!pairs) return pairs.error().code == E2BIG ? unlisted : "";
+  const auto datagram = std::ranges::count_if(*pairs, [&](const QueuePair& pair) {
+    return pair.unreliable_datagram && pair.process && (!pair.port || pair.port == port);
+  });
+  if (datagram == 0) return "";
+  return fmt::format(
+      "UD queue pairs in use: {}. UD never sends again, so its loss will not show as retransmits or sequence "
+      "errors.",
+      datagram);
 }
 
 // Listing queue pairs costs a driver query each, so it is this command that does it, not the daemon.
@@ -26,23 +33,14 @@ void warn_of_datagrams(Json& port) {
   const auto guid =
       port["node_guid"].is_null() ? std::nullopt : parse_unsigned(text_of(port["node_guid"]).substr(2), 16);
   if (!guid || port["port"].is_null()) return;
-  const auto pairs = queue_pairs_of(text_of(port["device"]), Guid{*guid});
-  if (!pairs) {
-    if (pairs.error().code == E2BIG || pairs.error().code == ETIMEDOUT) {
-      port["warnings"].push_back("Queue pairs were not listed (" + pairs.error().message +
-                                 "). If UD is in use, its loss does not show as retransmits.");
-    }
-    return;
-  }
-  const auto datagram = std::ranges::count_if(*pairs, [&](const QueuePair& pair) {
-    return pair.unreliable_datagram && pair.process &&
-           (!pair.port || pair.port == port["port"].get<PortNumber>());
+  // On a thread that is left behind if the device hangs.
+  const auto found = std::make_shared<std::string>();
+  WorkerPool worker(1);
+  worker.submit([found, device = text_of(port["device"]), guid, number = port["port"].get<PortNumber>()] {
+    *found = datagram_warning(device, Guid{*guid}, number);
   });
-  if (datagram == 0) return;
-  port["warnings"].push_back(
-      fmt::format("UD queue pairs in use: {}. UD never sends again, so its loss will not show as retransmits "
-                  "or sequence errors.",
-                  datagram));
+  const std::string warning = worker.wait_until_idle(3s) ? *found : unlisted;
+  if (!warning.empty()) port["warnings"].push_back(warning);
 }
 
 Colour colour_of(const Json& outcome) {

@@ -73,7 +73,9 @@ Rig rig_scenario(const Config& config, const Scenario& scenario, Instant now, Se
 Result<Rig> rig_demo(const Config& config, std::string_view scenario_name) {
   if (const Scenario* scenario = find_scenario(scenario_name))
     return rig_scenario(config, *scenario, Instant::now());
-  std::string message = fmt::format("there is no scenario '{}'. These exist:", scenario_name);
+  std::string message = scenario_name == "list"
+                            ? "name one of these scenarios:"
+                            : fmt::format("there is no scenario '{}'. These exist:", scenario_name);
   for (const Scenario& scenario : all_scenarios())
     message += fmt::format("\n  {:<24} {}", scenario.name, scenario.summary);
   return Error{message};

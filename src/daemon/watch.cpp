@@ -18,6 +18,14 @@ constexpr Duration baseline_interval = 7 * 24h;
 constexpr std::size_t most_unsaved_events = 1000;
 constexpr std::size_t most_unsaved_rows = 200;
 
+bool has_guids(const Listing& devices) {
+  return std::ranges::any_of(devices, [](const DeviceEntry& entry) { return entry.guid.has_value(); });
+}
+
+std::string foreign_reason(const Memory& memory) {
+  return fmt::format("it was written on another machine ({})", memory.host.name);
+}
+
 template <typename T>
 void keep_newest(std::vector<T>& items, std::size_t count) {
   if (items.size() > count) items.erase(items.begin(), items.end() - static_cast<std::ptrdiff_t>(count));
@@ -46,6 +54,8 @@ Watch::Watch(Config config, const HostInfo& host, const Listing& devices, std::s
   // A new "initial" would pass for the one in a store that could not be read.
   keeps_baselines_ = store_ && !store_->holds_unread_past();
   Recollection past = recalled.value_or({});
+  if (!has_guids(devices) && !past.memory.accepted.empty())
+    unproven_ = Memory{.host = past.memory.host, .accepted = past.memory.accepted};
   const bool rebooted = !past.memory.host.boot_id.empty() && past.memory.host.boot_id != host.boot_id;
   monitor_ = std::make_unique<Monitor>(config_.health, host, now.mono, std::move(past.memory));
   if (past.active_baseline) monitor_->use_baseline(std::move(*past.active_baseline));
@@ -60,12 +70,24 @@ Watch::Watch(Config config, const HostInfo& host, const Listing& devices, std::s
 Result<Recollection> Watch::recall(const HostInfo& host, const Listing& devices) {
   auto recalled = store_->recall();
   if (!recalled || !is_foreign(recalled->memory, host, devices)) return recalled;
-  const Status moved =
-      store_->set_aside(fmt::format("it was written on another machine ({})", recalled->memory.host.name));
+  const Status moved = store_->set_aside(foreign_reason(recalled->memory));
   return moved ? Result(Recollection{}) : moved.error();
 }
 
+// The drivers may load after the daemon has started.
+void Watch::settle_origin(const Listing& devices, Instant now) {
+  if (!unproven_ || !has_guids(devices)) return;
+  const Memory recalled = *std::exchange(unproven_, std::nullopt);
+  if (!is_foreign(recalled, monitor_->host(), devices)) return;
+  defer([store = store_, reason = foreign_reason(recalled)] { static_cast<void>(store->set_aside(reason)); },
+        [] {});
+  monitor_ = std::make_unique<Monitor>(config_.health, HostInfo(monitor_->host()), now.mono);
+  unsaved_ = {};
+  judged_when_ready_ = false;
+}
+
 void Watch::apply(const Listing& listing, Instant at) {
+  settle_origin(listing, at);
   if (tap_.listing) tap_.listing(listing, at);
   monitor_->apply(listing, at);
   collect_events();
@@ -167,6 +189,7 @@ void Watch::save(Instant now, const std::function<void(const Status&)>& done) {
   };
   const auto job = std::make_shared<Job>(Job{std::exchange(unsaved_, {})});
   job->update.memory = monitor_->memory();
+  if (unproven_) job->update.memory.host = unproven_->host;
   job->update.active_baseline = monitor_->baseline();
   job->update.forget_before = now.wall - config_.health.retention;
   defer(

@@ -13,6 +13,8 @@ void improve_port(AcceptedPort& accepted, const Port& port, const PortStatus* st
   if (before != LinkLayer::Unknown && before != layer) accepted = {};
   accepted.info = port.info;
   accepted.info.link_layer = layer;
+  // An InfiniBand link that only lacks a subnet manager is cabled, and so in use.
+  if (status != nullptr && layer == LinkLayer::InfiniBand && status->linked() == true) accepted.up = true;
   if (status == nullptr || status->up() != true) return;
   accepted.up = true;
   if (status->link_rate && port.info.link_layer == LinkLayer::InfiniBand && status->rate() >= accepted.rate) {

@@ -88,7 +88,7 @@ void AlertTracker::advance(Track& track, const Judgement& judgement, Instant now
       level.gone_since.reset();
       level.held_since = level.held_since.value_or(now.mono);
       level.firing |= now.mono - *level.held_since >= judgement.hold;
-    } else if (judgement.known) {
+    } else if (judgement.known || std::ranges::count(judgement.measured, alert.key.part) > 0) {
       level.held_since.reset();
       level.gone_since = level.gone_since.value_or(now.mono);
       level.firing &= now.mono - *level.gone_since < judgement.clear_after;

@@ -207,6 +207,16 @@ std::optional<std::string> pcie_shortfall(const Situation& situation, const Devi
                      to_string(*accepted->second.pcie));
 }
 
+std::string how_to_accept(const Situation& situation, const DeviceEntry& device,
+                          std::optional<PortNumber> port) {
+  const bool expected = std::ranges::any_of(situation.settings.expectations, [&](const Expectation& entry) {
+    return entry.match.matches_device(device);
+  });
+  return fmt::format("If this is intended, {}run 'rdmawatch ack {}'.",
+                     expected ? "bring 'expect:' in the config up to date and " : "",
+                     unit_name(device.name, port));
+}
+
 bool awaits_subnet_manager(const PortView& view) {
   return view.status != nullptr && view.port.info.link_layer == LinkLayer::InfiniBand &&
          view.status->linked() == true &&

@@ -55,6 +55,10 @@ std::optional<std::string> pcie_shortfall(const Situation& situation, const Devi
 
 bool awaits_subnet_manager(const PortView& view);
 
+// The sentence that ends a next step, for a change that may be deliberate.
+std::string how_to_accept(const Situation& situation, const DeviceEntry& device,
+                          std::optional<PortNumber> port = {});
+
 // Where a link's rate is unknown, this gives the lowest bit error ratio that its errors can mean.
 inline constexpr BitRate fastest_link = BitRate::gigabits(800);
 

@@ -57,8 +57,10 @@ bool Monitor::awaits_judgement(const UnitId& unit) const {
   if (const auto present = node_.all_devices().find(unit.device); present != node_.all_devices().end())
     return !present->second.info;
   const auto known = accepted_.find(unit.device);
-  return known != accepted_.end() && settings_.watches(known->second) &&
-         !tracker_.severity_of("RdmaDeviceMissing", {unit.device});
+  if (known == accepted_.end() || !settings_.watches(known->second)) return false;
+  const Rule& missing = *std::ranges::find(rules_, "RdmaDeviceMissing", &Rule::name);
+  return settings_for(missing, settings_, known->second.entry, known->second.port_infos()).enabled &&
+         !tracker_.severity_of(missing.name, {unit.device});
 }
 
 void Monitor::evaluate(Instant now) {

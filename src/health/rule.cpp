@@ -47,6 +47,12 @@ void RuleRun::each_port(const std::function<void(const PortView&, Case&)>& judge
   }
 }
 
+void RuleRun::each_link(const std::function<void(const PortView&, Case&)>& judge_link) {
+  each_port([&](const PortView& view, Case& current) {
+    if (view.up() != false || !gives_way(view, current, {"RdmaPortDown"})) judge_link(view, current);
+  });
+}
+
 void RuleRun::each_device(const std::function<void(const CounterView&, Case&)>& judge_device) {
   for (const Device* device : situation.node.devices()) {
     if (!situation.settings.is_physical(*device)) continue;

@@ -1,6 +1,7 @@
 """`check`, under each caller's contract."""
 
 import json
+import signal
 
 import pytest
 
@@ -93,3 +94,14 @@ def test_a_mistake_of_the_caller_is_not_a_fault_of_the_node(sysfs, alone, args, 
     sysfs.add_device("mlx5_0")
     assert alone("check", *args, config=config, check=False).status == 3
     assert alone("check", "--caller", "npd", *args, config=config, check=False).status not in (0, 1)
+
+
+def test_a_stalled_daemon_is_never_passed_off_as_healthy(sysfs, serve):
+    sysfs.add_device("mlx5_0")
+    daemon = serve()
+    daemon.process.signal(signal.SIGSTOP)
+    try:
+        checked = daemon.ask("check", "--caller", "slurm", "--sysfs-root", sysfs.root, check=False)
+    finally:
+        daemon.process.signal(signal.SIGCONT)
+    assert checked.status == 3 and "does not answer" in checked.text

@@ -246,3 +246,43 @@ custom_rules: [{name: Unusual, counter: ecn_marked_packets, measure: baseline_mu
   CHECK(story.at(30h + 30min).alerts().empty());
   CHECK(story.at(70h).alerts() == Names{"Unusual mlx5_4/1 info"});
 }
+
+TEST_CASE("a stuck discard counter does not hold an alert on sequence errors", "[health]") {
+  const auto stuck = [](SimulatedNode& node) { node.port("mlx5_0").pma["port_xmit_discards"].value = 65535; };
+  Story story({{0s, stuck}, {1min, [](SimulatedNode& node) {
+                               node.port("mlx5_0").driver["out_of_sequence"].value += 1e6;
+                             }}});
+  CHECK(story.at(2min).alerts().contains("RdmaPacketLoss mlx5_0/1 warning"));
+  CHECK(story.at(13min).alerts() == Names{"RdmaCounterSaturated mlx5_0/1 info"});
+}
+
+TEST_CASE("old symbol errors do not hide new damage", "[health]") {
+  Story story({{1min, symbol_errors(50)}, {20min, [](SimulatedNode& node) {
+                                             node.port("mlx5_0").pma["port_rcv_errors"].value += 5000;
+                                           }}});
+  CHECK(story.at(21min).alerts().contains("RdmaLinkErrors mlx5_0/1 warning"));
+}
+
+TEST_CASE("a cable that fails and then dies is one alert", "[health]") {
+  CHECK(Story({{1min, symbol_errors(500)}, {2min, unplug}}).at(3min).alerts() ==
+        Names{"RdmaPortDown mlx5_0/1 critical"});
+}
+
+TEST_CASE("a port without a subnet manager that loses its link is never without an alert", "[health]") {
+  const auto init = [](SimulatedNode& node) {
+    node.port("mlx5_0").set_state(LogicalState::Init, PhysicalState::LinkUp);
+  };
+  Story story({{0s, init}, {2min, unplug}});
+  CHECK(story.at(2min + 20s).alerts() == Names{"RdmaNoSubnetManager mlx5_0/1 critical"});
+  CHECK(story.at(3min).alerts() == Names{"RdmaPortDown mlx5_0/1 critical"});
+}
+
+TEST_CASE("a ratio of two rare counters has no traffic floor", "[health]") {
+  const auto ignore_half = [](SimulatedNode& node) {
+    for (const char* name : {"rp_cnp_ignored", "rp_cnp_handled"})
+      node.port("mlx5_4").driver[name].per_second = 400;
+  };
+  Story story({{0s, ignore_half}},
+              "custom_rules: [{name: Deaf, counter: cnp_ignored, per: cnp_handled, warning: 0.1}]");
+  CHECK(story.at(1min).alerts() == Names{"Deaf mlx5_4/1 warning"});
+}

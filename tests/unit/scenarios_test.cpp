@@ -62,7 +62,7 @@ const std::vector<std::pair<std::string, std::string>> benign{
   {"healthy", ""}, {"old-errors", ""}, {"counter-reset", ""}, {"driver-reload", ""}, {"wrap", ""}, {"reboot", ""},
   {"slow-training", ""}, {"rename", ""}, {"unused-port", "unused_port"}, {"failed-poll", ""}, {"clock-steps", ""},
   {"idle-marked", "idle"}, {"pause-burst", ""}, {"killed-job", "idle"}, {"collective", ""}, {"lossy-priority", ""},
-  {"vf-into-pod", ""}, {"replaced-card", ""}, {"cloned-image", "unused_port"}, {"quiet-month", ""},
+  {"vf-into-pod", ""}, {"replaced-card", ""}, {"cloned-image", "unused_port"}, {"cloned-late-driver", "unused_port"}, {"quiet-month", ""},
 };
 // clang-format on
 
@@ -139,6 +139,16 @@ TEST_CASE("the benign scenarios really happen", "[scenarios]") {
   CHECK_THAT(story("failed-poll", EventKind::Source), ContainsSubstring("readable again"));
   CHECK_THAT(story("killed-job", EventKind::Transport), ContainsSubstring("512"));
   CHECK_THAT(story("collective", EventKind::Alert), ContainsSubstring("firing: RdmaEcnMarking (info)"));
+}
+
+TEST_CASE("a few ignored notifications and missing buffers do not change the reference case", "[scenarios]") {
+  Scenario noisy = *find_scenario("incast");
+  noisy.steps.push_back({18min, [](SimulatedNode& node) {
+                           node.port("mlx5_4").driver["rp_cnp_ignored"].value += 120;
+                           node.port("mlx5_4").driver["out_of_buffer"].value += 2000;
+                         }});
+  CHECK(causes_in(rig_scenario(test::config_of("devices: {include: mlx5_4}"), noisy, test::story_start)) ==
+        "congestion_loss");
 }
 
 TEST_CASE("the reference case is congestion-induced loss, not a lack of bandwidth", "[scenarios]") {

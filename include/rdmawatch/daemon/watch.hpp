@@ -65,6 +65,7 @@ class Watch {
   static constexpr unsigned most_waiting_for_store = 16;
 
   Result<Recollection> recall(const HostInfo& host, const Listing& devices);
+  void settle_origin(const Listing& devices, Instant now);
   void defer(std::function<void()> work, std::function<void()> done);
   void take_automatic_baselines(Instant now);
   void save_if_due(Instant now);
@@ -78,6 +79,8 @@ class Watch {
   std::unique_ptr<Monitor> monitor_;
   Defer defer_;
   Tap tap_;
+  // What was recalled while no GUID could yet show whether it is this machine's.
+  std::optional<Memory> unproven_;
   StoreUpdate unsaved_;
   std::optional<WallTime> last_automatic_baseline_;
   MonoTime next_evaluation_;

@@ -17,6 +17,7 @@ struct Judgement {
   bool known = true;  // if not, the lack of a finding proves nothing
   std::vector<Finding> findings;
   std::string_view superseded_by;
+  std::vector<Part> measured;  // known, even if the unit as a whole is not
 };
 using Judgements = std::map<UnitId, Judgement>;
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <span>
 #include <string>
@@ -25,6 +26,11 @@ struct Situation {
   MonoTime boot_ends;  // until then, links may still be training
 
   bool booting() const { return now.mono < boot_ends; }
+  // Links bounce while a machine boots and sets its MTUs and bonds, so drops count only in this much of a
+  // window.
+  Duration after_boot(Duration window) const {
+    return std::clamp(now.mono - boot_ends, Duration::zero(), window);
+  }
 };
 
 // One rule's work on one port or device.
@@ -36,6 +42,8 @@ class Case {
   // Raises with the severity that the thresholds give `value`, if any. A state that holds has the value 1.
   void raise_at(double value, std::string message, std::string next_step);
   void unknown() { judgement_.known = false; }
+  // This part could be judged, whatever else of the port could not.
+  void measured(Part part) { judgement_.measured.push_back(std::move(part)); }
   // One cause gives one alert: this rule's ends at once, because `rule` tells the story.
   void give_way_to(std::string_view rule) { judgement_.superseded_by = rule; }
 
@@ -61,6 +69,8 @@ class RuleRun {
 
   // These skip what may not raise alerts, and what the rule is turned off for.
   void each_port(const std::function<void(const PortView&, Case&)>& judge);
+  // For rules on what a link does: while it is down for good, RdmaPortDown says all there is to say.
+  void each_link(const std::function<void(const PortView&, Case&)>& judge);
   void each_device(const std::function<void(const CounterView&, Case&)>& judge);
   // For what is not a present device. `ports` decide which overrides apply.
   void judge(const UnitId& unit, const DeviceEntry& entry, std::span<const PortInfo> ports,

@@ -61,14 +61,18 @@ std::optional<Conclusion> physical_cause(const Symptoms& found, const std::vecto
                                   clauses({clauses(found.cable), found.loss})),
                       fix_cable};
   }
-  if (!found.upstream_corruption.empty()) {
+  if (!found.upstream_corruption.empty() && alert == nullptr) {
     return Conclusion{"upstream_corruption", "loss", true,
                       fmt::format("This cable is clean, but another is not: {}.",
                                   clauses({found.upstream_corruption, found.loss})),
                       "Leave this cable alone. Find the switch port on the path whose receive or CRC errors "
                       "grow, and replace its cable."};
   }
-  if (alert != nullptr && found.loss.empty()) {
+  // An older alert on the cable does not explain loss that comes with congestion.
+  const bool congested =
+      !clauses({found.marked, found.paused_by_network, found.waiting_to_send, clauses(found.slow_receiver)})
+           .empty();
+  if (alert != nullptr && (found.loss.empty() || !congested)) {
     return Conclusion{"bad_cable", trouble_class, true,
                       "This port's own cable or module is bad. " + alert->message, alert->next_step};
   }
@@ -198,6 +202,13 @@ Conclusion conclude(const Situation& situation, const PortView& view, const Exam
   if (found.blind || first_of(alerts, {"RdmaSourceStale"}) != nullptr) {
     return {"unknown", "unknown", false, "The link is up, but too little could be measured to say more.",
             "See the steps marked unmeasured, and 'rdmawatch status'."};
+  }
+  if (!alerts.empty() && alerts.front().severity > Severity::Info) {
+    const Alert& alert = alerts.front();
+    return {"other_alert", "unknown", false,
+            fmt::format("No trouble was measured in this window, but {} is firing. {}", alert.key.rule,
+                        alert.message),
+            alert.next_step.empty() ? "See 'rdmawatch events', and try a longer --window." : alert.next_step};
   }
   if (found.idle)
     return {"idle", "none", false, "The port is up and idle, which is no fault.",

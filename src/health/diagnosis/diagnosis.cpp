@@ -46,13 +46,17 @@ std::vector<Diagnosis> diagnose(const Monitor& monitor, const Selector& which, D
     }
   }
   for (const Alert& alert : all_alerts) {
-    if (alert.key.rule != "RdmaDeviceMissing" || situation.node.find(alert.key.unit.device) != nullptr ||
+    // What is missing, and ports that are owed but cannot be told from unused ones.
+    const bool missing = alert.key.rule == "RdmaDeviceMissing";
+    if ((!missing && alert.key.rule != "RdmaPortDown") ||
+        situation.node.find(alert.key.unit.device) != nullptr ||
         !which.matches_device({.name = alert.device}))
       continue;
     diagnoses.push_back({alert.device,
-                         std::nullopt,
+                         alert.key.unit.port,
                          window,
-                         {"device_missing", "hardware", true, alert.message, alert.next_step},
+                         {missing ? "device_missing" : "link_down", missing ? "hardware" : "link", true,
+                          alert.message, alert.next_step},
                          {},
                          {alert}});
   }

@@ -15,8 +15,9 @@ using namespace counters;
 
 // First choices that no real fleet has tested.
 constexpr std::uint64_t corrupt_packets = 10;
-constexpr std::uint64_t buffer_events = 100;
-constexpr std::uint64_t ignored_cnps = 100;
+constexpr double least_events = 100;
+constexpr double unbuffered_share = 1e-5;
+constexpr double ignored_share = 0.1;
 constexpr double stalled_share = 0.1;
 constexpr double full_share = 0.9;
 constexpr double uneven_share = 0.8;
@@ -121,8 +122,13 @@ class Examiner {
                std::ceil(std::max({symbols.min_count, trouble_threshold(symbols) * bits, 1.0}))));
     keep(found_.cable, count("damaged packets", {receive_errors, phy_crc_errors, fec_uncorrectable},
                              damaged_packets(view_, window_), trouble_threshold(rule("RdmaLinkErrors"))));
+    if (!view_.is_ethernet())
+      keep(found_.cable, count("link integrity or overrun errors", {integrity_errors, overrun_errors}, 1));
+    const Duration settled = situation_.after_boot(window_);
     const std::uint64_t drops =
-        link_drops(view_, window_) + view_.growth({retrainings}, window_).value_or(Growth{}).count;
+        settled == Duration::zero()
+            ? 0
+            : link_drops(view_, settled) + view_.growth({retrainings}, settled).value_or(Growth{}).count;
     keep(found_.cable, count("link drops or retrainings", {link_downed}, Growth{drops, window_},
                              trouble_threshold(rule("RdmaPortFlapping"))));
     found_.upstream_corruption =
@@ -220,12 +226,20 @@ class Examiner {
       found_.paused_by_network = "the network pauses this port " + paused;
     if (const std::string paused = pauses("sent"); !paused.empty())
       found_.slow_receiver.push_back("this host pauses the network " + paused);
-    found_.ignored_notifications = count("congestion notifications ignored", {cnp_ignored}, ignored_cnps);
     const auto handled = view_.growth({cnp_handled}, window_);
+    const double heeded = static_cast<double>(handled.value_or(Growth{}).count);
+    found_.ignored_notifications = count("congestion notifications ignored", {cnp_ignored},
+                                         std::max(least_events, std::ceil(ignored_share * heeded)));
     found_.ecn_silent = marks && handled && marks->events.count == 0 && handled->count == 0;
   }
 
   void receiver() {
+    // A few are normal at speed, and a few beside much loss do not explain it.
+    const auto events = [&](const Counter* counter) {
+      return static_cast<double>(view_.growth({counter}, window_).value_or(Growth{}).count);
+    };
+    const double buffer_events = std::ceil(
+        std::max({least_events, unbuffered_share * events(receive_packets), events(out_of_sequence) / 2}));
     keep(found_.slow_receiver,
          count("packets without a receive buffer", {out_of_buffer, rnr_naks_sent}, buffer_events));
     found_.peer_without_buffers =

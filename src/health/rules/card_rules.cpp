@@ -100,10 +100,8 @@ void pcie_degraded(RuleRun& run) {
     const auto* pcie = view.device.latest<PcieReading>(Source::Pcie, view.now);
     if (pcie == nullptr || !pcie->links.current) return current.unknown();
     if (const auto shortfall = pcie_shortfall(run.situation, view.device)) {
-      current.raise_at(
-          1, *shortfall,
-          fmt::format("Reseat the card and its riser. If the change is intended, run 'rdmawatch ack {}'.",
-                      view.device.entry.name));
+      current.raise_at(1, *shortfall,
+                       "Reseat the card and its riser. " + how_to_accept(run.situation, view.device.entry));
     }
   });
 }

@@ -33,6 +33,8 @@ void judge_pause_growth(const PortView& view, const PauseCounters& pause, const 
   const RuleSettings& settings = current.settings;
   const Growth growth = view.growth(observed.series, settings.window);
   if (!observed.usable || !growth.complete) return current.unknown();
+  const Part part{observed.key.member, observed.key.detail, std::string(pause.direction)};
+  current.measured(part);
   if (growth.count == 0) return;
   const auto steady = static_cast<double>(steady_frames(view, observed.series, settings.window));
   if (steady == 0 || steady < settings.min_count) return;
@@ -54,15 +56,11 @@ void judge_pause_growth(const PortView& view, const PauseCounters& pause, const 
   }
   if (!severity && settings.info == 0.0) severity = Severity::Info;
   if (!severity) return;
-  current.raise({*severity,
-                 message + ".",
-                 pause_next_step(pause.direction),
-                 {observed.key.member, observed.key.detail, std::string(pause.direction)},
-                 observed.series.netdev});
+  current.raise({*severity, message + ".", pause_next_step(pause.direction), part, observed.series.netdev});
 }
 
 void pfc_storm(RuleRun& run) {
-  run.each_port([](const PortView& view, Case& current) {
+  run.each_link([](const PortView& view, Case& current) {
     const RuleSettings& settings = current.settings;
     bool sending_storm = false;
     if (view.blind_to({counters::storm_errors})) current.unknown();
@@ -104,7 +102,7 @@ void pfc_storm(RuleRun& run) {
 }
 
 void infiniband_congestion(RuleRun& run) {
-  run.each_port([&](const PortView& view, Case& current) {
+  run.each_link([&](const PortView& view, Case& current) {
     if (view.port.info.link_layer != LinkLayer::InfiniBand) return;
     RuleSettings settings = current.settings;
     const auto usual = usual_wait(run.situation.usual, view.unit());
@@ -127,7 +125,7 @@ void infiniband_congestion(RuleRun& run) {
 }
 
 void pause_growth(RuleRun& run) {
-  run.each_port([&](const PortView& view, Case& current) {
+  run.each_link([&](const PortView& view, Case& current) {
     if (run.gives_way(view, current, {"RdmaPfcStorm"})) return;
     if (view.blind_to({})) current.unknown();
     for (const PauseCounters& pause : pause_counters()) {
@@ -141,7 +139,7 @@ void pause_growth(RuleRun& run) {
 }
 
 void ecn_marking(RuleRun& run) {
-  run.each_port([](const PortView& view, Case& current) {
+  run.each_link([](const PortView& view, Case& current) {
     const RuleSettings& settings = current.settings;
     const auto marked = share_of(view, {counters::ecn_marked}, counters::receive_packets, settings.window);
     if (!marked) return current.unknown();

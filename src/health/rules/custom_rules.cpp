@@ -79,6 +79,8 @@ void judge(const CustomRule& rule, const CounterView& view, const UnitId& unit, 
 
 Rule rule_of(const CustomRule& custom) {
   RuleSettings defaults;
+  // The floor is for packets; few other counters ever grow that fast.
+  if (custom.per && custom.per->counter->kind != CounterKind::Traffic) defaults.min_packet_rate = 0;
   custom.tuning.apply_to(defaults);
   const auto evaluate = [custom](RuleRun& run) {
     run.each_port([&](const PortView& view, Case& current) {

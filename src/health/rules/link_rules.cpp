@@ -7,34 +7,27 @@
 namespace rdmawatch {
 namespace {
 
-// Links bounce while a machine boots and sets its MTUs and bonds.
-Duration after_boot(const Situation& situation, Duration window) {
-  return std::clamp(situation.now.mono - situation.boot_ends, Duration::zero(), window);
-}
-
 // Drops before this process started are not in any window, so until one has passed, silence proves nothing.
 bool saw_whole_window(const Situation& situation, Duration window) {
   return situation.now.mono - situation.started >= window;
 }
 
 void link_degraded(RuleRun& run) {
-  run.each_port([&](const PortView& view, Case& current) {
-    if (view.up() != true && run.gives_way(view, current, {"RdmaPortDown"})) return;
+  run.each_link([&](const PortView& view, Case& current) {
     const bool members_training = run.situation.booting() && !view.port.info.members.empty();
     if (view.up() != true || members_training) return current.unknown();
     const auto shortfall = link_shortfall(run.situation, view);
     if (!shortfall && !view.status->rate()) current.unknown();
     if (!shortfall) return;
     current.raise_at(1, *shortfall,
-                     fmt::format("Reseat the cable and compare the settings of both ends. If the change is "
-                                 "intended, run 'rdmawatch ack {}'.",
-                                 unit_name(view.device.entry.name, view.port.info.number)));
+                     "Reseat the cable and compare the settings of both ends. " +
+                         how_to_accept(run.situation, view.device.entry, view.port.info.number));
   });
 }
 
 void port_flapping(RuleRun& run) {
-  run.each_port([&](const PortView& view, Case& current) {
-    const Duration window = after_boot(run.situation, current.settings.window);
+  run.each_link([&](const PortView& view, Case& current) {
+    const Duration window = run.situation.after_boot(current.settings.window);
     if (!view.up().has_value() || !saw_whole_window(run.situation, current.settings.window))
       current.unknown();
     if (window == Duration::zero()) return;
@@ -62,7 +55,7 @@ void link_downed(RuleRun& run) {
     if (view.up() != true) return current.unknown();
 
     // A drop that another alert has told of is not told again.
-    Duration window = after_boot(situation, current.settings.window);
+    Duration window = situation.after_boot(current.settings.window);
     for (const std::string_view rule :
          {"RdmaPortFlapping", "RdmaPortDown", "RdmaNoSubnetManager", bonded ? "RdmaLinkDegraded" : ""}) {
       if (const auto last = situation.alerts.last_firing(rule, view.unit()))

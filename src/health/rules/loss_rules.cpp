@@ -15,7 +15,7 @@ std::optional<Severity> grade_loss(const Share& share, bool may_page, RuleSettin
 }
 
 void packet_loss(RuleRun& run) {
-  run.each_port([](const PortView& view, Case& current) {
+  run.each_link([](const PortView& view, Case& current) {
     using namespace counters;
     const RuleSettings& settings = current.settings;
     if (view.blind_to({transmit_discards, receive_discards, priority_discards, phy_receive_discards,
@@ -27,7 +27,7 @@ void packet_loss(RuleRun& run) {
     // The most exact account first: one with a priority, then the port's.
     std::ranges::reverse(dropped);
     for (const auto& [share, what, lossless, part, netdev] : dropped) {
-      if (!share.events.complete) current.unknown();
+      share.events.complete ? current.measured(part) : current.unknown();
       const auto severity = grade_loss(share, lossless, settings);
       if (!severity || (!told.insert(part.direction).second && netdev.empty())) continue;
       current.raise(
@@ -43,7 +43,7 @@ void packet_loss(RuleRun& run) {
     const auto sequence = sequence_errors(view, settings.window);
     // Packets dropped here leave gaps in the sequence too.
     if (!sequence || told.contains("received")) return;
-    if (!sequence->events.complete) current.unknown();
+    sequence->events.complete ? current.measured({}) : current.unknown();
     if (const auto severity = grade_loss(*sequence, false, settings)) {
       current.raise(
           {*severity,
@@ -57,7 +57,7 @@ void packet_loss(RuleRun& run) {
 }
 
 void retransmitting(RuleRun& run) {
-  run.each_port([](const PortView& view, Case& current) {
+  run.each_link([](const PortView& view, Case& current) {
     const RuleSettings& settings = current.settings;
     const auto resent = retransmits(view, settings.window);
     if (!resent || !resent->events.complete) current.unknown();

@@ -79,8 +79,7 @@ void device_missing(RuleRun& run) {
                 const std::string place =
                     known.entry.pci_address.empty() ? "" : " at " + known.entry.pci_address;
                 current.raise_at(1, fmt::format("The device{} is gone.", place),
-                                 fmt::format("{} If it was removed on purpose, run 'rdmawatch ack {}'.",
-                                             next_step, known.entry.name));
+                                 fmt::format("{} {}", next_step, how_to_accept(situation, known.entry)));
               });
   }
   for (const Expectation& expected : situation.settings.expectations) {
@@ -127,27 +126,29 @@ void port_down(RuleRun& run) {
     });
   }
   run.each_port([&](const PortView& view, Case& current) {
-    if (view.up() == true || run.gives_way(view, current, {"RdmaNoSubnetManager"})) return;
+    if (view.up() == true ||
+        (awaits_subnet_manager(view) && run.gives_way(view, current, {"RdmaNoSubnetManager"})))
+      return;
     const bool training = situation.booting() && !view.port.seen_up;
     if (!view.up().has_value() || training || awaits_subnet_manager(view)) return current.unknown();
     const AcceptedPort* accepted = find_accepted(situation.accepted, view.unit());
     const bool was_up = accepted != nullptr && accepted->up;
     if (!was_up && !expected_up.contains(view.unit())) return;
-    const std::string name = unit_name(view.device.entry.name, view.port.info.number);
-    current.raise_at(
-        1,
-        fmt::format("The port is {}, and {}. {}{}", describe_state(*view.status),
-                    was_up ? "has been up before" : "is expected to be up",
-                    explain_port(view.port.info, *view.status), down_reasons(view)),
-        "Check the cable and the switch port." +
-            (was_up ? fmt::format(" If the port is retired, run 'rdmawatch ack {}'.", name) : ""));
+
+    current.raise_at(1,
+                     fmt::format("The port is {}, and {}. {}{}", describe_state(*view.status),
+                                 was_up ? "has been up before" : "is expected to be up",
+                                 explain_port(view.port.info, *view.status), down_reasons(view)),
+                     "Check the cable and the switch port. " +
+                         how_to_accept(situation, view.device.entry, view.port.info.number));
   });
 }
 
 void no_subnet_manager(RuleRun& run) {
   run.each_port([&](const PortView& view, Case& current) {
     if (!view.up().has_value()) return current.unknown();
-    if (view.status->linked() == false) return current.give_way_to("RdmaPortDown");
+    if (view.status->linked() == false)
+      return run.gives_way(view, current, {"RdmaPortDown"}) ? void() : current.unknown();
     if (!awaits_subnet_manager(view)) return;
     if (run.situation.booting() && !view.port.seen_up) return current.unknown();
     current.raise_at(

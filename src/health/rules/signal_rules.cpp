@@ -40,7 +40,7 @@ void judge_symbol_errors(const PortView& view, const Observed& errors, BitRate r
 }
 
 void symbol_errors(RuleRun& run) {
-  run.each_port([](const PortView& view, Case& current) {
+  run.each_link([](const PortView& view, Case& current) {
     const auto observed = symbol_error_series(view);
     const BitRate rate = view.cable_rate().value_or(fastest_link);
     if (view.status == nullptr || view.status->linked() != true || observed.empty()) return current.unknown();
@@ -52,9 +52,9 @@ void symbol_errors(RuleRun& run) {
 }
 
 void link_errors(RuleRun& run) {
-  run.each_port([&](const PortView& view, Case& current) {
+  run.each_link([&](const PortView& view, Case& current) {
     using namespace counters;
-    if (run.gives_way(view, current, {"RdmaSymbolErrors"})) return;
+
     const RuleSettings& settings = current.settings;
     const auto damaged = damaged_packets(view, settings.window);
     if (!damaged || !damaged->complete || view.blind_to({receive_errors, phy_crc_errors, fec_uncorrectable}))
@@ -65,6 +65,12 @@ void link_errors(RuleRun& run) {
     const auto severity = std::max(settings.grade(static_cast<double>(packets)),
                                    grave > 0 ? settings.mildest_fault() : std::nullopt);
     if (!severity) return;
+    // Symbol errors tell the story only if they are as recent and as grave.
+    const bool with_symbol_errors =
+        view.growth({counters::symbol_errors, phy_symbol_errors}, settings.window).value_or(Growth{}).count >
+        0;
+    if (with_symbol_errors && run.situation.alerts.severity_of("RdmaSymbolErrors", view.unit()) >= severity)
+      return current.give_way_to("RdmaSymbolErrors");
     current.raise(
         {*severity,
          fmt::format("In the last {}, damaged packets: {}; link integrity or buffer overrun errors: {}.",
@@ -74,7 +80,7 @@ void link_errors(RuleRun& run) {
 }
 
 void signal_degraded(RuleRun& run) {
-  run.each_port([&](const PortView& view, Case& current) {
+  run.each_link([&](const PortView& view, Case& current) {
     if (run.gives_way(view, current, {"RdmaSymbolErrors", "RdmaLinkErrors"})) return;
     // Each repaired block had at least one bad bit.
     auto series = view.observe(*counters::fec_corrected_bits);

@@ -14,6 +14,12 @@ Change state(const char* device, LogicalState logical, PhysicalState physical) {
   return [=](Node& node) { node.port(device).set_state(logical, physical); };
 }
 
+Change driver_loaded(bool loaded) {
+  return [loaded](Node& node) {
+    for (SimulatedDevice& device : node.devices) device.present = loaded;
+  };
+}
+
 void add_virtual_function(Node& node) {
   SimulatedDevice function = simulated_roce_adapter(9);
   function.entry.pci_address = "0000:58:00.2";
@@ -70,6 +76,8 @@ std::vector<Scenario> benign_scenarios() {
     {"replaced-card", "a new card in the same slot", 20min,
      {{7min, all({boots(7min), jumps(infiniband, "symbol_error", 300), [](Node& node) { node.device(infiniband).entry.guid = Guid{0x02c0'de03'0000'9999}; }})}}, {{.after = 6min, .downtime = 2min}}},
     {"cloned-image", "a disk image from another machine", 20min, {{7min, all({boots(7min), become_another_machine})}}, {{.after = 6min, .downtime = 2min}}},
+    {"cloned-late-driver", "such an image, with the driver loading after the daemon", 20min,
+     {{7min, all({boots(7min), become_another_machine, driver_loaded(false)})}, {9min, driver_loaded(true)}}, {{.after = 6min, .downtime = 2min}}},
     {"quiet-month", "35 quiet days", 35 * 24h + 2h, {{0s, two_ports}}, {}, 30min},
   };
 }

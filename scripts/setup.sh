@@ -17,6 +17,7 @@ BUILD_PACKAGES=(
 TEST_PACKAGES=(
   catch2 librapidcheck-dev python3-pytest python3-yaml
   qemu-system-x86 kmod cpio xz-utils iproute2 ethtool perftest ibverbs-providers ibverbs-utils infiniband-diags
+  systemd # for systemd-analyze; without systemd-sysv it does not become the init
   gcc-12 libelf1 # for the test driver: Debian's kernel headers ask for the compiler by this name
 )
 LINT_PACKAGES=(clang-19 clang-format-19 clang-tidy-19 shellcheck python3-flake8 python3-mypy)

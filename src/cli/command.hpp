@@ -77,6 +77,7 @@ void add_diagnose(Options& root);
 void add_events(Options& root);
 void add_history(Options& root);
 void add_ack(Options& root);
+void add_top(Options& root);
 void add_baseline(Options& root);
 
 }  // namespace rdmawatch::cli

@@ -81,7 +81,7 @@ int run(int argc, char** argv) {
   app.require_subcommand(0, 1)->footer("Example:\n  rdmawatch serve --demo");
   Options::Registry registry;
   Options root(app, registry);
-  for (const auto add : {add_serve, add_status, add_counters, add_metrics, add_check, add_diagnose,
+  for (const auto add : {add_serve, add_status, add_counters, add_top, add_metrics, add_check, add_diagnose,
                          add_events, add_history, add_ack, add_baseline, add_record, add_config})
     add(root);
 

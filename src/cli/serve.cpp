@@ -1,6 +1,7 @@
 #include "rdmawatch/daemon/serve.hpp"
 
 #include "local_reading.hpp"
+#include "rdmawatch/base/log.hpp"
 
 namespace rdmawatch::cli {
 namespace {
@@ -15,6 +16,8 @@ class Serve final : public Command {
                   "Where to keep baselines and history (default: /var/lib/rdmawatch for root)");
     options.value("--socket", "PATH", flags.socket,
                   "The Unix socket for other commands (default: /run/rdmawatch/rdmawatch.sock for root)");
+    options.value("--log-format", "text|json", log_format_,
+                  "(default: text, or the journal's format under systemd)");
     declare_demo(options, options_.demo);
     options.value("--replay", "FILE", options_.replay,
                   "Play a file from 'rdmawatch record' instead of reading this machine");
@@ -23,11 +26,15 @@ class Serve final : public Command {
   Exit run() override {
     if (options_.demo && options_.replay)
       throw CommandError("--demo and --replay exclude each other", Exit::Usage);
+    if (log_format_ && log_format_ != "text" && log_format_ != "json")
+      throw CommandError("--log-format must be text or json", Exit::Usage);
+    if (log_format_) log::set_format(log_format_ == "json" ? log::Format::Json : log::Format::Text);
     require(serve(options_, require(load_config(options_.flags), Exit::Usage)));
     return Exit::Success;
   }
 
   ServeOptions options_;
+  std::optional<std::string> log_format_;
 };
 
 }  // namespace

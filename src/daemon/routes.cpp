@@ -4,6 +4,7 @@
 
 #include "api/api.hpp"
 #include "rdmawatch/outputs/metrics.hpp"
+#include "rdmawatch/outputs/status_page.hpp"
 
 namespace rdmawatch {
 namespace {
@@ -100,10 +101,6 @@ Response answer(const Served& served, const http::Request& request) {
     if (served.watch.ready()) return {StatusCode::Ok, "rdmawatch is ready.\n"};
     return {StatusCode::Unavailable, "rdmawatch is waiting for its first readings.\n"};
   }
-  if (request.path == "/") {
-    return {StatusCode::Ok, std::string("rdmawatch") + (served.simulated ? " (SIMULATED readings)" : "") +
-                                "\n\n/metrics\n/-/healthy\n/-/ready\n/api/v1/check\n"};
-  }
   return {StatusCode::NotFound, "There is no such page. Metrics are at /metrics.\n"};
 }
 
@@ -113,7 +110,15 @@ void route(const Served& served, const http::Request& request, const http::Respo
   constexpr std::string_view prefix = "/api/v1/";
   if (request.path.starts_with(prefix))
     return route_api(served, std::string_view(request.path).substr(prefix.size()), request, respond);
-  respond(answer(served, request));
+  if (request.path != "/" || request.method != "GET") return respond(answer(served, request));
+  constexpr std::size_t events_on_page = 20;
+  api::find_events(
+      served.watch, {.limit = events_on_page},
+      [served, respond](const std::vector<Event>& timeline, const Status& /*stored*/) {
+        respond({StatusCode::Ok,
+                 render_status_page(served.watch.monitor(), timeline, served.now(), served.simulated),
+                 "text/html; charset=utf-8"});
+      });
 }
 
 }  // namespace rdmawatch

@@ -7,6 +7,8 @@
 #include "rdmawatch/base/version.hpp"
 #include "rdmawatch/daemon/routes.hpp"
 #include "rdmawatch/daemon/worker_pool.hpp"
+#include "rdmawatch/health/verdict.hpp"
+#include "service_manager.hpp"
 
 namespace rdmawatch {
 namespace {
@@ -51,7 +53,9 @@ class Daemon {
       });
     });
     feed_->start(loop_);
+    service_manager_.ready();
     loop_.run();
+    ServiceManager::stopping();
 
     servers_.clear();
     watch.close(served_.now());
@@ -60,6 +64,14 @@ class Daemon {
   }
 
   Status reload() {
+    ServiceManager::reloading();
+    Status outcome = take_new_config();
+    service_manager_.ready();
+    return outcome;
+  }
+
+ private:
+  Status take_new_config() {
     auto config = load_config(options_.flags);
     if (!config) {
       const Error refusal{"reload failed, so the old settings stay: " + config.error().message};
@@ -80,7 +92,12 @@ class Daemon {
     return Done{};
   }
 
- private:
+  std::string describe() const {
+    const Verdict verdict = judge_node(feed_->watch().monitor(), feed_->now());
+    return fmt::format("{}{}: {}", to_string(verdict.health), feed_->simulated() ? " (SIMULATED)" : "",
+                       verdict.summary);
+  }
+
   void greet() const {
     const Monitor& monitor = feed_->watch().monitor();
     if (feed_->simulated()) {
@@ -102,6 +119,7 @@ class Daemon {
   std::unique_ptr<Feed> feed_;
   Served served_;
   WorkerPool store_thread_{1};
+  ServiceManager service_manager_{loop_, [this] { return describe(); }};
 
   std::vector<http::Server> servers_;
 };

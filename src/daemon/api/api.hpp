@@ -48,6 +48,10 @@ T accept(Result<T> parameter) {
   return std::move(*parameter);
 }
 
+// `done` gets what could be found, and whether the store gave its part.
+void find_events(Watch& watch, const EventQuery& query,
+                 const std::function<void(const std::vector<Event>&, const Status&)>& done);
+
 void events(const Call& call);
 void history(const Call& call);
 void list_baselines(const Call& call);

@@ -94,6 +94,21 @@ Result<std::size_t> gather(Store& store, const TrendQuery& query, UnitTrends& un
 
 }  // namespace
 
+void find_events(Watch& watch, const EventQuery& query,
+                 const std::function<void(const std::vector<Event>&, const Status&)>& done) {
+  std::vector<Event> unsaved;
+  std::ranges::copy_if(watch.unsaved().events, std::back_inserter(unsaved),
+                       [&](const Event& event) { return query.matches(event); });
+  watch.with_store<std::vector<Event>>(
+      [query](Store& store) { return store.events(query); },
+      [done, unsaved, limit = query.limit](const Result<std::vector<Event>>& stored) {
+        std::vector<Event> all = stored.value_or({});
+        all.insert(all.end(), unsaved.begin(), unsaved.end());
+        if (all.size() > limit) all.erase(all.begin(), all.end() - static_cast<std::ptrdiff_t>(limit));
+        done(all, stored ? Status(Done{}) : stored.error());
+      });
+}
+
 void events(const Call& call) {
   const Selector which = call.selector();
   EventQuery query{
@@ -113,19 +128,11 @@ void events(const Call& call) {
     throw Call::Refused("limit must be between 1 and " + std::to_string(Store::most_events));
   query.limit = *limit;
 
-  std::vector<Event> unsaved;
-  std::ranges::copy_if(call.watch.unsaved().events, std::back_inserter(unsaved),
-                       [&](const Event& event) { return query.matches(event); });
-  call.watch.with_store<std::vector<Event>>(
-      [query](Store& store) { return store.events(query); },
-      [call, unsaved, limit = query.limit](const Result<std::vector<Event>>& stored) {
-        std::vector<Event> all = stored.value_or({});
-        all.insert(all.end(), unsaved.begin(), unsaved.end());
-        if (all.size() > limit) all.erase(all.begin(), all.end() - static_cast<std::ptrdiff_t>(limit));
-        Json json = events_json(all);
-        if (!stored) json["advice"] = {"earlier events are missing: " + stored.error().message};
-        call.answer(std::move(json));
-      });
+  find_events(call.watch, query, [call](const std::vector<Event>& found, const Status& stored) {
+    Json json = events_json(found);
+    if (!stored) json["advice"] = {"earlier events are missing: " + stored.error().message};
+    call.answer(std::move(json));
+  });
 }
 
 void history(const Call& call) {

@@ -1,0 +1,201 @@
+#include "rdmawatch/outputs/status_page.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "rdmawatch/base/text.hpp"
+#include "rdmawatch/base/version.hpp"
+#include "rdmawatch/health/port_load.hpp"
+#include "rdmawatch/health/verdict.hpp"
+
+namespace rdmawatch {
+namespace {
+
+constexpr std::string_view head = R"(<!doctype html>
+<html lang="en"><meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<meta name="viewport" content="width=device-width, initial-scale=1"><meta http-equiv="refresh" content="15">
+<style>
+:root { color-scheme: light dark; --back: #fff; --text: #1c2128; --faint: #59636e; --line: #d8dee4;
+        --ok: #1a7f37; --warning: #9a6700; --critical: #cf222e; --info: #0969da; }
+@media (prefers-color-scheme: dark) { :root { --back: #0d1117; --text: #e6edf3; --faint: #9198a1; --line: #30363d;
+        --ok: #3fb950; --warning: #d29922; --critical: #ff7b72; --info: #58a6ff; } }
+body { font: 15px/1.45 system-ui, sans-serif; background: var(--back); color: var(--text); max-width: 68rem; margin: 1.5rem auto; padding: 0 1rem; }
+h1 { font-size: 1.6rem; margin: 0; } h2 { font-size: 1.05rem; margin: 1.6rem 0 .4rem; } p { margin: .15rem 0; overflow-wrap: anywhere; }
+article { border-left: 4px solid; padding: .1rem .8rem; margin: .7rem 0; } article p { color: var(--text); }
+section { overflow-x: auto; } table { border-collapse: collapse; width: 100%; font-variant-numeric: tabular-nums; }
+th, td { text-align: left; padding: .25rem .9rem .25rem 0; border-bottom: 1px solid var(--line); vertical-align: top; }
+th { color: var(--faint); font-weight: 500; } td:first-child { white-space: nowrap; }
+svg { display: block; fill: var(--info); } a { color: var(--info); } footer { margin-top: 1.6rem; }
+.ok { color: var(--ok); } .warning { color: var(--warning); } .critical { color: var(--critical); } .info { color: var(--info); }
+.unknown, .faint, article p.faint { color: var(--faint); }
+</style>
+)";
+
+constexpr Duration load_window = 1min;
+
+// Markup. Text becomes markup only by being escaped, so a device's words can never be anything but words.
+struct Html {
+  std::string markup;
+
+  Html() = default;
+  Html(std::string_view text) {
+    for (const char letter : printable(text)) {
+      markup += std::string_view("<>&\"'").find(letter) == std::string_view::npos
+                    ? std::string(1, letter)
+                    : fmt::format("&#{};", static_cast<int>(letter));
+    }
+  }
+  Html(const std::string& text) : Html(std::string_view(text)) {}
+  Html(const char* text) : Html(std::string_view(text)) {}
+  static Html trusted(std::string source) {
+    Html html;
+    html.markup = std::move(source);
+    return html;
+  }
+  Html& operator+=(const Html& more) {
+    markup += more.markup;
+    return *this;
+  }
+};
+
+Html element(std::string_view tag, const Html& content, std::string_view style = "") {
+  return Html::trusted(fmt::format(
+      "<{0}{1}>{2}</{0}>", tag, style.empty() ? "" : fmt::format(R"( class="{}")", style), content.markup));
+}
+
+Html row(std::initializer_list<Html> cells, std::string_view tag = "td") {
+  Html content;
+  for (const Html& cell : cells) content += element(tag, cell);
+  return element("tr", content);
+}
+
+Html table_section(std::string_view title, std::initializer_list<Html> headings, const Html& rows,
+                   std::string_view if_empty) {
+  Html table = row(headings, "th");
+  table += rows;
+  Html content = element("h2", title);
+  content += rows.markup.empty() ? element("p", if_empty, "faint") : element("table", table);
+  return element("section", content);
+}
+
+template <typename T>
+Html or_dash(const std::optional<T>& value, std::string (*format)(T)) {
+  return value ? Html(format(*value)) : element("span", "–", "faint");
+}
+
+// Bars on the scale of what the link can carry in both directions, so that ports can be compared.
+Html sparkline(const PortView& view) {
+  constexpr int slices = 15;
+  constexpr double height = 20;
+  const auto rates = recent_throughput(view, 2min, slices);
+  const double full = std::max({std::ranges::max(rates).value_or(0),
+                                2 * view.port.last_rate.value_or(BitRate{}).bytes_per_second(), 1.0});
+  std::string bars;
+  for (int slice = 0; slice < slices; ++slice) {
+    if (!rates[slice]) continue;
+    const double bar = std::max(1.0, *rates[slice] / full * height);
+    bars +=
+        fmt::format(R"(<rect x="{}" y="{:.1f}" width="7" height="{:.1f}"/>)", 8 * slice, height - bar, bar);
+  }
+  return Html::trusted(
+      fmt::format(R"(<svg width="{}" height="{}" role="img" aria-label="throughput">{}</svg>)", 8 * slices,
+                  height, bars));
+}
+
+Html alerts_section(const std::vector<Alert>& alerts, WallTime now) {
+  Html content;
+  for (const Alert& alert : alerts) {
+    Html article = element("strong", fmt::format("{}: {} on {}", to_string(alert.severity), alert.key.rule,
+                                                 describe_subject(alert)));
+    article += element("span",
+                       fmt::format(" for {}, since {}", format_age(std::max(now - alert.since, Duration())),
+                                   format_time(alert.since)),
+                       "faint");
+    article += element("p", alert.message);
+    if (!alert.next_step.empty()) article += element("p", "Next: " + alert.next_step, "faint");
+    content += element("article", article, to_string(alert.severity));
+  }
+  return content;
+}
+
+void add_growth(Html& rows, const std::string& name, const UnitId& unit, const CounterSet& counters,
+                const Baseline& baseline) {
+  for (const auto& [key, series] : counters.series()) {
+    const std::uint64_t growth =
+        key.counter->has_baseline() && !baseline.name.empty() ? baseline.delta(unit, key, series) : 0;
+    if (growth == 0) continue;
+    const std::string counter =
+        to_string(CounterName{key.counter, key.detail}) + (key.member.empty() ? "" : " on " + key.member);
+    rows += row({name, element("span", counter, key.counter->kind == CounterKind::Error ? "warning" : ""),
+                 (series.saturated ? "at least " : "") + format_quantity(key.counter->in_base_unit(growth)),
+                 element("span", key.counter->help, "faint")});
+  }
+}
+
+Html port_sections(const Monitor& monitor, MonoTime now) {
+  Html ports;
+  Html pauses;
+  Html growth;
+  for (const Device* device : monitor.node().devices()) {
+    add_growth(growth, device->entry.name, {device->id}, device->counters, monitor.baseline());
+    for (const auto& [number, port] : device->ports) {
+      const PortView view(*device, port, now);
+      const PortLoad load = load_of(view, load_window);
+      const std::string name = unit_name(device->entry.name, number);
+      const char* style = !view.up().has_value() ? "unknown" : *view.up() ? "ok" : "critical";
+      ports += row({name, fmt::format("{} {}", to_string(port.info.link_layer), port.info.netdev),
+                    element("span", view.status != nullptr ? describe_state(*view.status) : "unknown", style),
+                    or_dash(view.status != nullptr ? view.status->rate() : std::nullopt, format_bit_rate),
+                    or_dash(load.received, format_bit_rate), or_dash(load.sent, format_bit_rate),
+                    or_dash(load.marked_share, format_percent), sparkline(view)});
+      for (const PauseLoad& pause : load.pauses) {
+        if (pause.received <= 0.0 && pause.sent <= 0.0) continue;
+        pauses += row({name, pause.netdev, pause.priority.empty() ? "all (link pause)" : pause.priority,
+                       or_dash(pause.received, format_percent), or_dash(pause.sent, format_percent)});
+      }
+      add_growth(growth, name, view.unit(), port.counters, monitor.baseline());
+    }
+  }
+  const Baseline& baseline = monitor.baseline();
+  Html sections = table_section(
+      "Ports", {"Port", "Link", "State", "Rate", "Received", "Sent", "ECN marks", "Last 30 minutes"}, ports,
+      "No RDMA devices.");
+  sections += table_section("Time paused in the last minute",
+                            {"Port", "Netdev", "Priority", "By the network", "By this host"}, pauses,
+                            "No pause time was counted.");
+  if (baseline.name.empty()) return sections;
+  sections += table_section(
+      fmt::format("Growth since the baseline {} ({})", baseline.name, format_time(baseline.taken)),
+      {"Port", "Counter", "Growth", "Meaning"}, growth, "No error or congestion counter has grown.");
+  return sections;
+}
+
+}  // namespace
+
+std::string render_status_page(const Monitor& monitor, const std::vector<Event>& timeline, Instant now,
+                               bool simulated) {
+  const Verdict verdict = judge_node(monitor, now);
+  const std::string title = fmt::format("{}: {}", monitor.host().name, to_string(verdict.health));
+  Html page = Html::trusted(std::string(head));
+  page += element("title", title + " - rdmawatch");
+  page += element("h1", title, to_string(verdict.health));
+  page += element("p", verdict.summary);
+  if (simulated) page += element("p", "SIMULATED: these are not this machine's readings.", "warning");
+  page += alerts_section(verdict.alerts, now.wall);
+  page += port_sections(monitor, now.mono);
+
+  Html events;
+  for (auto event = timeline.rbegin(); event != timeline.rend(); ++event) {
+    events += row({format_time(event->at), unit_name(event->device, event->unit.port),
+                   element("span", event->message, event->worrying ? "" : "faint")});
+  }
+  page += table_section("Timeline", {"Time", "Port", "Event"}, events, "No events.");
+  Html footer = fmt::format("rdmawatch {}, at {}. ", version(), format_time(now.wall));
+  footer += Html::trusted(R"(<a href="metrics">Metrics</a>, <a href="api/v1/diagnose">diagnosis</a>.)");
+  page += element("footer", footer, "faint");
+  return page.markup + "</html>\n";
+}
+
+}  // namespace rdmawatch

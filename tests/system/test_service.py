@@ -1,0 +1,70 @@
+"""What systemd hears from the daemon, and the unit that it ships with."""
+
+import json
+import re
+import socket
+
+import pytest
+
+from lab import tools
+
+
+@pytest.fixture
+def supervised(host, sysfs, serve):
+    """A daemon with a 1 s watchdog, and a function that waits for one of its notifications."""
+    path = host.scratch() / "notify"
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as manager:
+        manager.bind(str(path))
+        manager.settimeout(30)
+
+        def hear(wanted):
+            for _ in range(100):
+                if wanted in (message := manager.recv(4096).decode()):
+                    return message
+            pytest.fail(f"no notification had {wanted!r}")
+
+        port = sysfs.add_device("mlx5_0").port()
+        launcher = ["env", f"NOTIFY_SOCKET={path}", "WATCHDOG_USEC=1000000"]
+        yield serve({"rules": {"RdmaPortDown": {"for": "0s"}}}, launcher=launcher), port, hear
+
+
+def test_the_watchdog_is_answered_whatever_the_links_do(supervised):
+    daemon, port, hear = supervised
+    hear("READY=1")
+    assert hear("1 of 1 ports up").startswith("WATCHDOG=1\nSTATUS=ok")
+    port.hang("counters/symbol_error")
+    port.set_up(False)
+    assert hear("RdmaPortDown").startswith("WATCHDOG=1\nSTATUS=critical")
+    daemon.stop()
+    hear("STOPPING=1")
+
+
+def test_a_refused_reload_fails_the_command_but_leaves_the_daemon_ready(supervised):
+    daemon, _, hear = supervised
+    hear("READY=1")
+    daemon.configure("intervls: {}\n")
+    refused = daemon.ask("config", "reload", check=False)
+    assert refused.status == 2 and b"config.yaml:1" in refused.stderr
+    hear("RELOADING=1")
+    hear("READY=1")
+
+
+def test_json_log_lines_keep_device_text_as_text(host, sysfs, start_daemon):
+    sysfs.add_device('a"b\\c').port().write("counters/symbol_error", "junk")
+    daemon = start_daemon(host, "--sysfs-root", sysfs.root, "--log-format", "json")
+    daemon.wait_for_log("not a number")
+    lines = [json.loads(line) for line in daemon.log_lines()]
+    assert any(line["level"] == "warning" and line["message"].startswith('a"b\\c: ') for line in lines)
+
+
+def test_the_journal_gets_priorities_instead_of_times(serve):
+    name_own_stderr = 'export JOURNAL_STREAM=$(stat -L -c %d:%i /proc/$$/fd/2); exec "$@"'
+    daemon = serve(launcher=["sh", "-c", name_own_stderr, "sh"])
+    assert daemon.log_lines("listening on")[0].startswith("<6>rdmawatch")
+    daemon.wait_for_log("<4>no RDMA devices")
+
+
+def test_the_unit_is_hardened(host):
+    report = host.run([tools.installed("systemd-analyze"), "security", "--offline=true",
+                       tools.ROOT / "systemd/rdmawatch.service"]).text
+    assert float(re.search(r"Overall exposure level for \S+: ([\d.]+)", report)[1]) <= 2.0

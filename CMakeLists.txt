@@ -18,7 +18,7 @@ find_package(spdlog REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json 3.9 REQUIRED)
 find_package(PkgConfig REQUIRED)
-foreach(module libibverbs libmnl libsystemd prometheus-cpp-core sqlite3 yaml-cpp zlib)
+foreach(module libibverbs libmnl libsystemd libxcrypt openssl prometheus-cpp-core sqlite3 yaml-cpp zlib)
   pkg_check_modules(${module} REQUIRED IMPORTED_TARGET ${module})
 endforeach()
 
@@ -28,8 +28,9 @@ rdmawatch_room(sources USES model PRIVATE PkgConfig::libibverbs PkgConfig::libmn
 rdmawatch_room(health USES model)
 rdmawatch_room(store USES health PRIVATE PkgConfig::sqlite3)
 rdmawatch_room(outputs USES store nlohmann_json::nlohmann_json PkgConfig::prometheus-cpp-core)
-rdmawatch_room(http USES base PRIVATE Boost::headers PkgConfig::zlib Threads::Threads)
-rdmawatch_room(daemon USES sources store outputs http PRIVATE Boost::headers PkgConfig::libsystemd PkgConfig::yaml-cpp Threads::Threads)
+rdmawatch_room(http USES base PRIVATE Boost::headers PkgConfig::openssl PkgConfig::zlib Threads::Threads)
+rdmawatch_room(daemon USES sources store outputs http PRIVATE Boost::headers PkgConfig::libsystemd PkgConfig::libxcrypt
+               PkgConfig::openssl PkgConfig::yaml-cpp Threads::Threads)
 rdmawatch_room(cli USES daemon PRIVATE CLI11::CLI11)
 set_source_files_properties(src/base/version.cpp PROPERTIES COMPILE_DEFINITIONS RDMAWATCH_VERSION="${PROJECT_VERSION}")
 

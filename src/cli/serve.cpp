@@ -16,6 +16,8 @@ class Serve final : public Command {
                   "Where to keep baselines and history (default: /var/lib/rdmawatch for root)");
     options.value("--socket", "PATH", flags.socket,
                   "The Unix socket for other commands (default: /run/rdmawatch/rdmawatch.sock for root)");
+    options.value("--web.config.file", "FILE", options_.web_config_file,
+                  "TLS and logins, in the format of Prometheus's exporter-toolkit");
     options.value("--log-format", "text|json", log_format_,
                   "(default: text, or the journal's format under systemd)");
     declare_demo(options, options_.demo);
@@ -29,7 +31,8 @@ class Serve final : public Command {
     if (log_format_ && log_format_ != "text" && log_format_ != "json")
       throw CommandError("--log-format must be text or json", Exit::Usage);
     if (log_format_) log::set_format(log_format_ == "json" ? log::Format::Json : log::Format::Text);
-    require(serve(options_, require(load_config(options_.flags), Exit::Usage)));
+    const Status served = serve(options_, require(load_config(options_.flags), Exit::Usage));
+    require(served, !served && served.error().code == EINVAL ? Exit::Usage : Exit::Failure);
     return Exit::Success;
   }
 

@@ -9,6 +9,7 @@
 #include "rdmawatch/daemon/worker_pool.hpp"
 #include "rdmawatch/health/verdict.hpp"
 #include "service_manager.hpp"
+#include "web_guard.hpp"
 
 namespace rdmawatch {
 namespace {
@@ -29,7 +30,18 @@ class Daemon {
     const auto handler = [this](const http::Request& request, const http::Respond& respond) {
       route(served_, request, respond);
     };
-    auto tcp = http::Server::on_tcp(loop_.context(), *http::parse_listen_address(config.listen), handler);
+    http::Handler guarded = handler;
+    http::TlsSource tls;
+    if (options_.web_config_file) {
+      if (const Status loaded = guard_.emplace(*options_.web_config_file, loop_).load(); !loaded)
+        return Error{loaded.error().message, EINVAL};
+      guarded = [this, handler](const http::Request& request, const http::Respond& respond) {
+        guard_->admit(request, respond, handler);
+      };
+      tls = [this] { return guard_->tls(); };
+    }
+    auto tcp =
+        http::Server::on_tcp(loop_.context(), *http::parse_listen_address(config.listen), guarded, tls);
     if (!tcp) return tcp.error();
     // Without its default socket the daemon still watches; one that was asked for must be had.
     auto local = http::Server::on_unix_socket(loop_.context(), socket_of(config), handler);
@@ -121,6 +133,7 @@ class Daemon {
   WorkerPool store_thread_{1};
   ServiceManager service_manager_{loop_, [this] { return describe(); }};
 
+  std::optional<WebGuard> guard_;
   std::vector<http::Server> servers_;
 };
 

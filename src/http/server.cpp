@@ -19,6 +19,9 @@
 #include <filesystem>
 #include <list>
 
+#include "rdmawatch/base/time.hpp"
+#include "stream.hpp"
+
 namespace rdmawatch::http {
 namespace {
 
@@ -27,6 +30,15 @@ namespace beast = boost::beast::http;
 using boost::system::error_code;
 using Protocol = asio::generic::stream_protocol;
 using Completion = std::function<void(error_code, std::size_t)>;
+
+struct Limits {
+  std::size_t connections = 128;  // a newcomer beyond this replaces the longest-idle one
+  std::uint32_t header_bytes = 8 * 1024;
+  std::size_t body_bytes = std::size_t{8} * 1024;
+  Duration request = 10s;
+  Duration response = 30s;
+  Duration keep_alive = 2min;
+};
 
 std::string_view view(boost::beast::string_view text) {
   return {text.data(), text.size()};
@@ -47,6 +59,7 @@ class Server::Listener : public std::enable_shared_from_this<Listener> {
 
   const Handler handler;
   const Limits limits;
+  TlsSource tls;
   std::string socket_path;             // set for a Unix socket
   std::list<Connection*> connections;  // longest idle first
 
@@ -65,17 +78,16 @@ class Connection : public std::enable_shared_from_this<Connection> {
       : socket_(std::move(socket)),
         deadline_(socket_.get_executor()),
         listener_(std::move(listener)),
+        stream_(socket_, listener_->tls ? listener_->tls() : nullptr),
         place_(listener_->connections.insert(listener_->connections.end(), this)) {}
   Connection(const Connection&) = delete;
   Connection& operator=(const Connection&) = delete;
   ~Connection() { close(); }
 
-  void read(Duration patience) {
-    set_deadline(patience);
-    parser_.emplace();
-    parser_->header_limit(listener_->limits.header_bytes);
-    parser_->body_limit(listener_->limits.body_bytes);
-    beast::async_read(socket_, buffer_, *parser_, then(&Connection::on_request));
+  // The handshake and the first request share one deadline.
+  void start() {
+    set_deadline(listener_->limits.request);
+    stream_.async_handshake([next = then(&Connection::read)](error_code failure) { next(failure, 0); });
   }
 
   void close() {
@@ -109,6 +121,14 @@ class Connection : public std::enable_shared_from_this<Connection> {
     return peer.uid;
   }
 
+  void read(error_code failure) {
+    if (failure) return;
+    parser_.emplace();
+    parser_->header_limit(listener_->limits.header_bytes);
+    parser_->body_limit(listener_->limits.body_bytes);
+    beast::async_read(stream_, buffer_, *parser_, then(&Connection::on_request));
+  }
+
   void on_request(error_code failure) {
     if (failure == beast::error::header_limit || failure == beast::error::buffer_overflow) {
       return write({StatusCode::HeadersTooLarge, "The request's headers are too large.\n"});
@@ -116,6 +136,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
     if (failure == beast::error::body_limit)
       return write({StatusCode::PayloadTooLarge, "The request's body is too large.\n"});
     if (failure == beast::error::end_of_stream || failure == beast::error::partial_message) return;
+    if (failure && failure.category() != make_error_code(beast::error::bad_method).category()) return;
     if (failure) return write({StatusCode::BadRequest, "That is not an HTTP request.\n"});
 
     auto& connections = listener_->connections;
@@ -124,6 +145,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
     const auto& message = parser_->get();
     Request request{
         .method = message.method() == beast::verb::head ? "GET" : std::string(view(message.method_string())),
+        .authorization = std::string(view(message[beast::field::authorization])),
         .local_user = local_user()};
     parse_target(view(message.target()), request);
     understood_ = true;
@@ -140,6 +162,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
     response_.set(beast::field::content_type, response.content_type);
     response_.set(beast::field::vary, "Accept-Encoding");
     response_.set("X-Content-Type-Options", "nosniff");
+    for (const auto& [name, value] : response.headers) response_.set(name, value);
     if (response.status == StatusCode::MethodNotAllowed) response_.set(beast::field::allow, "GET, HEAD");
     auto packed =
         accepts_gzip(view(request[beast::field::accept_encoding])) ? gzip(response.body) : std::nullopt;
@@ -147,13 +170,16 @@ class Connection : public std::enable_shared_from_this<Connection> {
     response_.body() = packed ? std::move(*packed) : std::move(response.body);
     response_.prepare_payload();
     if (request.method() == beast::verb::head) response_.body().clear();
-    beast::async_write(socket_, response_, then(&Connection::on_written));
+    beast::async_write(stream_, response_, then(&Connection::on_written));
   }
 
   void on_written(error_code failure) {
     if (failure) return;
     std::string().swap(response_.body());
-    if (response_.keep_alive()) return read(listener_->limits.keep_alive);
+    if (response_.keep_alive()) {
+      set_deadline(listener_->limits.keep_alive);
+      return read({});
+    }
     static_cast<void>(socket_.shutdown(Protocol::socket::shutdown_send, failure));
     set_deadline(1s);
     drain({});
@@ -168,6 +194,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   Protocol::socket socket_;
   asio::steady_timer deadline_;
   std::shared_ptr<Server::Listener> listener_;
+  Stream stream_;
   std::list<Connection*>::iterator place_;
   boost::beast::flat_buffer buffer_{listener_->limits.header_bytes + listener_->limits.body_bytes};
   std::optional<beast::request_parser<beast::string_body>> parser_;
@@ -203,7 +230,7 @@ void Server::Listener::accept() {
         out_of_descriptors || (!failure && self->connections.size() >= self->limits.connections);
     const bool made_room = must_make_room && !self->connections.empty();
     if (made_room) self->connections.front()->close();
-    if (!failure) std::make_shared<Connection>(std::move(socket), self)->read(self->limits.request);
+    if (!failure) std::make_shared<Connection>(std::move(socket), self)->start();
     if (!failure || made_room) return self->accept();
     self->pause_.expires_after(100ms);
     self->pause_.async_wait([self](error_code) { self->accept(); });
@@ -222,7 +249,7 @@ Server::~Server() {
 }
 
 Result<Server> Server::on_tcp(asio::io_context& loop, const ListenAddress& address, Handler handler,
-                              Limits limits) {
+                              TlsSource tls) {
   using asio::ip::tcp;
   std::vector<tcp::endpoint> candidates;
   error_code failure;
@@ -236,7 +263,8 @@ Result<Server> Server::on_tcp(asio::io_context& loop, const ListenAddress& addre
     std::ranges::stable_partition(candidates,
                                   [](const tcp::endpoint& endpoint) { return endpoint.address().is_v4(); });
   }
-  const auto listener = std::make_shared<Listener>(loop, std::move(handler), limits);
+  const auto listener = std::make_shared<Listener>(loop, std::move(handler), Limits{});
+  listener->tls = std::move(tls);
   for (tcp::endpoint endpoint : candidates) {
     failure = listener->start(endpoint);
     if (failure == asio::error::address_in_use) break;

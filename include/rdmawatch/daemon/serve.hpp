@@ -11,9 +11,10 @@ struct ServeOptions {
   ConfigFlags flags;  // kept for reloads
   std::optional<std::string> demo;
   std::optional<std::string> replay;
+  std::optional<std::string> web_config_file;
 };
 
-// Runs the daemon until SIGTERM or SIGINT.
+// Runs the daemon until SIGTERM or SIGINT. The error's code is EINVAL if the web config is at fault.
 Status serve(const ServeOptions& options, const Config& config);
 
 }  // namespace rdmawatch

@@ -14,11 +14,13 @@ namespace rdmawatch::http {
 enum class StatusCode : unsigned {
   Ok = 200,
   BadRequest = 400,
+  Unauthorized = 401,
   Forbidden = 403,
   NotFound = 404,
   MethodNotAllowed = 405,
   Conflict = 409,
   PayloadTooLarge = 413,
+  TooManyRequests = 429,
   HeadersTooLarge = 431,
 
   Unavailable = 503,
@@ -30,6 +32,7 @@ struct Request {
   std::string method;  // HEAD arrives as GET
   std::string path;
   Query query;
+  std::string authorization;
   std::optional<uid_t> local_user;  // set only on the Unix socket
 };
 
@@ -37,6 +40,7 @@ struct Response {
   StatusCode status = StatusCode::Ok;
   std::string body;
   std::string content_type = "text/plain; charset=utf-8";
+  std::map<std::string, std::string> headers{};
 };
 
 struct ListenAddress {

@@ -36,7 +36,7 @@ tidy() {
 # They are generated together, so the file names are not passed on.
 dashboards() { scripts/dashboards.sh --check; }
 
-install_packages "${BUILD_PACKAGES[@]}" catch2 librapidcheck-dev "${LINT_PACKAGES[@]}"
+install_packages "${BUILD_PACKAGES[@]}" catch2 "${LINT_PACKAGES[@]}"
 check clang-format '\.[ch]pp$' clang-format-19 --dry-run -Werror
 check shellcheck '\.sh$|^\.ci/run$' shellcheck --external-sources
 check flake8 '\.py$' "$PYTHON" -m flake8

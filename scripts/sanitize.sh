@@ -4,7 +4,7 @@ set -euo pipefail
 # shellcheck source=scripts/setup.sh
 source "$(dirname "$0")/setup.sh"
 
-install_packages "${BUILD_PACKAGES[@]}" catch2 librapidcheck-dev
+install_packages "${BUILD_PACKAGES[@]}" catch2
 configure "$BUILD/asan" -DCMAKE_BUILD_TYPE=Debug -DRDMAWATCH_TESTS=ON -DRDMAWATCH_SANITIZE=address,undefined \
   ${RDMAWATCH_WERROR:+"-DRDMAWATCH_WERROR=$RDMAWATCH_WERROR"}
 compile "$BUILD/asan" unit_tests

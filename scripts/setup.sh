@@ -10,12 +10,12 @@ PATH=$PATH:/usr/sbin:/sbin
 
 BUILD_PACKAGES=(
   build-essential cmake ninja-build ccache pkg-config
-  libboost-dev libssl-dev libcrypt-dev prometheus-cpp-dev libcivetweb-dev libcurl4-openssl-dev libibverbs-dev libmnl-dev
+  libboost-dev libssl-dev libcrypt-dev prometheus-cpp-dev libibverbs-dev libmnl-dev
   libyaml-cpp-dev libspdlog-dev libfmt-dev libcli11-dev nlohmann-json3-dev libsqlite3-dev zlib1g-dev libsystemd-dev
 )
 # Only libraries and plain commands belong here. Services and kernels go in fetch-lab.sh.
 TEST_PACKAGES=(
-  catch2 librapidcheck-dev python3-pytest python3-yaml openssl
+  catch2 python3-pytest python3-yaml openssl
   qemu-system-x86 kmod cpio xz-utils iproute2 ethtool perftest ibverbs-providers ibverbs-utils infiniband-diags
   systemd # for systemd-analyze; without systemd-sysv it does not become the init
   gcc-12 libelf1 # for the test driver: Debian's kernel headers ask for the compiler by this name

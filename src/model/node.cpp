@@ -335,13 +335,6 @@ const Device* Node::find(const DeviceId& id) const {
   return found != devices_.end() && found->second.watched() ? &found->second : nullptr;
 }
 
-const Port* Node::find_port(const UnitId& unit) const {
-  const Device* device = find(unit.device);
-  if (device == nullptr || !unit.port) return nullptr;
-  const auto found = device->ports.find(*unit.port);
-  return found == device->ports.end() ? nullptr : &found->second;
-}
-
 bool Node::ready(MonoTime now) const {
   return listed_ && std::ranges::all_of(watched_, [&](const Device* device) {
            // Nothing else is read before the inventory, so its delay or failure stands for all.

@@ -32,6 +32,7 @@ TEST_CASE("a bad config gets file, line and cause", "[daemon]") {
              ContainsSubstring("f.yaml:2: a second YAML document"));
   CHECK_THAT(refusal("rules: {RdmaEcnMarking: {warning: -1}}"),
              ContainsSubstring("rules.RdmaEcnMarking.warning"));
+  CHECK_THAT(refusal("boot_grace:\u00a01m"), ContainsSubstring("non-breaking space"));
   CHECK_THAT(refusal("overrides: [{rules: {}}]"), ContainsSubstring("'match' is missing"));
   CHECK_THAT(refusal("listen: " + std::string(5000, '[')), ContainsSubstring("f.yaml:1:"));
 }

@@ -88,7 +88,7 @@ class Node {
   // The watched ones, in natural order of name.
   const std::vector<const Device*>& devices() const { return watched_; }
   const Device* find(const DeviceId& id) const;
-  const Port* find_port(const UnitId& unit) const;
+
   // Whether every first reading is in or overdue.
   bool ready(MonoTime now) const;
 

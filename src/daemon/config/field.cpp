@@ -64,7 +64,12 @@ Status Field::parse(const std::string& text, const std::string& file_name,
     }
     return at(line, cause);
   } catch (const Invalid& failure) {
-    return Error{printable(file_name + ":" + failure.what())};
+    // It looks like a space, and comes with text copied from a web page.
+    const bool has_odd_space = text.find("\u00a0") != std::string::npos;
+    return Error{printable(file_name + ":" + failure.what()) +
+                 (has_odd_space
+                      ? " (the file holds a non-breaking space, which YAML does not take for a space)"
+                      : "")};
   }
 }
 

@@ -38,7 +38,8 @@ add_executable(rdmawatch src/main.cpp)
 target_link_libraries(rdmawatch PRIVATE cli)
 
 install(TARGETS rdmawatch)
-install(DIRECTORY config/ DESTINATION ${CMAKE_INSTALL_DATADIR}/rdmawatch)
+install(DIRECTORY config/ packaging/slurm packaging/node-problem-detector
+        DESTINATION ${CMAKE_INSTALL_DATADIR}/rdmawatch USE_SOURCE_PERMISSIONS)
 install(FILES systemd/rdmawatch.service DESTINATION lib/systemd/system)
 install(DIRECTORY systemd/drop-ins DESTINATION ${CMAKE_INSTALL_DATADIR}/rdmawatch/systemd)
 install(DIRECTORY dashboards/json DESTINATION ${CMAKE_INSTALL_DATADIR}/rdmawatch/dashboards)

@@ -46,6 +46,7 @@ bool lives_on_in(const DeviceId& id, const AcceptedDevice& gone, const Device& p
 
 std::vector<PortInfo> AcceptedDevice::port_infos() const {
   std::vector<PortInfo> infos;
+  infos.reserve(ports.size());
   for (const auto& [number, port] : ports) infos.push_back(port.info);
   return infos;
 }

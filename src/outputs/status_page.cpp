@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "rdmawatch/base/text.hpp"
 #include "rdmawatch/base/version.hpp"
@@ -187,9 +188,9 @@ std::string render_status_page(const Monitor& monitor, const std::vector<Event>&
   page += port_sections(monitor, now.mono);
 
   Html events;
-  for (auto event = timeline.rbegin(); event != timeline.rend(); ++event) {
-    events += row({format_time(event->at), unit_name(event->device, event->unit.port),
-                   element("span", event->message, event->worrying ? "" : "faint")});
+  for (const Event& event : std::views::reverse(timeline)) {
+    events += row({format_time(event.at), unit_name(event.device, event.unit.port),
+                   element("span", event.message, event.worrying ? "" : "faint")});
   }
   page += table_section("Timeline", {"Time", "Port", "Event"}, events, "No events.");
   Html footer = fmt::format("rdmawatch {}, at {}. ", version(), format_time(now.wall));

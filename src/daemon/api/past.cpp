@@ -118,7 +118,8 @@ void events(const Call& call) {
   for (const Device* device : call.watch.monitor().node().devices()) {
     if (which.matches_device(device->entry)) query.devices.push_back(device->id);
   }
-  if (const auto kind = call.text("kind"); kind && !(query.kind = parse_event_kind(*kind))) {
+  query.kind = parse_event_kind(call.text("kind").value_or(""));
+  if (call.text("kind") && !query.kind) {
     throw Call::Refused(
         "the kinds are device, link, inventory, reset, source, alert, transport, driver, operator and "
         "daemon");

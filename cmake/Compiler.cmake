@@ -34,5 +34,6 @@ if(RDMAWATCH_WERROR)
 endif()
 if(RDMAWATCH_SANITIZE)
   add_compile_options(-fsanitize=${RDMAWATCH_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
-  add_link_options(-fsanitize=${RDMAWATCH_SANITIZE})
+  # A sanitizer defines crypt_r itself, so the linker would drop the libcrypt that it then calls.
+  add_link_options(-fsanitize=${RDMAWATCH_SANITIZE} -Wl,--no-as-needed)
 endif()

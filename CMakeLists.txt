@@ -37,15 +37,7 @@ set_source_files_properties(src/base/version.cpp PROPERTIES COMPILE_DEFINITIONS 
 add_executable(rdmawatch src/main.cpp)
 target_link_libraries(rdmawatch PRIVATE cli)
 
-install(TARGETS rdmawatch)
-install(DIRECTORY config/ packaging/slurm packaging/node-problem-detector
-        DESTINATION ${CMAKE_INSTALL_DATADIR}/rdmawatch USE_SOURCE_PERMISSIONS)
-install(FILES systemd/rdmawatch.service DESTINATION lib/systemd/system)
-install(DIRECTORY systemd/drop-ins DESTINATION ${CMAKE_INSTALL_DATADIR}/rdmawatch/systemd)
-install(DIRECTORY dashboards/json DESTINATION ${CMAKE_INSTALL_DATADIR}/rdmawatch/dashboards)
-install(FILES dashboards/provisioning.yml DESTINATION ${CMAKE_INSTALL_DATADIR}/rdmawatch/dashboards)
-install(FILES README.md LICENSE TYPE DOC)
-install(DIRECTORY docs TYPE DOC)
+include(cmake/Install.cmake)
 
 if(RDMAWATCH_TESTS)
   enable_testing()

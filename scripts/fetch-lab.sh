@@ -52,9 +52,25 @@ unpack_kernel() {
   unpack "headers-$release" "linux-headers-$release"
 }
 
+# Debian has no Helm.
+fetch_helm() {
+  [[ ! -x $LAB/helm/bin/helm ]] && ! command -v helm >/dev/null || return 0
+  if command -v micromamba >/dev/null; then
+    say "fetching Helm into build/lab/helm"
+    micromamba create --quiet --yes --prefix "$LAB/helm" --override-channels --channel conda-forge kubernetes-helm >&2
+  else
+    say "there is neither helm nor micromamba to fetch it with; the chart's tests will be skipped"
+  fi
+}
+
+fetch_helm
 unpack prometheus prometheus
 unpack alertmanager prometheus-alertmanager
 unpack node-exporter prometheus-node-exporter
+# An installed OpenSM would start managing any InfiniBand subnet that this machine is on.
+unpack opensm opensm
+unpack ibsim ibsim-utils
+unpack umad2sim libumad2sim0
 if [[ $(dpkg --print-architecture) == amd64 ]]; then
   # Installing busybox-static would replace the busybox in this machine's own initramfs.
   unpack busybox busybox-static

@@ -17,7 +17,9 @@ BUILD_PACKAGES=(
 TEST_PACKAGES=(
   catch2 python3-pytest python3-yaml openssl
   qemu-system-x86 kmod cpio xz-utils iproute2 ethtool perftest ibverbs-providers ibverbs-utils infiniband-diags
+  libopensm9 libosmcomp5 libosmvendor5 libwrap0 # for the unpacked OpenSM
   systemd # for systemd-analyze; without systemd-sysv it does not become the init
+  lintian rpm zsh fish chromium # for the packages, their completions and the status page
   gcc-12 libelf1 # for the test driver: Debian's kernel headers ask for the compiler by this name
 )
 LINT_PACKAGES=(clang-19 clang-format-19 clang-tidy-19 shellcheck python3-flake8 python3-mypy)

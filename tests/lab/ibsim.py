@@ -1,0 +1,135 @@
+"""A simulated InfiniBand subnet: ibsim, real OpenSMs, and commands that run on one of its hosts."""
+
+import os
+import re
+import signal
+import subprocess
+import uuid
+from collections.abc import Sequence
+from pathlib import Path
+
+from lab import tools
+from lab.host import Host
+from lab.machine import Result
+from lab.topology import Topology
+from lab.wait import wait_until
+
+PROMPT = b"sim> "
+
+
+class Subnet:
+    """Runs until `close`. A node is named as in the topology; a client runs on the first adapter by default.
+
+    The simulator takes ten clients at a time, and one that was killed keeps its place.
+    """
+
+    def __init__(self, topology: Topology | Path) -> None:
+        simulator = tools.unpacked("ibsim/usr/bin/ibsim")
+        self._library = next(tools.unpacked("umad2sim/usr/lib").rglob("libumad2sim.so"))
+        self._socket = f"rdmawatch-{uuid.uuid4().hex}"
+        self.host = Host()
+        self._folder = self.host.scratch()
+        text = topology.read_text(errors="surrogateescape") if isinstance(topology, Path) else topology.text()
+        self._first_adapter = re.findall(r'^Ca\s+\d+ "([^"]*)"', text, re.M)[0]
+        file = self._folder / "topology"
+        file.write_text(text, errors="surrogateescape")
+        self._log = self._folder / "ibsim.log"
+        with open(self._log, "wb") as log:
+            self._simulator = subprocess.Popen(
+                [simulator, "-s", *capacity(text), file], stdin=subprocess.PIPE, stdout=log, stderr=log, bufsize=0,
+                env={**os.environ, "IBSIM_SOCKNAME": self._socket})
+        try:
+            self._wait_for_prompt(0)
+        except BaseException:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        # Clients first: they hang if the simulator goes before them.
+        self.host.close()
+        self._simulator.kill()
+        self._simulator.communicate()
+
+    def console(self, *commands: str) -> None:
+        """Each command has taken effect when this returns."""
+        assert self._simulator.stdin
+        for command in commands:
+            offset = self._log.stat().st_size
+            self._simulator.stdin.write(command.encode() + b"\n")
+            answer = self._wait_for_prompt(offset)
+            assert not re.search(r"^# .*(not found|bad |unknown|invalid)", answer, re.M | re.I), f"{command}: {answer}"
+
+    def set_counters(self, node: str, port: int, attribute: str = "PortCounters", **values: int) -> None:
+        self.console(*(f'PerformanceSet "{node}"[{port}] {attribute}.{key}={value}' for key, value in values.items()))
+
+    def launcher(self, node: str | None = None) -> list[str]:
+        """What goes before a command to put it on that node. The library keeps a fake sysfs in the working folder."""
+        return ["env", f"--chdir={self._folder}", f"LD_PRELOAD={self._library}", f"IBSIM_SOCKNAME={self._socket}",
+                f"SIM_HOST={node or self._first_adapter}"]
+
+    def tool(self, name: str, *args: object, on: str | None = None, check: bool = True) -> Result:
+        """Runs a command of infiniband-diags."""
+        return self.host.run([*self.launcher(on), tools.installed(name), *args], check=check)
+
+    def fabric(self, *args: object, on: str | None = None, check: bool = True) -> Result:
+        """Runs `rdmawatch fabric`."""
+        return self.host.run([*self.launcher(on), self.host.rdmawatch, "fabric", *args], check=check)
+
+    def start_manager(self, *args: object, on: str | None = None, settings: Sequence[str] = (),
+                      until: str = "SUBNET UP") -> "Manager":
+        return Manager(self, args, on, settings, until)
+
+    def _wait_for_prompt(self, offset: int) -> str:
+        def answer() -> bytes:
+            status = self._simulator.poll()
+            with open(self._log, "rb") as log:
+                log.seek(offset)
+                output = log.read()
+            assert status is None, f"ibsim exited with status {status}: {output[-2000:]!r}"
+            return output if PROMPT in output else b""
+
+        return wait_until(answer, "ibsim's prompt", timeout=120, pause=0.002).decode(errors="replace")
+
+
+class Manager:
+    """An OpenSM that keeps the topology's LIDs and sweeps only when told to or on a trap, so that faults last.
+
+    `settings` are lines of its config file.
+    """
+
+    def __init__(self, subnet: Subnet, args: Sequence[object], node: str | None, settings: Sequence[str],
+                 until: str) -> None:
+        folder = subnet.host.scratch()
+        self._log = folder / "opensm.log"
+        self._log.touch()
+        subnet.host.write(folder / "opensm.conf", "".join(f"{line}\n" for line in ["force_log_flush TRUE", *settings]))
+        self.process = subnet.host.start([
+            *subnet.launcher(node), f"OSM_TMP_DIR={folder}", f"OSM_CACHE_DIR={folder}",
+            tools.unpacked("opensm/usr/sbin/opensm"), "--config", folder / "opensm.conf", "--log_file", self._log,
+            "--sweep", "0", *args])
+        self.wait_for_log(until)
+
+    def log(self) -> str:
+        return self._log.read_text(errors="replace")
+
+    def wait_for_log(self, text: str, count: int = 1) -> None:
+        def logged() -> bool:
+            assert self.process.poll() is None, f"OpenSM exited: {self.process.output()}{self.log()[-2000:]}"
+            return self.log().count(text) >= count
+
+        wait_until(logged, f"OpenSM to log {text!r}", timeout=180, pause=0.01)
+
+    def sweep(self) -> None:
+        sweeps = self.log().count("SUBNET UP")
+        self.process.signal(signal.SIGHUP)
+        self.wait_for_log("SUBNET UP", sweeps + 1)
+
+    def kill(self) -> None:
+        self.process.kill()
+
+
+def capacity(topology: str) -> list[str]:
+    """The simulator's options for tables of the right size: it clears them all at its start."""
+    nodes = re.findall(r"^(Switch|Ca|Hca|Rt)\s+(\d+)", topology, re.M)
+    switches, ports = sum(kind == "Switch" for kind, _ in nodes), sum(int(count) + 1 for _, count in nodes)
+    return ["-N", str(len(nodes) + 1), "-S", str(switches + 1), "-P", str(ports + 1)]

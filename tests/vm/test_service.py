@@ -1,47 +1,72 @@
-"""The shipped unit under a real systemd, which is the first process of a PID namespace in a guest of its own."""
+"""The .deb under a real systemd, which is the first process of a PID namespace in a guest of its own.
+
+The tests follow one installation through its life, and so depend on their order.
+"""
 
 import contextlib
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from lab import tools
+from lab.driver import Driver
 from lab.exposition import Exposition
 from lab.host import Host
+from lab.packages import build_packages
 from lab.soft_roce import SoftRoce
 from lab.vm import Guest
 from lab.wait import wait_until
 
 PORT = 19879
-CONFIG = f"""
-listen: 127.0.0.1:{PORT}
-sources: {{verbs_events: true, kernel_log: true}}
-intervals: {{counters: 1s}}
-"""
+CONFIG_PATH = "/etc/rdmawatch/rdmawatch.yaml"
+CONFIG = f"listen: 127.0.0.1:{PORT}\nintervals: {{counters: 1s}}\n"
+EDITED_CONFIG = CONFIG + "sources: {verbs_events: true, kernel_log: true}\ncompat: [node_exporter]\n"
 # The test waits for neither the host's own units nor the full watchdog time.
 LAB_UNITS = {
     "lab.target": "[Unit]\nDefaultDependencies=no\nWants=systemd-journald.service\n",
-    "rdmawatch.service.d/lab.conf": "[Unit]\nDefaultDependencies=no\n[Service]\nWatchdogSec=15\nTimeoutAbortSec=1\n",
+    "rdmawatch.service.d/lab.conf": "[Unit]\nDefaultDependencies=no\n[Service]\nWatchdogSec=10\nTimeoutAbortSec=1\n",
     "systemd-tmpfiles-setup.service": "",
 }
+# dpkg gets a database of its own, with only the host's libraries: the whole one is slow to read under emulation.
+DATABASE = "var/lib/lab-dpkg"
+STANZA = "".join(f"{field}: ${{{field}}}\n" for field in (
+    "Package", "Status", "Version", "Architecture", "Provides")) + "Maintainer: lab\nDescription: lab\n\n"
+
+
+def libraries(host):
+    stanzas = host.run(["dpkg-query", "--show", "--showformat", STANZA, "lib*", "zlib*"]).text.split("\n\n")
+    return "".join(stanza.replace("Provides: \n", "") + "\n\n" for stanza in stanzas if "ok installed" in stanza)
 
 
 class System:
-    def __init__(self, guest):
+    def __init__(self, host, guest):
         self.guest, layer = guest, guest.scratch()
+        guest.modprobe("overlay", "ib_uverbs")
+        self.roce = SoftRoce(guest)
+        self.card = Driver(guest).add("ib0", link_layer="InfiniBand", pma={"symbol_error": 5})
         self._upper = layer / "upper"
-        self.put("etc/rdmawatch/rdmawatch.yaml", CONFIG)
+        # The packaged config would listen on every address.
+        self.put(CONFIG_PATH[1:], CONFIG)
         self.put("etc/machine-id", "1" * 32 + "\n")
-        units = LAB_UNITS | {"rdmawatch.service": (tools.ROOT / "systemd/rdmawatch.service").read_text()}
-        units |= {f"rdmawatch.service.d/{path.name}": path.read_text()
-                  for path in (tools.ROOT / "systemd/drop-ins").iterdir()}
-        for name, text in units.items():
+        for name, text in LAB_UNITS.items():
             self.put(f"etc/systemd/system/{name}", text)
-        guest.run(["install", "-D", guest.rdmawatch, self._upper / "usr/bin/rdmawatch"])
+        self.put(f"{DATABASE}/status", libraries(host))
+        self.put(f"{DATABASE}/info/format", "1\n")
+        # A host that is itself a container forbids starting services.
+        self.put("usr/sbin/policy-rc.d", "#!/bin/sh\n")
+        guest.run(f"cd {self._upper}; chmod 755 usr/sbin/policy-rc.d; mkdir {DATABASE}/updates")
         boot = guest.copy_in(tools.ROOT / "tests/lab/guest/boot-systemd.sh")
         parent = guest.start(["unshare", "--pid", "--mount", "--cgroup", "--fork", boot, layer])
         self._pid = wait_until(lambda: guest.read(f"/proc/{parent.pid}/task/{parent.pid}/children").strip(), "a child")
         wait_until(lambda: self.run("systemctl", "is-active", "lab.target", check=False).status == 0, "systemd", 180)
+
+    def install(self, package):
+        self.guest.run(["cp", self.guest.copy_in(package), f"/proc/{self._pid.decode()}/root/tmp/package.deb"])
+        self.run("dpkg", f"--admindir=/{DATABASE}", "--force-confold", "--install", "/tmp/package.deb")
+
+    def configure(self, text):
+        self.run("sh", "-c", f'printf %s "$1" >{CONFIG_PATH}', "sh", text)
 
     def put(self, path, text):
         self.guest.run(["mkdir", "-p", (self._upper / path).parent])
@@ -63,35 +88,42 @@ class System:
 
 @pytest.fixture(scope="module")
 def system():
-    with contextlib.closing(Host()) as host:
-        guest = Guest(host, "6.1")
-        guest.modprobe("overlay", "ib_uverbs")
-        SoftRoce(guest)
-        system = System(guest)
-        started = system.run("systemctl", "start", "rdmawatch", check=False)
-        assert started.status == 0, system.run("journalctl", "--no-pager").text
+    with contextlib.closing(Host()) as host, ThreadPoolExecutor(1) as builder:
+        first, upgrade = (builder.submit(build_packages, host, "deb", release=release) for release in (1, 2))
+        system = System(host, Guest(host, "6.1"))
+        system.upgrade = upgrade.result()[".deb"]
+        system.install(first.result()[".deb"])
+        assert system.property("ActiveState") == "active", system.run("journalctl", "--no-pager").text
         yield system
 
 
-def test_the_hardened_service_reads_the_kernel_with_what_its_drop_ins_grant(system):
-    wait_until(lambda: system.scrape().value("port_transmit_packets_total", device="rxe0") is not None, "counters")
+def wait_for_value(system, metric, value, **labels):
+    wait_until(lambda: system.scrape().value(metric, **labels) == value, f"{metric}{labels} to be {value}")
+
+
+def test_the_package_starts_only_the_hardened_service_which_reads_the_kernel(system):
+    units = system.run("systemctl", "list-unit-files", "--no-legend", "--state=enabled", "rdmawatch*").text
+    assert [line.split()[0] for line in units.splitlines()] == ["rdmawatch.service"]
+    assert "path=/usr/bin/rdmawatch " in system.property("ExecStart")
     status = system.run("cat", f"/proc/{system.property('MainPID')}/status").text
-    assert "Uid:\t0\t" not in status and "CapEff:\t0000000400001000" in status
+    assert "Uid:\t0\t" not in status and "CapEff:\t0000000000000000" in status and "Seccomp:\t2" in status
+    wait_until(lambda: system.guest.get(PORT, "/-/ready").status == 200, "the daemon to be ready")
+
+    wait_for_value(system, "port_symbol_errors_total", 5, device="ib0")
+    system.roce.write_traffic(messages=20)
+    wait_until(lambda: (system.scrape().value("port_transmit_packets_total", device="rxe0") or 0) >= 20, "the traffic")
     assert system.scrape().value("source_up", source="ethtool", device="rxe0") == 1
-    wait_until(lambda: system.scrape().value("resources", device="rxe0", resource="ctx") == 1, "an open device")
-    system.guest.write("/dev/kmsg", "rxe0: unrecoverable hardware error\n")
-    wait_until(lambda: system.scrape().alerts("RdmaDriverFault"), "the kernel's message")
     assert json.loads(system.run("rdmawatch", "check", "--json", check=False).text)["source"] == "daemon"
 
 
-def test_a_reload_reports_a_bad_config(system):
-    def reload_with(text):
-        system.run("sh", "-c", 'printf %s "$1" >/etc/rdmawatch/rdmawatch.yaml', "sh", text)
-        return system.run("systemctl", "reload", "rdmawatch", check=False).status
-
+def test_a_reload_reports_a_bad_config_and_takes_a_good_one(system):
     before = system.property("MainPID")
-    assert reload_with("intervls: {}") != 0
-    assert reload_with(CONFIG) == 0
+    system.configure("intervls: {}")
+    assert system.run("systemctl", "reload", "rdmawatch", check=False).status != 0
+    assert b"node_infiniband_" not in system.scrape().data
+    system.configure(EDITED_CONFIG)
+    system.run("systemctl", "reload", "rdmawatch")
+    wait_until(lambda: b"node_infiniband_" in system.scrape().data, "the new setting")
     assert system.property("MainPID") == before
 
 
@@ -101,3 +133,27 @@ def test_it_is_restarted_after_a_kill_and_after_a_stall_and_keeps_its_baseline(s
         system.run("sh", "-c", f"kill -{signal} {system.property('MainPID')}")
         system.wait_for_restart(count)
         assert system.scrape().value("baseline_timestamp_seconds", baseline="kept") is not None
+
+
+def test_an_upgrade_restarts_it_and_keeps_the_config_and_the_baseline(system):
+    system.card.port().set_pma({"symbol_error": 12})
+    saved = system.scrape().value("baseline_timestamp_seconds", baseline="kept")
+    before = system.property("MainPID")
+    # The upgrade's restart brings these in for the next test.
+    system.run("sh", "-ec", "cd /usr/share/rdmawatch/systemd/drop-ins;"
+               "cp optics.conf kernel-log.conf verbs-events.conf /etc/systemd/system/rdmawatch.service.d")
+    system.install(system.upgrade)
+    after = system.property("MainPID")
+    assert after not in (before, "0")
+    assert system.run("readlink", f"/proc/{after}/exe").text == "/usr/bin/rdmawatch\n"
+    assert system.run("cat", CONFIG_PATH).text == EDITED_CONFIG
+    assert saved and system.scrape().value("baseline_timestamp_seconds", baseline="kept") == saved
+    wait_for_value(system, "baseline_delta", 7, device="ib0", counter="port_symbol_errors")
+
+
+def test_the_drop_ins_grant_what_their_sources_need(system):
+    status = system.run("cat", f"/proc/{system.property('MainPID')}/status").text
+    assert "Uid:\t0\t" not in status and "CapEff:\t0000000400001000" in status
+    wait_for_value(system, "resources", 1, device="rxe0", resource="ctx")
+    system.guest.write("/dev/kmsg", "rxe0: unrecoverable hardware error\n")
+    wait_until(lambda: system.scrape().alerts("RdmaDriverFault"), "the kernel's message")

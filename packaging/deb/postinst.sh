@@ -1,0 +1,16 @@
+#!/bin/sh
+set -e
+case $1 in configure | abort-upgrade | abort-deconfigure | abort-remove) ;; *) exit 0 ;; esac
+
+# Only the node's own service is enabled, and it stays off once the admin has disabled it.
+if deb-systemd-helper --quiet was-enabled rdmawatch.service; then
+  deb-systemd-helper enable rdmawatch.service >/dev/null || true
+else
+  deb-systemd-helper update-state rdmawatch.service >/dev/null || true
+fi
+
+if [ -z "${DPKG_ROOT-}" ] && [ -d /run/systemd/system ]; then
+  systemctl --system daemon-reload || true
+  # This passes over a unit that is neither enabled nor running.
+  deb-systemd-invoke restart @UNITS@ >/dev/null || true
+fi

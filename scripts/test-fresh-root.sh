@@ -1,9 +1,10 @@
 #!/usr/bin/env bash
 # Tries rdmawatch in a minimal Debian root under build/roots/, where nothing on this machine can help it along.
 # Usage, as root: scripts/test-fresh-root.sh MODE
-#   deb FILE   Debian 12: the package alone serves the demo, and only a purge deletes its config and state
-#   clone      Debian 12: the README's two commands work in a clone of HEAD, for a user with sudo
-#   debian13   Debian 13: HEAD builds and passes its unit tests
+#   deb FILE        Debian 12: the package alone serves the demo, and only a purge deletes its config and state
+#   container FILE  Debian 12: Buildah makes the image of that .deb, with a minimal root as its base, and runs the demo
+#   clone           Debian 12: the README's two commands work in a clone of HEAD, for a user with sudo
+#   debian13        Debian 13: HEAD builds and passes its unit tests
 # The last two keep their root, with its packages and its build. Delete it to start afresh.
 set -euo pipefail
 # shellcheck source=scripts/setup.sh
@@ -41,7 +42,7 @@ inside() {
   unshare --mount --pid --fork --kill-child sh -ec "$enter" "$root" \
     setpriv --reuid="$1" --regid="$1" --init-groups --reset-env \
     env CMAKE_BUILD_PARALLEL_LEVEL="${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" \
-    bash -euo pipefail -c "$(declare -f serves_demo "$2"); cd; $2" </dev/null
+    bash -euo pipefail -c "$(declare -f apt_install serves_demo "$2"); cd; $2" </dev/null
 }
 
 # serves_demo COMMAND...: the command must come to listen, raise the demo's alert, and end cleanly on SIGTERM.
@@ -64,10 +65,12 @@ serves_demo() {
   wait "$daemon"
 }
 
-install_deb() {
+apt_install() {
   apt-get -qq update
-  DEBIAN_FRONTEND=noninteractive apt-get -qq install --no-install-recommends /tmp/rdmawatch.deb >/dev/null
+  DEBIAN_FRONTEND=noninteractive apt-get -qq install --no-install-recommends "$@" >/dev/null
 }
+
+install_deb() { apt_install /tmp/packages/*.deb; }
 
 run_deb() { serves_demo rdmawatch serve --demo --listen 127.0.0.1:0; }
 
@@ -82,11 +85,21 @@ purge_deb() {
   done
 }
 
+run_container() {
+  apt_install buildah
+  export BUILDAH_ISOLATION=chroot STORAGE_DRIVER=vfs
+  buildah from --name base scratch
+  buildah add --quiet base /tmp/base.tar /
+  buildah commit --quiet base base
+  buildah build --quiet --pull-never --build-arg BASE=base -f /tmp/Containerfile -t rdmawatch /tmp/packages
+  buildah from --pull-never --name demo rdmawatch
+  buildah run demo bash -euo pipefail -c "$(declare -f serves_demo)
+    ((EUID != 0))
+    serves_demo rdmawatch serve --demo --listen 127.0.0.1:0"
+}
+
 add_user() {
-  if ! command -v sudo >/dev/null; then
-    apt-get -qq update
-    DEBIAN_FRONTEND=noninteractive apt-get -qq install --no-install-recommends git sudo >/dev/null
-  fi
+  command -v sudo >/dev/null || apt_install git sudo
   id user &>/dev/null || useradd --create-home --user-group user
   echo 'user ALL=(ALL) NOPASSWD: ALL' >/etc/sudoers.d/user
 }
@@ -116,6 +129,13 @@ unit_tests() {
     ctest --test-dir "$BUILD" --output-on-failure --no-tests=error'
 }
 
+root_with_package() {
+  [[ -f $1 ]] || die "no such file: $1"
+  rm -rf "$root"
+  make_root bookworm
+  install -D -m 644 "$1" "$root/tmp/packages/rdmawatch_under-test.deb"
+}
+
 clone_into() {
   make_root "$1"
   inside root add_user
@@ -124,20 +144,24 @@ clone_into() {
 }
 
 main() {
-  case "${1-}:$#" in deb:2 | clone:1 | debian13:1) ;; *) die "usage: $0 deb FILE | clone | debian13" ;; esac
+  [[ ${1-}:$# =~ ^((deb|container):2|(clone|debian13):1)$ ]] ||
+    die "usage: scripts/test-fresh-root.sh deb FILE | container FILE | clone | debian13"
   ((EUID == 0)) || die "making and entering a root needs root"
   install_packages mmdebstrap git
   mkdir -p "$ROOTS"
   root=$ROOTS/$1
   case $1 in
     deb)
-      [[ -f $2 ]] || die "no such file: $2"
-      rm -rf "$root"
-      stage "root" make_root bookworm
-      install -m 644 "$2" "$root/tmp/rdmawatch.deb"
+      stage "root" root_with_package "$2"
       stage "install" inside root install_deb
       stage "serve --demo" inside root run_deb
       stage "remove and purge" inside root purge_deb
+      ;;
+    container)
+      stage "root" root_with_package "$2"
+      cp "$ROOT/packaging/Containerfile" "$root/tmp"
+      cp "$ROOTS/bookworm.tar" "$root/tmp/base.tar"
+      stage "image" inside root run_container
       ;;
     clone)
       stage "root" clone_into bookworm

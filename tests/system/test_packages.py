@@ -52,6 +52,8 @@ def test_each_has_every_file_and_names_its_own_binary(host, unpacked, suffix, pr
     assert len([*tree.glob("share/man/man1/rdmawatch.1.gz"), *tree.glob("share/*/*completions*/*rdmawatch*"),
                 *tree.glob("share/zsh/site-functions/_rdmawatch")]) == 4
     host.run([tree / "bin/rdmawatch", "config", "check", tree / "share/rdmawatch/rdmawatch.yaml"])
+    host.run([tools.unpacked("prometheus/usr/bin/promtool"), "check", "config",
+              tree / "share/rdmawatch/prometheus/prometheus.yml"])
 
     units = "".join(path.read_text() for path in [*tree.rglob("*.service"), *tree.rglob("*.conf")])
     monitor = json.loads((tree / "share/rdmawatch/node-problem-detector/rdmawatch.json").read_text())
@@ -105,7 +107,7 @@ def fish_offers(share, line, folder):
 def zsh_offers(share, line, folder):
     """Zsh completes only at a terminal. The key is bound to insert all matches, and the command prints them."""
     (folder.parent / ".zshrc").write_text(f"""
-        fpath=({share}/zsh/vendor-completions $fpath); autoload compinit; compinit -uD
+        fpath=({share}/zsh/vendor-completions $fpath); autoload compinit; compinit -u -d {share}/../../zcompdump
         zle -C all complete-word _generic; bindkey '^I' all; zstyle ':completion:all:*' completer _all_matches _complete
         zstyle ':completion:all:*' insert true
         rdmawatch() {{ print -r -- "<<$*>>" }}; PS1=ready:""")

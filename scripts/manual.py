@@ -118,7 +118,7 @@ def man_entries(command: Command) -> Iterator[str]:
 
 def man_page(top: Command, version: str) -> Iterator[str]:
     date = time.strftime("%Y-%m-%d", time.gmtime(float(os.environ.get("SOURCE_DATE_EPOCH", time.time()))))
-    yield from (f'.TH RDMAWATCH 1 {date} "{version}"', ".nh", ".ad l")
+    yield from (f'.TH RDMAWATCH 1 {date} "{version}"', ".nr HY 0", ".nh", ".ad l")
     yield from (".SH NAME", r"rdmawatch \- InfiniBand and RoCE port monitor", ".SH SYNOPSIS", roff(top.usage))
     yield from (".SH DESCRIPTION", roff(top.summary), *man_entries(top), ".SH COMMANDS")
     for command in list(top.walk())[1:]:

@@ -1,3 +1,13 @@
+# Most of a file's time in the compiler and the linter goes to library headers, so files are built in batches.
+# A name that is private to a file must therefore be unique in its room.
+function(rdmawatch_batch target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${RDMAWATCH_UNITY} UNITY_BUILD_BATCH_SIZE 16)
+  if(NOT RDMAWATCH_UNITY)
+    target_precompile_headers(${target} PRIVATE <algorithm> <chrono> <filesystem> <functional> <map> <memory>
+                              <optional> <set> <string> <variant> <vector> <fmt/format.h> ${ARGN})
+  endif()
+endfunction()
+
 # A room is a library built from src/<room>/. It links only the rooms and libraries named here.
 function(rdmawatch_room name)
   cmake_parse_arguments(ROOM "" "" "USES;PRIVATE" ${ARGN})
@@ -5,8 +15,5 @@ function(rdmawatch_room name)
   add_library(${name} STATIC ${files})
   target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR}/include)
   target_link_libraries(${name} PUBLIC ${ROOM_USES} PRIVATE ${ROOM_PRIVATE})
-  if(RDMAWATCH_PCH)
-    target_precompile_headers(${name} PRIVATE <algorithm> <chrono> <filesystem> <functional> <map> <memory>
-                              <optional> <set> <string> <variant> <vector> <fmt/format.h>)
-  endif()
+  rdmawatch_batch(${name})
 endfunction()

@@ -27,9 +27,12 @@ check() {
 }
 
 tidy() {
-  # clang-tidy cannot read GCC's precompiled headers, so it gets compile commands of its own.
-  configure "$BUILD/tidy" -DCMAKE_CXX_COMPILER=clang++-19 -DRDMAWATCH_PCH=OFF -DRDMAWATCH_TESTS=ON || return
-  printf '%s\0' "$@" | xargs -0 -n 1 -P 2 clang-tidy-19 -p "$BUILD/tidy" --quiet 2>&1 |
+  configure "$BUILD/tidy" -DCMAKE_CXX_COMPILER=clang++-19 -DRDMAWATCH_TESTS=ON || return
+  # A file is checked in the batch that it is compiled in, if it has one.
+  local file batches
+  mapfile -t batches < <(grep -oP '"file": "\K[^"]*/Unity/[^"]*' "$BUILD/tidy/compile_commands.json")
+  for file in "$@"; do grep -lF "\"$ROOT/$file\"" "${batches[@]}" || echo "$file"; done | sort -u |
+    xargs -d '\n' -n 1 -P 2 clang-tidy-19 -p "$BUILD/tidy" --config-file=.clang-tidy --quiet 2>&1 |
     sed -E '/^[0-9]+ warnings? generated\.$/d'
 }
 
@@ -40,7 +43,7 @@ install_packages "${BUILD_PACKAGES[@]}" catch2 "${LINT_PACKAGES[@]}"
 check clang-format '\.[ch]pp$' clang-format-19 --dry-run -Werror
 check shellcheck '\.sh$|^\.ci/run$' shellcheck --external-sources
 check flake8 '\.py$' "$PYTHON" -m flake8
-check mypy '^scripts/.*\.py$' "$PYTHON" -m mypy --strict
+check mypy '^(scripts|bench)/.*\.py$' env MYPYPATH=tests "$PYTHON" -m mypy --strict --follow-imports=silent
 check dashboards '^dashboards/|^scripts/dashboards\.sh$' dashboards
 check clang-tidy '^(src|tests/unit)/.*\.cpp$' tidy
 ((${#failed[@]} == 0)) || die "failed: ${failed[*]}"

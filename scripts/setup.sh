@@ -10,7 +10,7 @@ PATH=$PATH:/usr/sbin:/sbin
 
 BUILD_PACKAGES=(
   build-essential cmake ninja-build ccache pkg-config
-  libboost-dev libssl-dev libcrypt-dev prometheus-cpp-dev libibverbs-dev libmnl-dev
+  libboost-dev libssl-dev libcrypt-dev libibumad-dev librdmacm-dev libibverbs-dev libmnl-dev
   libyaml-cpp-dev libspdlog-dev libfmt-dev libcli11-dev nlohmann-json3-dev libsqlite3-dev zlib1g-dev libsystemd-dev
 )
 # Only libraries and plain commands belong here. Services and kernels go in fetch-lab.sh.

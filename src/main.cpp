@@ -1,5 +1,6 @@
 #include <cstdio>
 #include <cstdlib>
+#include <string_view>
 
 #include "rdmawatch/cli/run.hpp"
 
@@ -9,6 +10,8 @@ int main(int argc, char** argv) {
     std::perror("rdmawatch: cannot write the output");
     status = 1;
   }
+  // Libraries that stand in for the fabric clean up at exit.
+  if (argc > 1 && std::string_view(argv[1]) == "fabric") return status;
   // A worker may still be inside a read that hangs; static destructors must not run under it.
   std::_Exit(status);
 }

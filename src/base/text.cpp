@@ -56,6 +56,33 @@ std::string join(const std::vector<std::string>& parts, std::string_view separat
   return fmt::format("{}", fmt::join(parts, separator));
 }
 
+std::string join_some(std::vector<std::string> parts, std::size_t most) {
+  const std::size_t more = parts.size() - std::min(parts.size(), most);
+  parts.resize(parts.size() - more);
+  return join(parts, ", ") + (more > 0 ? " and " + std::to_string(more) + " more" : "");
+}
+
+Status read_lines(std::string_view text, const std::string& file_name,
+                  const std::function<Status(std::string_view)>& take) {
+  if (text.find('\0') != std::string_view::npos)
+    return Error{file_name + ": it is UTF-16 or binary; save it as UTF-8"};
+  for (std::size_t number = 1; !text.empty(); ++number) {
+    const std::size_t end = std::min(text.find_first_of("\r\n"), text.size());
+    std::string_view line = text.substr(0, end);
+    text.remove_prefix(std::min(text.size(), end + (text.substr(end).starts_with("\r\n") ? 2 : 1)));
+    // Files that were joined have a mark at each seam.
+    if (line.starts_with("\xef\xbb\xbf")) line.remove_prefix(3);
+    line = trim(line);
+    if (line.empty() || line.starts_with('#')) continue;
+    if (const Status taken = take(line); !taken) {
+      const bool odd_space = line.find("\u00a0") != std::string_view::npos;
+      return Error{file_name + ":" + std::to_string(number) + ": " + taken.error().message +
+                   (odd_space ? " (the line has a non-breaking space)" : "")};
+    }
+  }
+  return Done{};
+}
+
 std::optional<std::uint64_t> parse_unsigned(std::string_view text, int base) {
   std::uint64_t value = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), value, base);

@@ -85,9 +85,7 @@ class Check final : public ReportCommand {
 
   Exit status_of(const Json& report) const override {
     const Json& status = report["status"];
-    if (status == "unknown") return Exit::Unknown;
-    if (caller_ == Caller::Nagios)
-      return status == "critical" ? Exit::Critical : status == "warning" ? Exit::Warning : Exit::Success;
+    if (status == "unknown" || caller_ == Caller::Nagios) return nagios_status(status);
     return status == "critical" || (status == "warning" && fail_on_ == "warning") ? Exit::Failure
                                                                                   : Exit::Success;
   }

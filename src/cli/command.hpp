@@ -34,6 +34,8 @@ T require(Result<T> result, Exit status = Exit::Failure) {
 // A bare number means seconds, as it does to sleep and watch.
 Duration duration_flag(std::string_view flag, const std::string& text, Duration shortest, Duration longest);
 
+unsigned count_flag(std::string_view flag, const std::string& text, unsigned least, unsigned most);
+
 class Options;
 
 class Command {
@@ -79,5 +81,6 @@ void add_history(Options& root);
 void add_ack(Options& root);
 void add_top(Options& root);
 void add_baseline(Options& root);
+void add_fabric(Options& root);
 
 }  // namespace rdmawatch::cli

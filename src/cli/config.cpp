@@ -8,7 +8,7 @@ void declare_file(Options& options, ConfigFlags& flags) {
   declare_config_file(options, flags);
 }
 
-class Check final : public ReportCommand {
+class CheckConfig final : public ReportCommand {
   void declare_own(Options& options) override { declare_file(options, flags_); }
 
   Json report() override {
@@ -62,7 +62,7 @@ void add_config(Options& root) {
   Options config =
       root.group("config", "Check or show the configuration", "rdmawatch config check rdmawatch.yaml");
   config.command("check", "Say whether a config file is valid", "rdmawatch config check rdmawatch.yaml",
-                 std::make_unique<Check>());
+                 std::make_unique<CheckConfig>());
   config.command("print", "Show every setting in effect, defaults included",
                  "rdmawatch config print > rdmawatch.yaml", std::make_unique<Print>());
   config.command("reload", "Have the daemon read its config again, and say whether it took it",

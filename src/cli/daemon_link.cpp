@@ -64,8 +64,8 @@ Result<http::Response> DaemonLink::ask_daemon(const http::Request& request, Dura
 
 http::Response DaemonLink::ask_own_reading(const http::Request& request) const {
   http::Response response;
-  route({*reading_.rig().watch, reading_.rig().simulated, [this] { return reading_.now(); }}, request,
-        [&](http::Response answer) { response = std::move(answer); });
+  Served served{*reading_.rig().watch, reading_.rig().simulated, [this] { return reading_.now(); }};
+  route(served, request, [&](http::Response answer) { response = std::move(answer); });
   return response;
 }
 

@@ -10,7 +10,7 @@
 namespace rdmawatch::cli {
 namespace {
 
-constexpr Duration own_reading = 5s;
+constexpr Duration own_diagnosis_span = 5s;
 constexpr const char* unlisted =
     "The queue pairs were too many or too slow to list. If UD is in use, its loss does not show as "
     "retransmits.";
@@ -101,7 +101,7 @@ class Diagnose final : public ReportCommand {
     Json report = daemon_.get_or_read(
         "diagnose",
         {{"port", port_}, {"window", window ? std::optional(format_duration(*window)) : std::nullopt}}, 10s,
-        std::min<Duration>(window.value_or(own_reading), 5min));
+        std::min<Duration>(window.value_or(own_diagnosis_span), 5min));
     if (report["simulated"] == false) std::ranges::for_each(report["ports"], warn_of_datagrams);
     return report;
   }

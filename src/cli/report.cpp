@@ -21,6 +21,16 @@ Exit ReportCommand::run() {
   return status_of(result);
 }
 
+Colour colour_of(const Json& status) {
+  if (status == "critical") return Colour::Red;
+  return status == "ok" ? Colour::Green : status == "info" ? Colour::Plain : Colour::Yellow;
+}
+
+Exit nagios_status(const Json& status) {
+  if (status == "unknown") return Exit::Unknown;
+  return status == "critical" ? Exit::Critical : status == "warning" ? Exit::Warning : Exit::Success;
+}
+
 std::string text_of(const Json& value) {
   if (value.is_null()) return {};
   return value.is_string() ? value.get<std::string>() : value.dump();

@@ -27,6 +27,9 @@ class ReportCommand : public Command {
   bool json_ = false;
 };
 
+// From a severity, or from "ok" or "unknown".
+Colour colour_of(const Json& status);
+Exit nagios_status(const Json& status);
 // A string as it is, a number as JSON writes it, and null as nothing.
 std::string text_of(const Json& value);
 // "mlx5_0/1" from the fields `device` and `port`.

@@ -34,6 +34,15 @@ Duration duration_flag(std::string_view flag, const std::string& text, Duration 
   return *duration;
 }
 
+unsigned count_flag(std::string_view flag, const std::string& text, unsigned least, unsigned most) {
+  const auto count = parse_unsigned(text);
+  if (!count || *count < least || *count > most)
+    throw CommandError(std::string(flag) + " must be a whole number between " + std::to_string(least) +
+                           " and " + std::to_string(most),
+                       Exit::Usage);
+  return static_cast<unsigned>(*count);
+}
+
 void Options::command(const char* name, const char* summary, const char* example,
                       std::unique_ptr<Command> command) {
   Options own(add_subcommand(app_, name, summary, example), registry_);
@@ -82,11 +91,18 @@ int run(int argc, char** argv) {
   Options::Registry registry;
   Options root(app, registry);
   for (const auto add : {add_serve, add_status, add_counters, add_top, add_metrics, add_check, add_diagnose,
-                         add_events, add_history, add_ack, add_baseline, add_record, add_config})
+                         add_events, add_history, add_ack, add_baseline, add_fabric, add_record, add_config})
     add(root);
 
   // To a health checker, 1 and 2 are verdicts on the node, which a typo must never pass for.
-  const bool checking = argc > 1 && std::string_view(argv[1]) == "check";
+  const std::string command_name = argc > 2 && std::string_view(argv[1]) == "fabric"
+                                       ? argv[1] + std::string(" ") + argv[2]
+                                   : argc > 1 ? argv[1]
+                                              : "";
+  const bool checking = command_name == "check" || command_name == "audit" || command_name == "fabric scan";
+  const auto failing_with = [&](Exit usual) {
+    return checking ? Exit::Unknown : command_name == "fabric diff" ? Exit::Usage : usual;
+  };
   try {
     app.parse(argc, argv);
     for (const auto& [parser, command] : registry) {
@@ -97,11 +113,11 @@ int run(int argc, char** argv) {
   } catch (const CLI::Success& help) {
     return app.exit(help);
   } catch (const CLI::ParseError& failure) {
-    return fail(std::string(failure.what()) + "\nSee --help.", checking ? Exit::Unknown : Exit::Usage);
+    return fail(std::string(failure.what()) + "\nSee --help.", failing_with(Exit::Usage));
   } catch (const CommandError& failure) {
-    return fail(failure.what(), checking ? Exit::Unknown : failure.status);
+    return fail(failure.what(), failing_with(failure.status));
   } catch (const std::exception& failure) {
-    return fail(failure.what(), checking ? Exit::Unknown : Exit::Failure);
+    return fail(failure.what(), failing_with(Exit::Failure));
   }
 }
 

@@ -1,46 +1,58 @@
-#include "rdmawatch/daemon/serve.hpp"
-
 #include "local_reading.hpp"
 #include "rdmawatch/base/log.hpp"
+#include "serving.hpp"
 
 namespace rdmawatch::cli {
 namespace {
 
 class Serve final : public Command {
   void declare(Options& options) override {
-    ConfigFlags& flags = options_.flags;
-    declare_config_file(options, flags);
-    options.value("--listen", "ADDRESS", flags.listen, "Where to serve HTTP (default: :19879)");
-    declare_sysfs_root(options, flags);
-    options.value("--state-dir", "DIR", flags.state_dir,
-                  "Where to keep baselines and history (default: /var/lib/rdmawatch for root)");
-    options.value("--socket", "PATH", flags.socket,
-                  "The Unix socket for other commands (default: /run/rdmawatch/rdmawatch.sock for root)");
-    options.value("--web.config.file", "FILE", options_.web_config_file,
-                  "TLS and logins, in the format of Prometheus's exporter-toolkit");
-    options.value("--log-format", "text|json", log_format_,
-                  "(default: text, or the journal's format under systemd)");
-    declare_demo(options, options_.demo);
-    options.value("--replay", "FILE", options_.replay,
+    ServeOptions& own = serving_.options;
+    declare_config_file(options, own.flags);
+    declare_sysfs_root(options, own.flags);
+    serving_.declare(options, own.flags, "rdmawatch", ":19879");
+    declare_demo(options, own.demo);
+    options.value("--replay", "FILE", own.replay,
                   "Play a file from 'rdmawatch record' instead of reading this machine");
   }
 
   Exit run() override {
-    if (options_.demo && options_.replay)
+    if (serving_.options.demo && serving_.options.replay)
       throw CommandError("--demo and --replay exclude each other", Exit::Usage);
-    if (log_format_ && log_format_ != "text" && log_format_ != "json")
-      throw CommandError("--log-format must be text or json", Exit::Usage);
-    if (log_format_) log::set_format(log_format_ == "json" ? log::Format::Json : log::Format::Text);
-    const Status served = serve(options_, require(load_config(options_.flags), Exit::Usage));
-    require(served, !served && served.error().code == EINVAL ? Exit::Usage : Exit::Failure);
-    return Exit::Success;
+    return serving_.run(serve);
   }
 
-  ServeOptions options_;
-  std::optional<std::string> log_format_;
+  Serving serving_;
 };
 
 }  // namespace
+
+void Serving::declare(Options& declared, ConfigFlags& flags, std::string_view folder_name,
+                      std::string_view listen) {
+  declared.value("--listen", "ADDRESS", flags.listen,
+                 fmt::format("Where to serve HTTP (default: {})", listen).c_str());
+  declared.value(
+      "--state-dir", "DIR", flags.state_dir,
+      fmt::format("Where to keep baselines and history (default: /var/lib/{} for root)", folder_name)
+          .c_str());
+  declared.value("--socket", "PATH", flags.socket,
+                 fmt::format("The Unix socket for other commands (default: /run/{}/rdmawatch.sock for root)",
+                             folder_name)
+                     .c_str());
+  declared.value("--web.config.file", "FILE", options.web_config_file,
+                 "TLS and logins, in the format of Prometheus's exporter-toolkit");
+  declared.value("--log-format", "text|json", log_format_,
+                 "(default: text, or the journal's format under systemd)");
+}
+
+Exit Serving::run(Status (*serve)(const ServeOptions&, const Config&)) const {
+  if (log_format_ && log_format_ != "text" && log_format_ != "json")
+    throw CommandError("--log-format must be text or json", Exit::Usage);
+  if (log_format_) log::set_format(log_format_ == "json" ? log::Format::Json : log::Format::Text);
+  const Status served = serve(options, require(load_config(options.flags), Exit::Usage));
+  require(served, !served && served.error().code == EINVAL ? Exit::Usage : Exit::Failure);
+  return Exit::Success;
+}
 
 void add_serve(Options& root) {
   root.command("serve", "Run the daemon: poll, judge and serve metrics",

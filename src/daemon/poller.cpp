@@ -64,7 +64,7 @@ void Poller::list(Instant now) {
   next_listing_ = now.mono + watch_.config().intervals[Source::Inventory];
   const auto listing = hardware_.list(options_->filter, now);
   if (!listing && !listing_failed_) {
-    watch_.monitor().note(
+    watch_.change_monitor().note(
         {.at = now.wall, .message = "cannot list devices: " + listing.error().message, .worrying = true});
   }
   listing_failed_ = !listing;

@@ -1,7 +1,5 @@
 #include "rdmawatch/daemon/routes.hpp"
 
-#include <unistd.h>
-
 #include "api/api.hpp"
 #include "rdmawatch/outputs/metrics.hpp"
 #include "rdmawatch/outputs/status_page.hpp"
@@ -10,7 +8,7 @@ namespace rdmawatch {
 namespace {
 
 using api::Call;
-using http::Response;
+
 using http::StatusCode;
 
 void diagnose_ports(const Call& call) {
@@ -24,28 +22,16 @@ void diagnose_ports(const Call& call) {
 
 void acknowledge(const Call& call) {
   const auto done =
-      call.watch.monitor().acknowledge(api::accept(parse_selector(call.required("port"))), call.now);
-  if (!done)
-    return call.fail({"no watched device or port matches " + call.required("port"), done.error().code});
+      call.watch.change_monitor().acknowledge(api::accept(parse_selector(call.required("port"))), call.now);
+  if (!done) return call.fail({"no watched device or port matches " + call.required("port"), ENOENT});
   call.watch.evaluate(call.now);
-  call.watch.save(
-      call.now, [call, json = Json{{"accepted", done->accepted}, {"cleared", alerts_json(done->cleared)}}](
-                    const Status& saved) mutable {
-        if (!saved)
-          json["advice"] = {"this lasts only until the daemon restarts, since it could not be stored: " +
-                            saved.error().message};
-        call.answer(json);
-      });
+  call.watch.save(call.now, [call, acknowledgement = *done](const Status& saved) {
+    call.answer(acknowledgement_json(acknowledgement, saved));
+  });
 }
 
-struct Route {
-  std::string_view path;
-  bool changes;
-  std::function<void(const Call&)> handle;
-};
-
-std::vector<Route> api_routes(const Served& served) {
-  return {
+const std::vector<api::Route<Call>>& api_routes() {
+  static const std::vector<api::Route<Call>> routes{
       {"status", false,
        [](const Call& call) { call.answer(status_json(call.watch.monitor(), call.now.mono)); }},
       {"counters", false,
@@ -61,60 +47,38 @@ std::vector<Route> api_routes(const Served& served) {
       {"baselines/use", true, api::use_baseline},
       {"baselines/delete", true, api::delete_baseline},
       {"ack", true, acknowledge},
-      {"reload", true,
-       [&served](const Call& call) {
-         const Status reloaded = served.reload();
-         reloaded ? call.answer({{"reloaded", true}}) : call.fail({reloaded.error().message, EINVAL});
-       }},
+      {"reload", true, [](const Call& call) { api::answer_reload(call, call.served.reload()); }},
   };
+  return routes;
 }
 
-void route_api(const Served& served, std::string_view path, const http::Request& request,
-               const http::Respond& respond) {
-  const Call call(served, request.query, respond);
-  const std::vector<Route> routes = api_routes(served);
-  const auto route = std::ranges::find(routes, path, &Route::path);
-  if (route == routes.end()) return call.fail({"there is no such route", ENOENT});
-  if (route->changes && !request.local_user)
-    return call.fail({"changes are accepted only on the Unix socket", EPERM});
-  if (route->changes && request.local_user != 0U && request.local_user != geteuid())
-    return call.fail({"only root and the daemon's user may change anything", EPERM});
-  if (request.method != (route->changes ? "POST" : "GET"))
-    return respond({StatusCode::MethodNotAllowed, route->changes ? "Use POST.\n" : "Use GET.\n"});
-  try {
-    route->handle(call);
-  } catch (const Call::Refused& refusal) {
-    call.fail({refusal.what(), EINVAL});
-  }
-}
+// A reading can go stale with no change to announce it, so even an unchanged exposition is kept only this
+// long.
+constexpr Duration exposition_life = 100ms;
 
-Response answer(const Served& served, const http::Request& request) {
-  if (request.method != "GET") return {StatusCode::MethodNotAllowed, "Only GET and HEAD are served here.\n"};
-  if (request.path == "/metrics") {
-    return {StatusCode::Ok,
-            render_metrics(served.watch.monitor(), served.now().mono,
-                           {served.simulated, served.watch.config().node_exporter_compat}),
-            "text/plain; version=0.0.4; charset=utf-8"};
+std::shared_ptr<const http::Document> exposition_of(Served& served) {
+  const MonoTime now = served.now().mono;
+  Served::Exposition& kept = served.exposition;
+  if (!kept.document || kept.revision != served.watch.revision() || now >= kept.expiry) {
+    kept = {
+        served.watch.revision(), now + exposition_life,
+        std::make_shared<http::Document>(render_metrics(
+            served.watch.monitor(), now, {served.simulated, served.watch.config().node_exporter_compat}))};
   }
-  if (request.path == "/-/healthy") return {StatusCode::Ok, "rdmawatch is running.\n"};
-  if (request.path == "/-/ready") {
-    if (served.watch.ready()) return {StatusCode::Ok, "rdmawatch is ready.\n"};
-    return {StatusCode::Unavailable, "rdmawatch is waiting for its first readings.\n"};
-  }
-  return {StatusCode::NotFound, "There is no such page. Metrics are at /metrics.\n"};
+  return kept.document;
 }
 
 }  // namespace
 
-void route(const Served& served, const http::Request& request, const http::Respond& respond) {
-  constexpr std::string_view prefix = "/api/v1/";
-  if (request.path.starts_with(prefix))
-    return route_api(served, std::string_view(request.path).substr(prefix.size()), request, respond);
-  if (request.path != "/" || request.method != "GET") return respond(answer(served, request));
+void route(Served& served, const http::Request& request, const http::Respond& respond) {
+  if (request.path.starts_with(api::prefix))
+    return api::dispatch(api_routes(), Call(served, request.query, respond), request);
+  if (request.path != "/" || request.method != "GET")
+    return respond(api::answer_basic(request, served.watch.ready(), [&] { return exposition_of(served); }));
   constexpr std::size_t events_on_page = 20;
   api::find_events(
       served.watch, {.limit = events_on_page},
-      [served, respond](const std::vector<Event>& timeline, const Status& /*stored*/) {
+      [&served, respond](const std::vector<Event>& timeline, const Status& /*stored*/) {
         respond({StatusCode::Ok,
                  render_status_page(served.watch.monitor(), timeline, served.now(), served.simulated),
                  "text/html; charset=utf-8"});

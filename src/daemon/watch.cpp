@@ -4,6 +4,7 @@
 
 #include "rdmawatch/base/log.hpp"
 #include "rdmawatch/base/version.hpp"
+#include "service.hpp"
 
 namespace rdmawatch {
 namespace {
@@ -223,7 +224,7 @@ void Watch::close(Instant now) {
 
 void Watch::reconfigure(Config config) {
   config_ = std::move(config);
-  monitor_->reconfigure(config_.health);
+  change_monitor().reconfigure(config_.health);
   next_evaluation_ = MonoTime::min();
 }
 
@@ -239,12 +240,10 @@ void Watch::note_store(const Status& outcome, const std::vector<std::string>& no
 }
 
 void Watch::collect_events() {
+  ++revision_;
   for (Event& event : monitor_->take_events()) {
     must_save_ |= event.kind == EventKind::Alert;
-    if (logging_) {
-      const std::string subject = event.device.empty() ? "" : unit_name(event.device, event.unit.port) + ": ";
-      log::write(event.worrying ? log::Level::Warning : log::Level::Info, subject + event.message);
-    }
+    if (logging_) log_event(event);
     unsaved_.events.push_back(std::move(event));
   }
   if (monitor_->store_failure()) keep_newest(unsaved_.events, most_unsaved_events);

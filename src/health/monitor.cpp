@@ -18,6 +18,7 @@ Monitor::Monitor(HealthSettings settings, HostInfo host, MonoTime started, Memor
 void Monitor::reconfigure(HealthSettings settings) {
   settings_ = std::move(settings);
   rules_ = all_rules(settings_);
+  std::erase_if(rules_, [](const Rule& rule) { return !rule.evaluate; });
 }
 
 void Monitor::apply(const Listing& listing, Instant at) {

@@ -76,11 +76,16 @@ std::span<const Rule> builtin_rules() {
   static const std::vector<Rule> rules = [] {
     std::vector<Rule> all;
     for (const auto& group : {presence_rules(), link_rules(), signal_rules(), loss_rules(),
-                              congestion_rules(), card_rules(), daemon_rules()})
+                              congestion_rules(), card_rules(), daemon_rules(), fabric_rules()})
       all.insert(all.end(), group.begin(), group.end());
     return all;
   }();
   return rules;
+}
+
+const Rule& builtin_rule(std::string_view name) {
+  const auto rules = builtin_rules();
+  return rules[std::ranges::find(rules, name, &Rule::name) - rules.begin()];
 }
 
 std::vector<Rule> all_rules(const HealthSettings& settings) {

@@ -13,8 +13,20 @@ std::string_view to_string(Health health) {
   return names.at(static_cast<std::size_t>(health));
 }
 
+Verdict verdict_on(std::vector<Alert> alerts) {
+  Verdict verdict{.alerts = std::move(alerts)};
+  std::vector<std::string> faults;
+  for (const Alert& alert : verdict.alerts) {
+    if (alert.severity > Severity::Info) faults.push_back(alert.key.rule + " " + describe_subject(alert));
+  }
+  if (faults.empty()) return verdict;
+  verdict.health = verdict.alerts.front().severity == Severity::Critical ? Health::Critical : Health::Warning;
+  verdict.summary = join_some(faults);
+  return verdict;
+}
+
 Verdict judge_node(const Monitor& monitor, Instant now) {
-  Verdict verdict{.alerts = monitor.alerts()};
+  Verdict verdict = verdict_on(monitor.alerts());
   std::vector<std::string> unread;
   for (const Device* device : monitor.node().devices()) {
     if (!device->info) unread.push_back(device->entry.name);
@@ -26,19 +38,8 @@ Verdict judge_node(const Monitor& monitor, Instant now) {
       if (!up.has_value()) unread.push_back(unit_name(device->entry.name, number));
     }
   }
-  std::vector<std::string> faults;
-  for (const Alert& alert : verdict.alerts) {
-    if (alert.severity > Severity::Info) faults.push_back(alert.key.rule + " " + describe_subject(alert));
-  }
-
-  if (!faults.empty()) {
-    verdict.health =
-        verdict.alerts.front().severity == Severity::Critical ? Health::Critical : Health::Warning;
-    constexpr std::size_t most_named = 4;
-    const std::size_t more = faults.size() - std::min(faults.size(), most_named);
-    faults.resize(faults.size() - more);
-    verdict.summary = join(faults, ", ") + (more > 0 ? fmt::format(" and {} more", more) : "");
-  } else if (monitor.node().devices().empty()) {
+  if (!verdict.summary.empty()) return verdict;
+  if (monitor.node().devices().empty()) {
     verdict.summary = "no RDMA devices";
   } else if (!unread.empty()) {
     verdict.summary = "cannot read the state of " + join(unread, ", ");

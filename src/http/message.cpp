@@ -73,21 +73,25 @@ bool accepts_gzip(std::string_view accept_encoding) {
   return by_wildcard;
 }
 
-std::optional<std::string> gzip(std::string_view text) {
+const std::string& Document::gzipped() const {
+  if (gzipped_) return *gzipped_;
+  std::string& packed = gzipped_.emplace();
   constexpr int window_bits_with_gzip_header = 15 + 16;
   z_stream stream{};
   if (deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, window_bits_with_gzip_header, 8, Z_DEFAULT_STRATEGY) !=
       Z_OK)
-    return std::nullopt;
-  std::string packed(deflateBound(&stream, text.size()), '\0');
-  stream.next_in = reinterpret_cast<const Bytef*>(text.data());
-  stream.avail_in = static_cast<uInt>(text.size());
-  stream.next_out = reinterpret_cast<Bytef*>(packed.data());
-  stream.avail_out = static_cast<uInt>(packed.size());
-  const int outcome = deflate(&stream, Z_FINISH);
+    return packed;
+  stream.next_in = reinterpret_cast<const Bytef*>(text_.data());
+  stream.avail_in = static_cast<uInt>(text_.size());
+  int outcome = Z_OK;
+  while (outcome == Z_OK) {
+    packed.resize(packed.size() + text_.size() / 8 + 256);
+    stream.next_out = reinterpret_cast<Bytef*>(&packed[stream.total_out]);
+    stream.avail_out = static_cast<uInt>(packed.size() - stream.total_out);
+    outcome = deflate(&stream, Z_FINISH);
+  }
+  packed.resize(outcome == Z_STREAM_END ? stream.total_out : 0);
   deflateEnd(&stream);
-  if (outcome != Z_STREAM_END) return std::nullopt;
-  packed.resize(stream.total_out);
   return packed;
 }
 

@@ -14,6 +14,7 @@
 #include <boost/asio/steady_timer.hpp>
 #include <boost/beast/core/flat_buffer.hpp>
 #include <boost/beast/http/read.hpp>
+#include <boost/beast/http/span_body.hpp>
 #include <boost/beast/http/string_body.hpp>
 #include <boost/beast/http/write.hpp>
 #include <filesystem>
@@ -164,18 +165,20 @@ class Connection : public std::enable_shared_from_this<Connection> {
     response_.set("X-Content-Type-Options", "nosniff");
     for (const auto& [name, value] : response.headers) response_.set(name, value);
     if (response.status == StatusCode::MethodNotAllowed) response_.set(beast::field::allow, "GET, HEAD");
-    auto packed =
-        accepts_gzip(view(request[beast::field::accept_encoding])) ? gzip(response.body) : std::nullopt;
+    document_ = response.document ? std::move(response.document)
+                                  : std::make_shared<Document>(std::move(response.body));
+    const bool packed =
+        accepts_gzip(view(request[beast::field::accept_encoding])) && !document_->gzipped().empty();
     if (packed) response_.set(beast::field::content_encoding, "gzip");
-    response_.body() = packed ? std::move(*packed) : std::move(response.body);
-    response_.prepare_payload();
-    if (request.method() == beast::verb::head) response_.body().clear();
+    const std::string& body = packed ? document_->gzipped() : document_->text();
+    response_.content_length(body.size());
+    if (request.method() != beast::verb::head) response_.body() = {body.data(), body.size()};
     beast::async_write(stream_, response_, then(&Connection::on_written));
   }
 
   void on_written(error_code failure) {
     if (failure) return;
-    std::string().swap(response_.body());
+    document_.reset();
     if (response_.keep_alive()) {
       set_deadline(listener_->limits.keep_alive);
       return read({});
@@ -198,7 +201,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
   std::list<Connection*>::iterator place_;
   boost::beast::flat_buffer buffer_{listener_->limits.header_bytes + listener_->limits.body_bytes};
   std::optional<beast::request_parser<beast::string_body>> parser_;
-  beast::response<beast::string_body> response_;
+  std::shared_ptr<const Document> document_;
+  beast::response<beast::span_body<const char>> response_;
   bool understood_ = false;
 };
 

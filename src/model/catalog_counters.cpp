@@ -2,7 +2,7 @@
 #include "rdmawatch/model/catalog.hpp"
 
 namespace rdmawatch {
-namespace {
+namespace meanings {
 
 using enum CounterKind;
 
@@ -147,10 +147,10 @@ constexpr auto counters = std::to_array<Counter>({
 });
 // clang-format on
 
-}  // namespace
+}  // namespace meanings
 
 std::span<const Counter> all_counters() {
-  return counters;
+  return meanings::counters;
 }
 
 }  // namespace rdmawatch

@@ -7,8 +7,8 @@
 // Every metric that is not a counter of the catalog.
 namespace rdmawatch::metrics {
 
-inline constexpr auto gauge = prometheus::MetricType::Gauge;
-inline constexpr auto counter = prometheus::MetricType::Counter;
+inline constexpr auto gauge = MetricType::Gauge;
+inline constexpr auto counter = MetricType::Counter;
 
 // clang-format off
 inline constexpr auto table = std::to_array<Metric>({
@@ -52,11 +52,25 @@ inline constexpr auto table = std::to_array<Metric>({
   {"rdmawatch_saturated", gauge, "those of the counter, counter", "1 while a counter is stuck at its maximum, and so no longer shows growth."},
   {"rdmawatch_baseline_delta", gauge, "those of the counter, counter", "Growth of an error or congestion counter since the active baseline, across resets and restarts."},
   {"rdmawatch_baseline_timestamp_seconds", gauge, "baseline", "When the active baseline was taken."},
-  {"rdmawatch_alert", gauge, "rule, severity, device, port, netdev, priority, direction", "1 while an alert is firing."},
+  {"rdmawatch_alert", gauge, "rule, severity, device, port, netdev, priority, direction; from the fabric, check and guid", "1 while an alert is firing."},
   {"rdmawatch_source_up", gauge, "source, device", "1 if the source's last reading succeeded and is fresh. Readings are polled in the background, never by a scrape."},
   {"rdmawatch_source_last_success_timestamp_seconds", gauge, "source, device", "When the source was last read."},
   {"rdmawatch_source_duration_seconds", gauge, "source, device", "How long the source's last reading took."},
   {"rdmawatch_source_errors_total", counter, "source, device", "Failed readings, and values missing from a reading because they could not be read."},
+{"rdmawatch_fabric_up", gauge, "", "1 if the fabric daemon's last sweep succeeded and is fresh. If not, it serves no port."},
+  {"rdmawatch_fabric_node_info", gauge, "guid, type, name, firmware", "A switch, adapter or router of the subnet."},
+  {"rdmawatch_fabric_link_info", gauge, "guid, port, name, peer_guid, peer_port, peer_name, width, speed", "A cable, once from each end."},
+  {"rdmawatch_fabric_port_up", gauge, "guid, port", "1 if a linked port of the subnet is ACTIVE. A port without a link has no series."},
+  {"rdmawatch_fabric_port_rate_bytes_per_second", gauge, "guid, port", "Nominal rate of that port's own link in one direction, before encoding overhead."},
+  {"rdmawatch_fabric_saturated", gauge, "guid, port, counter", "1 while a counter of the subnet is stuck at its maximum."},
+  {"rdmawatch_fabric_finding", gauge, "check, severity", "How many findings the check has now, however new. Absent when it has none."},
+  {"rdmawatch_fabric_unread_ports", gauge, "", "Linked ports that gave no counters in the last sweep."},
+  {"rdmawatch_fabric_sweep_duration_seconds", gauge, "", "How long the last reading of all counters took."},
+  {"rdmawatch_fabric_discovery_duration_seconds", gauge, "", "How long the last reading of the topology and tables took."},
+  {"rdmawatch_fabric_sweeps_total", counter, "", "Readings of all counters."},
+  {"rdmawatch_fabric_discoveries_total", counter, "", "Readings of the topology and tables."},
+  {"rdmawatch_fabric_requests_total", counter, "", "Management datagrams sent."},
+  {"rdmawatch_fabric_timeouts_total", counter, "", "Management datagrams that got no answer."},
 });
 // clang-format on
 

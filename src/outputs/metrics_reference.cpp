@@ -18,8 +18,8 @@ constexpr std::string_view introduction = R"(# Metrics
 - Readings are polled in the background, so a scrape reads no hardware. A failed reading, or one older than three
   intervals (at least 3 s), is withheld, and its `rdmawatch_source_up` is 0.
 - A counter that a device lacks or cannot read has no series. No zero is ever made up.
-- Counters carry the hardware's own value, so they agree with `perfquery` and Prometheus sees their resets. The text
-  format holds 16 significant digits; `rdmawatch counters` prints all of them.
+- Counters carry the hardware's own value, so they agree with `perfquery` and Prometheus sees their resets. Prometheus
+  holds about 16 significant digits; `rdmawatch counters` prints all of them.
 - `rdmawatch_alert` and `rdmawatch_saturated` exist only while they are 1.
 
 ## State, identity and health
@@ -33,6 +33,7 @@ constexpr std::string_view counters_heading = R"(
 
 Each has the labels `device` and `port`; one that a driver keeps for the whole device has no `port`. Those read by
 ethtool add `netdev`. Counters of the kinds error and congestion also appear in `rdmawatch_baseline_delta`.
+The fabric daemon serves the InfiniBand `port_*` counters as `rdmawatch_fabric_port_*`, with the labels `guid` and `port`.
 
 | Metric | Kind | Extra label | Meaning |
 |---|---|---|---|
@@ -66,8 +67,8 @@ std::string describe(const Spelling& row) {
 std::string render_metrics_reference() {
   std::string text(introduction);
   for (const Metric& metric : metrics::table) {
-    text += fmt::format("| `{}` | {} | {} | {} |\n", metric.name,
-                        metric.type == metrics::gauge ? "gauge" : "counter", metric.labels, metric.help);
+    text += fmt::format("| `{}` | {} | {} | {} |\n", metric.name, to_string(metric.type), metric.labels,
+                        metric.help);
   }
   text += counters_heading;
   for (const Counter& counter : all_counters()) {

@@ -7,8 +7,6 @@
 namespace rdmawatch {
 namespace {
 
-using prometheus::MetricType;
-
 struct FileMetric {
   Origin origin;
   std::string_view file;
@@ -23,10 +21,10 @@ constexpr FileMetric file(Origin origin, std::string_view name, std::string_view
   return {origin, name, {metric, MetricType::Counter, "", help}, multiplier};
 }
 
-constexpr Metric info{"node_infiniband_info", MetricType::Gauge, "", help};
-constexpr Metric state{"node_infiniband_state_id", MetricType::Gauge, "", help};
-constexpr Metric physical_state{"node_infiniband_physical_state_id", MetricType::Gauge, "", help};
-constexpr Metric rate{"node_infiniband_rate_bytes_per_second", MetricType::Gauge, "", help};
+constexpr Metric info_metric{"node_infiniband_info", MetricType::Gauge, "", help};
+constexpr Metric state_metric{"node_infiniband_state_id", MetricType::Gauge, "", help};
+constexpr Metric physical_state_metric{"node_infiniband_physical_state_id", MetricType::Gauge, "", help};
+constexpr Metric rate_metric{"node_infiniband_rate_bytes_per_second", MetricType::Gauge, "", help};
 
 using enum Origin;
 
@@ -107,7 +105,7 @@ void add_block(Families& families, const CounterBlock& block, const Labels& labe
 
 void add_node_exporter_metrics(Families& families, const Device& device, const Labels& labels, MonoTime now) {
   if (!device.info) return;
-  families.add(info,
+  families.add(info_metric,
                labels.with("board_id", device.info->board_id)
                    .with("firmware_version", device.info->firmware)
                    .with("hca_type", device.info->hca_type),
@@ -116,10 +114,10 @@ void add_node_exporter_metrics(Families& families, const Device& device, const L
     const PortStatus* status = device.status_of(port, now);
     if (status == nullptr) continue;
     const Labels port_labels = labels.with("port", to_string(number));
-    if (status->state) families.add(state, port_labels, static_cast<int>(*status->state));
+    if (status->state) families.add(state_metric, port_labels, static_cast<int>(*status->state));
     if (status->physical_state)
-      families.add(physical_state, port_labels, static_cast<int>(*status->physical_state));
-    if (status->link_rate) families.add(rate, port_labels, status->link_rate->rate.bytes_per_second());
+      families.add(physical_state_metric, port_labels, static_cast<int>(*status->physical_state));
+    if (status->link_rate) families.add(rate_metric, port_labels, status->link_rate->rate.bytes_per_second());
   }
   for (const Source source : {Source::Counters, Source::DriverCounters}) {
     const auto* blocks = device.latest<CounterBlocks>(source, now);

@@ -45,6 +45,14 @@ Json alerts_json(const std::vector<Alert>& alerts) {
   return list;
 }
 
+Json acknowledgement_json(const Monitor::Acknowledgement& done, const Status& saved) {
+  Json json{{"accepted", done.accepted}, {"cleared", alerts_json(done.cleared)}};
+  if (!saved)
+    json["advice"] = {"this lasts only until the daemon restarts, since it could not be stored: " +
+                      saved.error().message};
+  return json;
+}
+
 Json check_json(const Verdict& verdict) {
   return {{"status", to_string(verdict.health)},
           {"summary", verdict.summary},

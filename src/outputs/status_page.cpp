@@ -9,77 +9,12 @@
 #include "rdmawatch/base/version.hpp"
 #include "rdmawatch/health/port_load.hpp"
 #include "rdmawatch/health/verdict.hpp"
+#include "rdmawatch/outputs/html.hpp"
 
 namespace rdmawatch {
 namespace {
 
-constexpr std::string_view head = R"(<!doctype html>
-<html lang="en"><meta charset="utf-8">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
-<meta name="viewport" content="width=device-width, initial-scale=1"><meta http-equiv="refresh" content="15">
-<style>
-:root { color-scheme: light dark; --back: #fff; --text: #1c2128; --faint: #59636e; --line: #d8dee4;
-        --ok: #1a7f37; --warning: #9a6700; --critical: #cf222e; --info: #0969da; }
-@media (prefers-color-scheme: dark) { :root { --back: #0d1117; --text: #e6edf3; --faint: #9198a1; --line: #30363d;
-        --ok: #3fb950; --warning: #d29922; --critical: #ff7b72; --info: #58a6ff; } }
-body { font: 15px/1.45 system-ui, sans-serif; background: var(--back); color: var(--text); max-width: 68rem; margin: 1.5rem auto; padding: 0 1rem; }
-h1 { font-size: 1.6rem; margin: 0; } h2 { font-size: 1.05rem; margin: 1.6rem 0 .4rem; } p { margin: .15rem 0; overflow-wrap: anywhere; }
-article { border-left: 4px solid; padding: .1rem .8rem; margin: .7rem 0; } article p { color: var(--text); }
-section { overflow-x: auto; } table { border-collapse: collapse; width: 100%; font-variant-numeric: tabular-nums; }
-th, td { text-align: left; padding: .25rem .9rem .25rem 0; border-bottom: 1px solid var(--line); vertical-align: top; }
-th { color: var(--faint); font-weight: 500; } td:first-child { white-space: nowrap; }
-svg { display: block; fill: var(--info); } a { color: var(--info); } footer { margin-top: 1.6rem; }
-.ok { color: var(--ok); } .warning { color: var(--warning); } .critical { color: var(--critical); } .info { color: var(--info); }
-.unknown, .faint, article p.faint { color: var(--faint); }
-</style>
-)";
-
 constexpr Duration load_window = 1min;
-
-// Markup. Text becomes markup only by being escaped, so a device's words can never be anything but words.
-struct Html {
-  std::string markup;
-
-  Html() = default;
-  Html(std::string_view text) {
-    for (const char letter : printable(text)) {
-      markup += std::string_view("<>&\"'").find(letter) == std::string_view::npos
-                    ? std::string(1, letter)
-                    : fmt::format("&#{};", static_cast<int>(letter));
-    }
-  }
-  Html(const std::string& text) : Html(std::string_view(text)) {}
-  Html(const char* text) : Html(std::string_view(text)) {}
-  static Html trusted(std::string source) {
-    Html html;
-    html.markup = std::move(source);
-    return html;
-  }
-  Html& operator+=(const Html& more) {
-    markup += more.markup;
-    return *this;
-  }
-};
-
-Html element(std::string_view tag, const Html& content, std::string_view style = "") {
-  return Html::trusted(fmt::format(
-      "<{0}{1}>{2}</{0}>", tag, style.empty() ? "" : fmt::format(R"( class="{}")", style), content.markup));
-}
-
-Html row(std::initializer_list<Html> cells, std::string_view tag = "td") {
-  Html content;
-  for (const Html& cell : cells) content += element(tag, cell);
-  return element("tr", content);
-}
-
-Html table_section(std::string_view title, std::initializer_list<Html> headings, const Html& rows,
-                   std::string_view if_empty) {
-  Html table = row(headings, "th");
-  table += rows;
-  Html content = element("h2", title);
-  content += rows.markup.empty() ? element("p", if_empty, "faint") : element("table", table);
-  return element("section", content);
-}
 
 template <typename T>
 Html or_dash(const std::optional<T>& value, std::string (*format)(T)) {
@@ -129,9 +64,10 @@ void add_growth(Html& rows, const std::string& name, const UnitId& unit, const C
     if (growth == 0) continue;
     const std::string counter =
         to_string(CounterName{key.counter, key.detail}) + (key.member.empty() ? "" : " on " + key.member);
-    rows += row({name, element("span", counter, key.counter->kind == CounterKind::Error ? "warning" : ""),
-                 (series.saturated ? "at least " : "") + format_quantity(key.counter->in_base_unit(growth)),
-                 element("span", key.counter->help, "faint")});
+    rows +=
+        table_row({name, element("span", counter, key.counter->kind == CounterKind::Error ? "warning" : ""),
+                   (series.saturated ? "at least " : "") + format_quantity(key.counter->in_base_unit(growth)),
+                   element("span", key.counter->help, "faint")});
   }
 }
 
@@ -146,15 +82,16 @@ Html port_sections(const Monitor& monitor, MonoTime now) {
       const PortLoad load = load_of(view, load_window);
       const std::string name = unit_name(device->entry.name, number);
       const char* style = !view.up().has_value() ? "unknown" : *view.up() ? "ok" : "critical";
-      ports += row({name, fmt::format("{} {}", to_string(port.info.link_layer), port.info.netdev),
-                    element("span", view.status != nullptr ? describe_state(*view.status) : "unknown", style),
-                    or_dash(view.status != nullptr ? view.status->rate() : std::nullopt, format_bit_rate),
-                    or_dash(load.received, format_bit_rate), or_dash(load.sent, format_bit_rate),
-                    or_dash(load.marked_share, format_percent), sparkline(view)});
+      ports += table_row(
+          {name, fmt::format("{} {}", to_string(port.info.link_layer), port.info.netdev),
+           element("span", view.status != nullptr ? describe_state(*view.status) : "unknown", style),
+           or_dash(view.status != nullptr ? view.status->rate() : std::nullopt, format_bit_rate),
+           or_dash(load.received, format_bit_rate), or_dash(load.sent, format_bit_rate),
+           or_dash(load.marked_share, format_percent), sparkline(view)});
       for (const PauseLoad& pause : load.pauses) {
         if (pause.received <= 0.0 && pause.sent <= 0.0) continue;
-        pauses += row({name, pause.netdev, pause.priority.empty() ? "all (link pause)" : pause.priority,
-                       or_dash(pause.received, format_percent), or_dash(pause.sent, format_percent)});
+        pauses += table_row({name, pause.netdev, pause.priority.empty() ? "all (link pause)" : pause.priority,
+                             or_dash(pause.received, format_percent), or_dash(pause.sent, format_percent)});
       }
       add_growth(growth, name, view.unit(), port.counters, monitor.baseline());
     }
@@ -179,9 +116,7 @@ std::string render_status_page(const Monitor& monitor, const std::vector<Event>&
                                bool simulated) {
   const Verdict verdict = judge_node(monitor, now);
   const std::string title = fmt::format("{}: {}", monitor.host().name, to_string(verdict.health));
-  Html page = Html::trusted(std::string(head));
-  page += element("title", title + " - rdmawatch");
-  page += element("h1", title, to_string(verdict.health));
+  Html page = element("h1", title, to_string(verdict.health));
   page += element("p", verdict.summary);
   if (simulated) page += element("p", "SIMULATED: these are not this machine's readings.", "warning");
   page += alerts_section(verdict.alerts, now.wall);
@@ -189,14 +124,14 @@ std::string render_status_page(const Monitor& monitor, const std::vector<Event>&
 
   Html events;
   for (const Event& event : std::views::reverse(timeline)) {
-    events += row({format_time(event.at), unit_name(event.device, event.unit.port),
-                   element("span", event.message, event.worrying ? "" : "faint")});
+    events += table_row({format_time(event.at), unit_name(event.device, event.unit.port),
+                         element("span", event.message, event.worrying ? "" : "faint")});
   }
   page += table_section("Timeline", {"Time", "Port", "Event"}, events, "No events.");
   Html footer = fmt::format("rdmawatch {}, at {}. ", version(), format_time(now.wall));
   footer += Html::trusted(R"(<a href="metrics">Metrics</a>, <a href="api/v1/diagnose">diagnosis</a>.)");
   page += element("footer", footer, "faint");
-  return page.markup + "</html>\n";
+  return html_page(title, page, Refresh::Periodically);
 }
 
 }  // namespace rdmawatch

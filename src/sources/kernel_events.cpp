@@ -15,8 +15,8 @@ constexpr unsigned kernel_uevents = 1;
 constexpr unsigned rdma_notify = 1U << (4 - 1);  // RDMA_NL_GROUP_NOTIFY
 
 int note_link(const nlmsghdr* message, void* context) {
-  const netlink::Bytes payload(static_cast<const std::uint8_t*>(mnl_nlmsg_get_payload(message)),
-                               mnl_nlmsg_get_payload_len(message));
+  const Bytes payload(static_cast<const std::uint8_t*>(mnl_nlmsg_get_payload(message)),
+                      mnl_nlmsg_get_payload_len(message));
   if (payload.size() >= sizeof(ifinfomsg)) {
     static_cast<Changes*>(context)->netdevs.insert(
         netlink::Attributes(payload.subspan(sizeof(ifinfomsg))).text(IFLA_IFNAME));

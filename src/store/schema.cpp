@@ -12,7 +12,8 @@ constexpr std::int64_t application_id = 0x52444d41;  // "RDMA"
 // Entry N takes a store from version N to N + 1. A released entry is never edited.
 constexpr std::array migrations{R"(
   CREATE TABLE settings(key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
-  CREATE TABLE totals(device TEXT NOT NULL, port INTEGER, series TEXT NOT NULL, spelling TEXT NOT NULL,
+  CREATE TABLE documents(name TEXT PRIMARY KEY, text TEXT NOT NULL);
+CREATE TABLE totals(device TEXT NOT NULL, port INTEGER, series TEXT NOT NULL, spelling TEXT NOT NULL,
                       raw INTEGER NOT NULL, total INTEGER NOT NULL, seen INTEGER NOT NULL);
   CREATE TABLE accepted_devices(device TEXT PRIMARY KEY, name TEXT NOT NULL, pci_address TEXT NOT NULL, guid INTEGER,
                                 function INTEGER NOT NULL, pcie_gigatransfers REAL, pcie_lanes INTEGER);

@@ -124,6 +124,8 @@ Result<Recollection> Store::recall() {
     for (const BaselineSummary& baseline : tables::list_baselines(database)) {
       if (baseline.kind != BaselineKind::Manual) past.last_automatic_baseline = baseline.taken;
     }
+    for (tables::Query row = database.query("SELECT * FROM documents"); row.next();)
+      past.documents[row.text(0)] = row.text(1);
     return past;
   });
   std::error_code no_file;
@@ -146,7 +148,10 @@ Status Store::write(const StoreUpdate& update) {
     }
     tables::write_events(database, update.events);
     for (const HistoryRow& row : update.history) tables::write_history(database, row);
-    if (!update.history.empty()) tables::forget_history(database, update.forget_before);
+    for (const auto& [name, text] : update.documents)
+      database.run("REPLACE INTO documents VALUES(?, ?)", name, text);
+    if (!update.history.empty() || !update.documents.empty())
+      tables::forget_history(database, update.forget_before);
     return Done{};
   });
 }

@@ -8,10 +8,8 @@ target_link_libraries(unit_tests PRIVATE daemon Catch2::Catch2 PkgConfig::sqlite
 # Optimising the tests themselves only makes them slow to build.
 target_compile_options(unit_tests PRIVATE -O0)
 set_source_files_properties(support/files.cpp PROPERTIES COMPILE_DEFINITIONS RDMAWATCH_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-if(RDMAWATCH_PCH)
-  target_precompile_headers(unit_tests PRIVATE support/catch.hpp <functional> <map> <variant>)
-  set_source_files_properties(support/main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
-endif()
+rdmawatch_batch(unit_tests support/catch.hpp)
+set_source_files_properties(support/main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON)
 
 foreach(room base model sources health store outputs http daemon scenarios)
   add_test(NAME ${room} COMMAND unit_tests "[${room}]" --warn NoAssertions)

@@ -35,11 +35,11 @@ struct FakeNetdev {
   }
 };
 
-using Values = std::map<std::string, std::uint64_t>;
+using Statistics = std::map<std::string, std::uint64_t>;
 
-Values read_all(EthtoolStatistics& reader, FakeNetdev& netdev) {
+Statistics read_all(EthtoolStatistics& reader, FakeNetdev& netdev) {
   const auto counters = reader.read(std::ref(netdev), [](const std::string&) { return true; });
-  Values values;
+  Statistics values;
   for (const RawCounter& counter : *counters) values[counter.name] = *counter.value;
   return values;
 }
@@ -82,11 +82,11 @@ TEST_CASE("ethtool values always go with the names of their moment", "[sources]"
   EthtoolStatistics reader;
   const std::string full_length(ETH_GSTRING_LEN, 'x');
   FakeNetdev netdev{{{"rx_prio3_pause", 3}, {"  padded ", 5}, {full_length, 9}}};
-  CHECK(read_all(reader, netdev) == Values{{"rx_prio3_pause", 3}, {"padded", 5}, {full_length, 9}});
+  CHECK(read_all(reader, netdev) == Statistics{{"rx_prio3_pause", 3}, {"padded", 5}, {full_length, 9}});
 
   netdev.statistics = {{"rx_prio3_pause", 30}};
-  CHECK(read_all(reader, netdev) == Values{{"rx_prio3_pause", 30}});
+  CHECK(read_all(reader, netdev) == Statistics{{"rx_prio3_pause", 30}});
 
   netdev.after_values = [&] { netdev.statistics = {{"rx_prio4_pause", 4}}; };
-  CHECK(read_all(reader, netdev) == Values{{"rx_prio4_pause", 4}});
+  CHECK(read_all(reader, netdev) == Statistics{{"rx_prio4_pause", 4}});
 }

@@ -27,5 +27,7 @@ class FileDescriptor {
 
 // A file longer than `limit` bytes is refused with EFBIG, without reading the rest.
 Result<std::string> read_file(const std::string& path, std::size_t limit);
+// Makes its folder too. The old content stays until the new is whole and on the disk.
+Status write_file(const std::string& path, std::string_view content);
 
 }  // namespace rdmawatch

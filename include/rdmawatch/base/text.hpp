@@ -1,10 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "rdmawatch/base/result.hpp"
 
 namespace rdmawatch {
 
@@ -12,6 +15,13 @@ std::string_view trim(std::string_view text);
 std::string lowercase(std::string_view text);
 std::vector<std::string_view> split(std::string_view text, char separator);
 std::string join(const std::vector<std::string>& parts, std::string_view separator);
+// "a, b, c, d and 3 more"
+std::string join_some(std::vector<std::string> parts, std::size_t most = 4);
+
+// Hands over each trimmed line that is neither blank nor a # comment, whatever the editor did about line ends
+// and byte-order marks. Errors read "FILE:LINE: cause".
+Status read_lines(std::string_view text, const std::string& file_name,
+                  const std::function<Status(std::string_view)>& take);
 
 // The whole text must be the number.
 std::optional<std::uint64_t> parse_unsigned(std::string_view text, int base = 10);

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "rdmawatch/fabric/settings.hpp"
 #include "rdmawatch/health/settings.hpp"
 #include "rdmawatch/model/reading.hpp"
 
@@ -27,6 +28,8 @@ struct Config {
   OptionalSources sources;
   bool node_exporter_compat = false;
   HealthSettings health;
+  fabric::Settings fabric;
+  std::string folder_name = "rdmawatch";  // of the default state and socket folders; no key
 };
 
 // Errors read "FILE:LINE: cause".
@@ -39,6 +42,9 @@ struct ConfigFlags {
   std::optional<std::string> sysfs_root;
   std::optional<std::string> state_dir;
   std::optional<std::string> socket;
+
+  // Set by the fabric's commands, for which `listen`, `state_dir` and `socket` are those under `fabric:`.
+  std::function<void(fabric::Settings&)> for_fabric{};
 
   // The file named, else /etc/rdmawatch/rdmawatch.yaml if it exists.
   std::optional<std::string> effective_file() const;
@@ -53,6 +59,7 @@ std::string config_to_json(const Config& config);
 // Where things go when the config does not say: system folders for root, the user's own otherwise.
 std::string state_dir_of(const Config& config);
 std::string socket_of(const Config& config);
+std::string fabric_baseline_path(const Config& config, const std::string& name);
 inline constexpr const char* system_socket = "/run/rdmawatch/rdmawatch.sock";
 
 }  // namespace rdmawatch

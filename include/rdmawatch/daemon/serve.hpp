@@ -16,5 +16,6 @@ struct ServeOptions {
 
 // Runs the daemon until SIGTERM or SIGINT. The error's code is EINVAL if the web config is at fault.
 Status serve(const ServeOptions& options, const Config& config);
+Status serve_fabric(const ServeOptions& options, const Config& config);
 
 }  // namespace rdmawatch

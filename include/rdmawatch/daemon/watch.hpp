@@ -59,7 +59,12 @@ class Watch {
   bool ready() const { return judged_when_ready_; }
   const Config& config() const { return config_; }
   const Monitor& monitor() const { return *monitor_; }
-  Monitor& monitor() { return *monitor_; }
+  Monitor& change_monitor() {
+    ++revision_;
+    return *monitor_;
+  }
+  // Rises whenever what the monitor knows may have changed.
+  std::uint64_t revision() const { return revision_; }
 
  private:
   static constexpr unsigned most_waiting_for_store = 16;
@@ -86,6 +91,7 @@ class Watch {
   MonoTime next_evaluation_;
   MonoTime next_learning_;
   MonoTime last_save_;
+  std::uint64_t revision_ = 0;
   unsigned saves_running_ = 0;
   unsigned waiting_for_store_ = 0;
   bool keeps_baselines_ = false;

@@ -58,7 +58,7 @@ class RuleRun;
 struct Rule {
   std::string name;
   RuleSettings defaults;
-  std::function<void(RuleRun&)> evaluate;
+  std::function<void(RuleRun&)> evaluate{};    // empty for a rule of the fabric
   std::vector<std::string_view> extra_keys{};  // settings beyond those that every rule has
   bool compares_with_usual = false;
 };
@@ -92,6 +92,8 @@ RuleSettings settings_for(const Rule& rule, const HealthSettings& settings, cons
                           std::span<const PortInfo> ports);
 
 std::span<const Rule> builtin_rules();
+// For names written in the code.
+const Rule& builtin_rule(std::string_view name);
 // The built-in rules in the order in which they run, then the user's own.
 std::vector<Rule> all_rules(const HealthSettings& settings);
 

@@ -19,6 +19,8 @@ struct Verdict {
   unsigned ports_up = 0;
 };
 
+// Unknown and without a summary, unless an alert is above info.
+Verdict verdict_on(std::vector<Alert> alerts);
 // A known fault outranks what is unknown, and what is unknown is never called healthy.
 Verdict judge_node(const Monitor& monitor, Instant now);
 

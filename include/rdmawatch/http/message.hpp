@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -36,11 +37,25 @@ struct Request {
   std::optional<uid_t> local_user;  // set only on the Unix socket
 };
 
+// A body that many responses can share. It is compressed at most once.
+class Document {
+ public:
+  explicit Document(std::string text) : text_(std::move(text)) {}
+  const std::string& text() const { return text_; }
+  // Empty if that failed.
+  const std::string& gzipped() const;
+
+ private:
+  std::string text_;
+  mutable std::optional<std::string> gzipped_;
+};
+
 struct Response {
   StatusCode status = StatusCode::Ok;
   std::string body;
   std::string content_type = "text/plain; charset=utf-8";
   std::map<std::string, std::string> headers{};
+  std::shared_ptr<const Document> document{};  // sent in place of `body`
 };
 
 struct ListenAddress {
@@ -56,6 +71,5 @@ void parse_target(std::string_view target, Request& request);
 std::string format_target(const std::string& path, const Query& query);
 
 bool accepts_gzip(std::string_view accept_encoding);
-std::optional<std::string> gzip(std::string_view text);
 
 }  // namespace rdmawatch::http

@@ -13,6 +13,7 @@ namespace rdmawatch {
 
 Json alerts_json(const std::vector<Alert>& alerts);
 Json check_json(const Verdict& verdict);
+Json acknowledgement_json(const Monitor::Acknowledgement& done, const Status& saved);
 Json diagnoses_json(const std::vector<Diagnosis>& diagnoses, const Monitor& monitor);
 Json events_json(const std::vector<Event>& events);
 Json baselines_json(const std::vector<BaselineSummary>& baselines, const std::string& active);

@@ -8,13 +8,12 @@
 #include <string>
 #include <vector>
 
+#include "rdmawatch/base/bytes.hpp"
 #include "rdmawatch/base/result.hpp"
 
 struct nlmsghdr;
 
 namespace rdmawatch::netlink {
-
-using Bytes = std::span<const std::uint8_t>;
 
 // A view of a run of attributes. One that is missing or of the wrong size reads as absent.
 class Attributes {

@@ -20,6 +20,7 @@ struct Recollection {
   Memory memory;
   std::optional<Baseline> active_baseline;
   std::optional<WallTime> last_automatic_baseline;
+  std::map<std::string, std::string> documents{};
 };
 
 // What one transaction writes.
@@ -29,6 +30,7 @@ struct StoreUpdate {
   std::vector<Baseline> weekly_baselines;
   std::vector<Event> events;
   std::vector<HistoryRow> history;
+  std::map<std::string, std::string> documents;  // texts that only their writer understands, by name
   WallTime forget_before;
 };
 

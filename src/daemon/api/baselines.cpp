@@ -4,7 +4,7 @@ namespace rdmawatch::api {
 namespace {
 
 void note(const Call& call, const std::string& message) {
-  call.watch.monitor().note({.at = call.now.wall, .kind = EventKind::Operator, .message = message});
+  call.watch.change_monitor().note({.at = call.now.wall, .kind = EventKind::Operator, .message = message});
 }
 
 void activate(const Call& call, const std::string& name, const Json& answer) {
@@ -12,7 +12,7 @@ void activate(const Call& call, const std::string& name, const Json& answer) {
                                   [call, answer](Result<Baseline> baseline) {
                                     if (!baseline) return call.fail(baseline.error());
                                     note(call, "baseline " + baseline->name + " is now the active one");
-                                    call.watch.monitor().use_baseline(std::move(*baseline));
+                                    call.watch.change_monitor().use_baseline(std::move(*baseline));
                                     call.answer(answer);
                                   });
 }

@@ -7,7 +7,6 @@
 namespace rdmawatch::api {
 namespace {
 
-constexpr Duration longest_past = 3650 * 24h;
 // An answer is built in memory, and TCP clients may ask.
 constexpr std::size_t most_points = 100'000;
 
@@ -111,23 +110,10 @@ void find_events(Watch& watch, const EventQuery& query,
 
 void events(const Call& call) {
   const Selector which = call.selector();
-  EventQuery query{
-      .since = call.text("since") ? call.now.wall - call.duration("since", {}, 1s, longest_past) : WallTime(),
-      .name = which.name,
-      .port = which.port};
+  EventQuery query = event_query(call, which);
   for (const Device* device : call.watch.monitor().node().devices()) {
     if (which.matches_device(device->entry)) query.devices.push_back(device->id);
   }
-  query.kind = parse_event_kind(call.text("kind").value_or(""));
-  if (call.text("kind") && !query.kind) {
-    throw Call::Refused(
-        "the kinds are device, link, inventory, reset, source, alert, transport, driver, operator and "
-        "daemon");
-  }
-  const auto limit = parse_unsigned(call.text("limit").value_or("1000"));
-  if (!limit || *limit == 0 || *limit > Store::most_events)
-    throw Call::Refused("limit must be between 1 and " + std::to_string(Store::most_events));
-  query.limit = *limit;
 
   find_events(call.watch, query, [call](const std::vector<Event>& found, const Status& stored) {
     Json json = events_json(found);

@@ -153,6 +153,13 @@ unsigned Field::count() const {
   return static_cast<unsigned>(*value);
 }
 
+unsigned Field::count(unsigned least, unsigned most) const {
+  const auto value = parse_unsigned(text());
+  if (!value || *value < least || *value > most)
+    fail("it must be a whole number between " + std::to_string(least) + " and " + std::to_string(most));
+  return static_cast<unsigned>(*value);
+}
+
 Duration Field::duration(Duration shortest, Duration longest) const {
   const Duration value = require(parse_duration(text()));
   if (value < shortest || value > longest) {

@@ -55,6 +55,7 @@ class Field {
   // "0.05", "5%" or "1e-14"; never negative.
   double number() const;
   unsigned count() const;
+  unsigned count(unsigned least, unsigned most) const;
   Duration duration(Duration shortest, Duration longest) const;
   // The index of the value among `choices`, whatever its case.
   std::size_t choice(const std::vector<std::string_view>& choices) const;

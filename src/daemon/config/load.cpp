@@ -42,6 +42,13 @@ Result<Config> load_config(const ConfigFlags& flags) {
     config = parse_config(*text, *file);
     if (!config) return config;
   }
+  if (flags.for_fabric) {
+    flags.for_fabric(config->fabric);
+    config->folder_name = "rdmawatch-fabric";
+    config->listen = config->fabric.listen;
+    config->state_dir = config->fabric.state_dir;
+    config->socket = config->fabric.socket;
+  }
   if (flags.listen) {
     if (const auto address = http::parse_listen_address(*flags.listen); !address)
       return Error{"--listen: " + address.error().message};
@@ -57,15 +64,19 @@ std::string state_dir_of(const Config& config) {
   if (config.state_dir) return *config.state_dir;
   if (const auto from_systemd = environment("STATE_DIRECTORY")) return *from_systemd;
   const auto home = environment("HOME");
-  if (geteuid() == 0 || !home) return "/var/lib/rdmawatch";
-  return environment("XDG_STATE_HOME").value_or(*home + "/.local/state") + "/rdmawatch";
+  if (geteuid() == 0 || !home) return "/var/lib/" + config.folder_name;
+  return environment("XDG_STATE_HOME").value_or(*home + "/.local/state") + "/" + config.folder_name;
 }
 
 std::string socket_of(const Config& config) {
   if (config.socket) return *config.socket;
   if (const auto from_systemd = environment("RUNTIME_DIRECTORY")) return *from_systemd + "/rdmawatch.sock";
-  if (geteuid() == 0) return system_socket;
-  return environment("XDG_RUNTIME_DIR").value_or(state_dir_of(Config{})) + "/rdmawatch.sock";
+  if (geteuid() == 0) return "/run/" + config.folder_name + "/rdmawatch.sock";
+  return environment("XDG_RUNTIME_DIR").value_or(state_dir_of(Config{})) + "/" + config.folder_name + ".sock";
+}
+
+std::string fabric_baseline_path(const Config& config, const std::string& name) {
+  return state_dir_of(config) + "/baselines/" + name + ".topo";
 }
 
 }  // namespace rdmawatch

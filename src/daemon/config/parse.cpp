@@ -5,6 +5,7 @@
 #include "rdmawatch/daemon/config.hpp"
 #include "rdmawatch/health/rule.hpp"
 #include "rdmawatch/http/message.hpp"
+#include "sections.hpp"
 
 namespace rdmawatch {
 namespace {
@@ -105,9 +106,7 @@ Expectation read_expectation(const Field& field) {
       {"rate", [&](const Field& value) { expected.rate = value.require(parse_bit_rate(value.text())); }},
       {"width",
        [&](const Field& value) {
-         constexpr std::array lanes{1U, 2U, 4U, 8U, 12U};
-         expected.lanes =
-             lanes.at(value.choice({"1X", "2X", "4X", "8X", "12X", "1", "2", "4", "8", "12"}) % lanes.size());
+         expected.lanes = static_cast<unsigned>(value.require(fabric::parse_lanes(value.text())));
        }},
       {"pcie", [&](const Field& value) { expected.pcie = read_pcie_link(value); }},
   });
@@ -240,6 +239,7 @@ void read_root(const Field& root, Config& config) {
        [&](const Field& value) {
          std::ranges::transform(value.items(), std::back_inserter(health.expectations), read_expectation);
        }},
+      {"fabric", [&](const Field& value) { read_fabric(value, config.fabric); }},
       {"rules", [&](const Field& value) { tunings = value; }},
       {"overrides", [&](const Field& value) { overrides = value.items(); }},
       {"custom_rules",

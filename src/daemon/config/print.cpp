@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "rdmawatch/daemon/config.hpp"
-#include "rdmawatch/outputs/json.hpp"
+#include "sections.hpp"
 
 namespace rdmawatch {
 namespace {
@@ -123,6 +123,7 @@ Json config_json(const Config& config) {
       {"boot_grace", format_duration(health.boot_grace)},
       {"history", {{"retention", format_duration(health.retention)}}},
       {"expect", list_json(health.expectations, expectation_json)},
+      {"fabric", fabric_json(config.fabric)},
       {"rules", rules},
       {"overrides", list_json(health.overrides, override_json)},
       {"custom_rules", list_json(health.custom_rules, custom_rule_json)},

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "rdmawatch/fabric/cables.hpp"
+#include "rdmawatch/fabric/sweep.hpp"
+#include "rdmawatch/model/growth_window.hpp"
+
+namespace rdmawatch::fabric {
+
+// How one port's counters have moved.
+struct PortTrend {
+  PortCounters last;
+  MonoTime first_seen;
+  std::uint64_t sweep = 0;              // the last one that had this port
+  bool training = false;                // its link has just dropped, and the next errors belong to that
+  std::map<Pma, GrowthWindow> windows;  // only of what moved; packets only from the first discard on
+
+  // Between the last two readings.
+  Duration span{};
+  std::uint64_t waited = 0;
+  std::uint64_t packets = 0;
+
+  std::uint64_t growth(Pma counter, MonoTime now, Duration window) const;
+};
+
+class Trends {
+ public:
+  // `counters` go with the subnet's linked_ends. Returns whether they hint that a link has changed.
+  bool take(const Subnet& subnet, const std::vector<PortCounters>& counters, MonoTime now);
+  // Null unless the last sweep read the port.
+  const PortTrend* find(PortId port) const;
+  void forget_growth(PortId port);
+
+ private:
+  std::map<PortId, PortTrend> ports_;
+  std::uint64_t sweeps_ = 0;
+};
+
+}  // namespace rdmawatch::fabric

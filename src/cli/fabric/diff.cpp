@@ -1,0 +1,76 @@
+#include <filesystem>
+
+#include "rdmawatch/base/file.hpp"
+#include "rdmawatch/fabric/topology_file.hpp"
+#include "session.hpp"
+
+namespace rdmawatch::cli {
+namespace {
+
+class FabricDiff final : public FabricCommand {
+  void declare_arguments(Options& options) override {
+    options.value("baseline", "BASELINE", baseline_,
+                  "A saved name, a file from ibnetdiscover, or a folder from 'scan -o' (default: initial)");
+    options.flag("--save", save_, "Save the present cabling under that name instead");
+    options.value("--state-dir", "DIR", flags.flags.state_dir,
+                  "Where saved baselines are (default: /var/lib/rdmawatch-fabric for root)");
+  }
+
+  std::string path_to_read(const std::string& name) const {
+    std::error_code absent;
+    const std::string saved = fabric_baseline_path(config(), name);
+    if (check_baseline_name(name) && std::filesystem::exists(saved, absent)) return saved;
+    if (std::filesystem::is_directory(name, absent)) return name + "/topology.txt";
+    if (!check_baseline_name(name) || std::filesystem::exists(name, absent)) return name;
+    throw CommandError(
+        fmt::format("there is no file '{}' and no baseline {}; save one with --save", name, saved),
+        Exit::Usage);
+  }
+
+  Json inquire() override {
+    const std::string name = baseline_.value_or("initial");
+    if (save_) {
+      require(check_baseline_name(name), Exit::Usage);
+      const std::string path = fabric_baseline_path(config(), name);
+      require(write_file(path, format_topology(discover())));
+      return {{"saved", path}, {"changes", Json::array()}};
+    }
+    const std::string path = path_to_read(name);
+    auto before = require(fabric::parse_topology(require(read_file(path, fabric::largest_topology)), path));
+    for (fabric::Cable& cable : before) {
+      for (fabric::CableEnd* end : {&cable.a, &cable.b}) {
+        if (names().contains(end->id.guid)) end->name = names().at(end->id.guid);
+      }
+    }
+    Json changes = Json::array();
+    for (const fabric::CableChange& change : compare(before, cables_of(discover()))) {
+      changes.push_back({{"change", to_string(change.kind)},
+                         {"message", describe(change)},
+                         {"before", change.before ? cable_json(*change.before) : Json()},
+                         {"after", change.after ? cable_json(*change.after) : Json()}});
+    }
+    return {{"changes", std::move(changes)}};
+  }
+
+  void show_body(const Json& report) const override {
+    if (report.contains("saved")) return print("Saved " + paint(text_of(report["saved"])) + ".\n");
+    print_records(report["changes"], {"change", "message"}, "No cable has changed.");
+  }
+
+  Exit status_of(const Json& report) const override {
+    if (!report["changes"].empty()) return Exit::Warning;
+    return report["partial"] == true ? Exit::Usage : Exit::Success;
+  }
+
+  std::optional<std::string> baseline_;
+  bool save_ = false;
+};
+
+}  // namespace
+
+void add_fabric_diff(Options& group) {
+  group.command("diff", "Show which cables are lost, new, moved or slowed",
+                "rdmawatch fabric diff last-week.topo", std::make_unique<FabricDiff>());
+}
+
+}  // namespace rdmawatch::cli

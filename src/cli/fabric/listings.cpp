@@ -1,0 +1,171 @@
+// The commands that show what is there, without judging it.
+#include "session.hpp"
+
+namespace rdmawatch::cli {
+namespace {
+
+class FabricNodes final : public FabricCommand {
+  Json inquire() override {
+    fabric::Subnet subnet = discover();
+    if (subnet.in_service(subnet.local)) read_firmware(pipeline(), subnet);
+    return {{"nodes", nodes_json(subnet)}};
+  }
+
+  void show_body(const Json& report) const override {
+    print_records(report["nodes"], {"type", "guid", "lid", "ports", "name", "firmware"}, "");
+  }
+};
+
+class FabricLinks final : public FabricCommand {
+  Json inquire() override { return {{"links", links_json(discover())}}; }
+
+  void show_body(const Json& report) const override {
+    Table table({"from", ">lid", "to", ">lid", "width", "speed", "state"});
+    for (const Json& link : report["links"]) {
+      table.add({{end_of(link["a"])},
+                 {text_of(link["a"]["lid"])},
+                 {end_of(link["b"])},
+                 {text_of(link["b"]["lid"])},
+                 {text_of(link["width"])},
+                 {text_of(link["speed"])},
+                 {text_of(link["state"]), link["state"] == "ACTIVE" ? Colour::Plain : Colour::Yellow}});
+    }
+    print(report["links"].empty() ? "No links.\n" : table.text());
+  }
+};
+
+class FabricCounters final : public FabricCommand {
+  void declare_arguments(Options& options) override {
+    options.value("node", "NODE", node_,
+                  "A LID, GUID or name, with /PORT for one port (default: every linked port)");
+    options.flag("--nonzero", nonzero_, "Only error counters that are not 0");
+  }
+
+  std::vector<fabric::End> chosen_ends(const fabric::Subnet& subnet) {
+    if (!node_) return subnet.linked_ends;
+    const fabric::Target target = require(find_target(subnet, *node_));
+    gaps.clear();
+    // A switch counts for a port that is down, too.
+    if (target.port && subnet[target.node].is_switch()) return {{target.node, *target.port}};
+    std::vector<fabric::End> ends;
+    std::ranges::copy_if(subnet.linked_ends, std::back_inserter(ends), [&](fabric::End end) {
+      return end.node == target.node && target.port.value_or(end.port) == end.port;
+    });
+    if (ends.empty()) throw CommandError(*node_ + " has no link that leads here", Exit::Failure);
+    return ends;
+  }
+
+  Json inquire() override {
+    const fabric::Subnet subnet = discover();
+    const std::vector<fabric::End> ends = chosen_ends(subnet);
+    const auto counters = fabric::Sweeper().sweep(pipeline(), subnet, ends);
+    std::ranges::move(gaps_in(counters), std::back_inserter(gaps));
+    Json report{{"ports", Json::array()}};
+    for (std::size_t place = 0; place < ends.size(); ++place) {
+      Json port = port_counters_json(subnet, ends[place], counters[place]);
+      if (nonzero_ && counters[place].read()) port["counters"] = errors_among(port["counters"]);
+      if (!port["counters"].is_object() || !port["counters"].empty())
+        report["ports"].push_back(std::move(port));
+    }
+    return report;
+  }
+
+  void show_body(const Json& report) const override {
+    if (report["ports"].empty()) print("No errors.\n");
+    for (const Json& port : report["ports"]) {
+      print(paint(end_of(port), Colour::Bold) +
+            fmt::format(" (LID {}, {})\n", text_of(port["lid"]), text_of(port["guid"])));
+      Table table({"", ">", ""});
+      for (const auto& [name, value] : port["counters"].items()) {
+        const Colour colour =
+            known_counter(name).kind == CounterKind::Error && value != 0 ? Colour::Yellow : Colour::Plain;
+        const bool stuck = std::ranges::count(port["saturated"], Json(name)) > 0;
+        table.add({{name, colour},
+                   {text_of(value), colour},
+                   {stuck ? "saturated: stuck at its maximum" : "", Colour::Yellow}});
+      }
+      print(port["counters"].is_null() ? "  not read\n" : table.text(2));
+    }
+  }
+
+  std::optional<std::string> node_;
+  bool nonzero_ = false;
+};
+
+class FabricRoutes final : public FabricCommand {
+  void declare_arguments(Options& options) override {
+    options.value("switch", "NODE", switch_, "A LID, GUID or name (default: every switch)");
+  }
+
+  Json inquire() override {
+    fabric::Subnet subnet = discover();
+    std::optional<fabric::NodeIndex> only;
+    if (switch_) {
+      only = require(find_target(subnet, *switch_)).node;
+      if (!subnet[*only].is_switch()) throw CommandError(subnet[*only].name + " is no switch", Exit::Failure);
+      gaps.clear();
+    }
+    read_forwarding_tables(pipeline(), subnet, only);
+    for (const auto& [lid, end] : subnet.lid_owners()) destinations_[lid] = subnet.name_of(end);
+
+    Json report{{"switches", Json::array()}};
+    for (const fabric::End end : subnet.addressed) {
+      const fabric::SubnetNode& node = subnet[end.node];
+      if (!node.is_switch() || only.value_or(end.node) != end.node) continue;
+      if (!node.forwarding) {
+        gaps.push_back({"routing", node.name + " gave no forwarding table"});
+        continue;
+      }
+      Json& routes = report["switches"].emplace_back(Json{{"guid", to_string(node.guid)},
+                                                          {"name", node.name},
+                                                          {"lid", subnet.address_of(end).lid},
+                                                          {"routes", Json::array()}})["routes"];
+      for (std::size_t lid = 1; lid < node.forwarding->size(); ++lid) {
+        if (const unsigned port = (*node.forwarding)[lid]; port < node.ports.size())
+          routes.push_back({{"lid", lid}, {"port", port}});
+      }
+    }
+    return report;
+  }
+
+  void show_body(const Json& report) const override {
+    if (report["switches"].empty()) print("No switches.\n");
+    for (const Json& entry : report["switches"]) {
+      Table table({">lid", ">port", "destination"});
+      for (const Json& route : entry["routes"]) {
+        const auto known = destinations_.find(route["lid"].get<Lid>());
+        table.add({{text_of(route["lid"])},
+                   {text_of(route["port"])},
+                   {known == destinations_.end() ? "" : known->second}});
+      }
+      print(paint(text_of(entry["name"]), Colour::Bold) +
+            fmt::format(" (LID {}, {})\n", text_of(entry["lid"]), text_of(entry["guid"])) + table.text(2));
+    }
+  }
+
+  std::optional<std::string> switch_;
+  std::map<Lid, std::string> destinations_;
+};
+
+}  // namespace
+
+Json errors_among(const Json& counters) {
+  Json errors = Json::object();
+  for (const auto& [name, value] : counters.items()) {
+    if (value != 0 && known_counter(name).kind == CounterKind::Error) errors[name] = value;
+  }
+  return errors;
+}
+
+void add_fabric_listings(Options& group) {
+  group.command("nodes", "List switches, adapters and routers", "rdmawatch fabric nodes --json",
+                std::make_unique<FabricNodes>());
+  group.command("links", "List cables with their width and speed",
+                "rdmawatch fabric links --node-name-map names.txt", std::make_unique<FabricLinks>());
+  group.command("counters", "Show the counters of any port of the subnet",
+                "rdmawatch fabric counters leaf-3/17", std::make_unique<FabricCounters>());
+  group.command("routes", "Show the switches' forwarding tables", "rdmawatch fabric routes leaf-3",
+                std::make_unique<FabricRoutes>());
+}
+
+}  // namespace rdmawatch::cli

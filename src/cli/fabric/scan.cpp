@@ -1,0 +1,80 @@
+#include "rdmawatch/fabric/scan.hpp"
+
+#include "rdmawatch/base/file.hpp"
+#include "rdmawatch/fabric/topology_file.hpp"
+#include "session.hpp"
+
+namespace rdmawatch::cli {
+namespace {
+
+class FabricScan final : public FabricCommand {
+  void declare_arguments(Options& options) override {
+    options.value("--interval", "DURATION", interval_,
+                  "Between the two readings of the counters (default: 2s)");
+    options.value("-o,--output", "DIR", folder_, "Also write the report, the topology and the tables there");
+    flags.declare_expectations(options);
+  }
+
+  Json inquire() override {
+    const Duration interval = duration_flag("--interval", interval_.value_or("2s"), 10ms, 1h);
+    // A folder that cannot be written should show before a long scan, not after it.
+    if (folder_) require(write_file(*folder_ + "/scan.log", ""));
+    const fabric::Scan scan =
+        require(scan_subnet(pipeline(), names(), config().fabric, config().health, interval));
+    const fabric::Subnet& subnet = scan.survey.subnet;
+    Json report = scan_json(subnet, scan.assessment);
+    report["requests"] = {{"sent", pipeline().traffic().sent}, {"timeouts", pipeline().traffic().timeouts}};
+    if (!folder_) return report;
+
+    const WallTime now = Instant::now().wall;
+    for (const fabric::Fault& fault : scan.assessment.faults)
+      log += fmt::format("{} {}: {}\n", to_string(fault.severity), fault.check->name, fault.message);
+    for (const fabric::Unchecked& gap : scan.assessment.unchecked)
+      log += fmt::format("unchecked {}: {}\n", gap.check, gap.reason);
+    log +=
+        fmt::format("{} {}: {}\n", format_time(now), text_of(report["status"]), text_of(report["summary"]));
+    const auto write = [&](const char* name, const std::string& text) {
+      require(write_file(*folder_ + "/" + name, text));
+    };
+    write("scan.json", to_text(report));
+    write("nodes.csv", nodes_csv(subnet));
+    write("links.csv", links_csv(subnet));
+    write("routes.txt", format_routes(subnet));
+    write("topology.txt", format_topology(subnet));
+    write("report.html", render_fabric_page(subnet, scan.assessment, now, false));
+    write("scan.log", log);
+    return report;
+  }
+
+  void show_body(const Json& report) const override {
+    constexpr unsigned most_of_a_check = 20;
+    std::map<std::string, unsigned> counts;
+    for (const Json& finding : report["findings"]) {
+      if (++counts[text_of(finding["check"])] > most_of_a_check) continue;
+      print(paint(text_of(finding["severity"]), colour_of(finding["severity"])) + " " +
+            paint(text_of(finding["check"]), Colour::Bold) + "\n");
+      print(wrap(text_of(finding["message"]), 2) +
+            wrap("Next: " + text_of(finding["next_step"]), 2, Colour::Faint) + "\n");
+    }
+    for (const auto& [check, count] : counts) {
+      if (count > most_of_a_check)
+        print(fmt::format("{} more of {} are in --json and -o.\n", count - most_of_a_check, check));
+    }
+    print(paint(text_of(report["status"]), colour_of(report["status"])) + ": " + text_of(report["summary"]) +
+          ".\n");
+  }
+
+  Exit status_of(const Json& report) const override { return nagios_status(report["status"]); }
+
+  std::optional<std::string> interval_;
+  std::optional<std::string> folder_;
+};
+
+}  // namespace
+
+void add_fabric_scan(Options& group) {
+  group.command("scan", "Discover the subnet, read its counters twice and report what is wrong",
+                "rdmawatch fabric scan --expect-speed HDR -o report", std::make_unique<FabricScan>());
+}
+
+}  // namespace rdmawatch::cli

@@ -1,0 +1,93 @@
+#include "feed.hpp"
+#include "rdmawatch/base/log.hpp"
+#include "rdmawatch/daemon/routes.hpp"
+#include "rdmawatch/daemon/worker_pool.hpp"
+#include "rdmawatch/health/verdict.hpp"
+#include "service.hpp"
+
+namespace rdmawatch {
+namespace {
+
+class NodeService final : public Service {
+ public:
+  NodeService(EventLoop& loop, Reload reload, std::unique_ptr<Feed> feed)
+      : loop_(loop),
+        feed_(std::move(feed)),
+        served_{feed_->watch(), feed_->simulated(), [this] { return feed_->now(); }, std::move(reload)} {}
+
+  const Config& config() const override { return feed_->watch().config(); }
+
+  void start() override {
+    Watch& watch = feed_->watch();
+    if (feed_->simulated()) {
+      log::warning("all readings are SIMULATED; no hardware is being watched");
+      log::set_prefix("[simulated] ");
+    }
+    if (watch.monitor().node().devices().empty())
+      log::warning("no RDMA devices to watch under {}/class/infiniband; serving none until some appear",
+                   config().sysfs_root);
+    log_still_firing(watch.monitor().alerts());
+    watch.log_events();
+    watch.defer_with([this, post = loop_.poster()](std::function<void()> work, std::function<void()> done) {
+      store_thread_.submit([post, work = std::move(work), done = std::move(done)] {
+        work();
+        post(done);
+      });
+    });
+    feed_->start(loop_);
+  }
+
+  void route(const http::Request& request, const http::Respond& respond) override {
+    rdmawatch::route(served_, request, respond);
+  }
+
+  Status reconfigure(Config config) override {
+    feed_->watch().reconfigure(std::move(config));
+    feed_->reconfigure();
+    return Done{};
+  }
+
+  std::string describe() const override {
+    const Verdict verdict = judge_node(feed_->watch().monitor(), feed_->now());
+    return fmt::format("{}{}: {}", to_string(verdict.health), feed_->simulated() ? " (SIMULATED)" : "",
+                       verdict.summary);
+  }
+
+  void stop() override {
+    feed_->watch().close(feed_->now());
+    if (!store_thread_.wait_until_idle(final_save_patience))
+      log::warning("the store did not finish its last write in time");
+  }
+
+ private:
+  EventLoop& loop_;
+  std::unique_ptr<Feed> feed_;
+  Served served_;
+  WorkerPool store_thread_{1};
+};
+
+Result<Rig> make_rig(const ServeOptions& options, const Config& config) {
+  if (options.demo) return rig_demo(config, *options.demo);
+  auto store = std::make_shared<Store>(state_dir_of(config));
+  if (const Status claimed = store->claim(); !claimed) return claimed.error();
+  return rig_kernel(config, std::move(store));
+}
+
+Result<std::unique_ptr<Feed>> make_feed(const ServeOptions& options, const Config& config) {
+  if (options.replay) return replay_feed(config, *options.replay);
+  auto rig = make_rig(options, config);
+  if (!rig) return rig.error();
+  return live_feed(std::move(*rig));
+}
+
+}  // namespace
+
+Status serve(const ServeOptions& options, const Config& config) {
+  return run_service(options, [&](EventLoop& loop, Reload reload) -> Result<std::unique_ptr<Service>> {
+    auto feed = make_feed(options, config);
+    if (!feed) return feed.error();
+    return std::unique_ptr<Service>(std::make_unique<NodeService>(loop, std::move(reload), std::move(*feed)));
+  });
+}
+
+}  // namespace rdmawatch

@@ -1,0 +1,120 @@
+#include "findings.hpp"
+
+#include <algorithm>
+
+#include "rdmawatch/health/rule.hpp"
+
+namespace rdmawatch::fabric {
+
+std::span<const Check> all_checks() {
+  return check_table;
+}
+
+RuleSettings Findings::settings(const Check& check, const std::string& name, PortNumber port) const {
+  if (check.rule.empty()) return {.info = 1};
+  const std::array ports{PortInfo{port, LinkLayer::InfiniBand}};
+  return settings_for(builtin_rule(check.rule), scene.health, {.name = name}, ports);
+}
+
+RuleSettings Findings::settings(CheckName check, End end) const {
+  // An override may name either end of a cable.
+  const auto peer = subnet[end].peer;
+  const bool names_peer =
+      peer && std::ranges::any_of(scene.health.overrides, [&](const Override& entry) {
+        return entry.match.name &&
+               entry.match.matches({.name = subnet[peer->node].name}, {peer->port, LinkLayer::InfiniBand});
+      });
+  const End named = names_peer ? *peer : end;
+  return settings(*check, subnet[named.node].name, named.port);
+}
+
+void Findings::add(Fault fault, const RuleSettings& tuned) {
+  // A severity that is turned off gives way to the next lower one, or failing that to a higher.
+  std::optional<Severity> allowed;
+  for (const Severity severity : all_severities) {
+    if (tuned.threshold(severity) && (severity <= fault.severity || !allowed)) allowed = severity;
+  }
+  if (!tuned.enabled || !allowed || (fault.severity == Severity::Info && allowed > Severity::Info)) return;
+  fault.severity = *allowed;
+  faults_.push_back(std::move(fault));
+}
+
+void Findings::on_cable(CheckName check, End end, std::string message, std::optional<Severity> severity) {
+  const End first = subnet.first_end(end);
+  add({&*check, severity.value_or((*check).severity),
+       subnet.describe_cable(first) + ": " + std::move(message), id_of(subnet, first),
+       subnet[first.node].name, true},
+      settings(check, first));
+}
+
+void Findings::on_port(CheckName check, End end, std::string message, std::optional<Severity> severity) {
+  add({&*check, severity.value_or((*check).severity), std::move(message), id_of(subnet, end),
+       subnet[end.node].name},
+      settings(*check, subnet[end.node].name, end.port));
+}
+
+void Findings::on_absent(CheckName check, PortId subject, const std::string& name, std::string message) {
+  add({&*check, (*check).severity, std::move(message), subject, name}, settings(*check, name, subject.port));
+}
+
+void Findings::on_subnet(CheckName check, std::string message, std::optional<Severity> severity) {
+  add({&*check, severity.value_or((*check).severity), std::move(message), {}, "subnet"},
+      settings(*check, "", {}));
+}
+
+std::string Findings::names_of(const std::vector<End>& ends) const {
+  std::vector<std::string> names;
+  names.reserve(ends.size());
+  for (const End end : ends) names.push_back(subnet.name_of(end));
+  return join_some(names);
+}
+
+std::vector<Fault> check_structure(const Scene& scene) {
+  Findings found(scene);
+  for (const auto check : {check_managers, check_addresses, check_reach, check_link_modes, check_partitions,
+                           check_routers, check_routing, check_firmware})
+    check(found);
+  return found.take();
+}
+
+std::vector<Fault> worst_first(std::vector<Fault> faults) {
+  std::ranges::stable_sort(faults, [](const Fault& left, const Fault& right) {
+    return left.severity != right.severity ? left.severity > right.severity : left.check < right.check;
+  });
+  std::vector<Fault> merged;
+  std::map<PortId, std::size_t> cables;
+  for (Fault& fault : faults) {
+    if (!fault.on_cable || cables.try_emplace(fault.subject, merged.size()).second) {
+      merged.push_back(std::move(fault));
+      continue;
+    }
+    Fault& worst = merged[cables.at(fault.subject)];
+    // Both messages start with the cable's name.
+    const auto differs = std::ranges::mismatch(worst.message, fault.message).in2 - fault.message.begin();
+    worst.message += " Also" + fault.message.substr(fault.message.rfind(": ", differs));
+    if (fault.check != worst.check && std::ranges::count(worst.also, fault.check) == 0)
+      worst.also.push_back(fault.check);
+  }
+  return merged;
+}
+
+Health Assessment::health() const {
+  const Severity worst = faults.empty() ? Severity::Info : faults.front().severity;
+  if (worst > Severity::Info) return worst == Severity::Critical ? Health::Critical : Health::Warning;
+  return unchecked.empty() ? Health::Ok : Health::Unknown;
+}
+
+Assessment assess(const Scene& scene, std::vector<Fault> faults) {
+  Assessment assessment{worst_first(std::move(faults)), scene.survey.unchecked};
+  std::ranges::move(gaps_in(scene.counters), std::back_inserter(assessment.unchecked));
+  const auto read_once = std::ranges::count_if(scene.survey.subnet.linked_ends, [&](End end) {
+    const PortTrend* trend = scene.trends.find(id_of(scene.survey.subnet, end));
+    return scene.brief && trend != nullptr && trend->span == Duration::zero();
+  });
+  if (read_once > 0)
+    assessment.unchecked.push_back(
+        {"counters", fmt::format("{} ports gave their counters only once", read_once)});
+  return assessment;
+}
+
+}  // namespace rdmawatch::fabric

@@ -1,0 +1,99 @@
+// Links that are narrower or slower than they should be.
+#include <algorithm>
+
+#include "findings.hpp"
+
+namespace rdmawatch::fabric {
+namespace {
+
+// What a link should reach, and who says so.
+struct Standard {
+  LinkMode mode;
+  std::string reason;
+};
+
+template <typename T>
+T best_of(std::bitset<16> common) {
+  return static_cast<T>(std::bit_width(common.to_ulong() >> 1));
+}
+
+std::optional<Standard> expected_of(const Findings& found, End end) {
+  std::optional<Standard> standard;
+  for (const LinkExpectation& expected : found.scene.settings.expectations) {
+    if (!glob_matches(expected.match, found.subnet[end.node].name) &&
+        !glob_matches(expected.match, found.subnet[found.subnet[end].peer->node].name))
+      continue;
+    const LinkMode earlier = standard ? standard->mode : LinkMode{};
+    standard = {{expected.lanes.value_or(earlier.lanes), expected.speed.value_or(earlier.speed)},
+                "is expected"};
+  }
+  return standard;
+}
+
+// Only a faster sibling counts: 2X HDR is no worse than 4X EDR.
+std::optional<Standard> siblings_of(const Subnet& subnet, End end) {
+  const SubnetPort& own = subnet[end];
+  const SubnetNode& far = subnet[own.peer->node];
+  unsigned alike = 0;
+  std::vector<LinkMode> faster;
+  for (const SubnetPort& port : subnet[end.node].ports) {
+    if (!port.peer || !port.mode.known()) continue;
+    const bool is_faster = port.mode.rate() > own.mode.rate();
+    if (is_faster && port.peer->node == own.peer->node && port.peer->node != end.node)
+      return Standard{port.mode, "is what a parallel cable runs at"};
+    const SubnetNode& other = subnet[port.peer->node];
+    if (other.kind != far.kind || other.model != far.model || other.is_host() != far.is_host()) continue;
+    ++alike;
+    if (is_faster) faster.push_back(port.mode);
+  }
+  if (faster.empty() || 2 * faster.size() < alike) return std::nullopt;
+  return Standard{std::ranges::min(faster, {}, &LinkMode::rate),
+                  fmt::format("is what {} of the {} like cables on {} run at", faster.size(), alike,
+                              subnet[end.node].name)};
+}
+
+std::vector<Standard> standards_for(const Findings& found, End end, const Cable& cable) {
+  if (auto expected = expected_of(found, end)) return {std::move(*expected)};
+  std::vector<Standard> standards;
+  if (const auto known = found.scene.accepted.find(cable.key()); known != found.scene.accepted.end()) {
+    if (known->second.mode.rate() > cable.mode.rate())
+      standards.push_back({known->second.mode, "is what it ran at before"});
+    if (known->second.acknowledged) return standards;
+  }
+  const Subnet& subnet = found.subnet;
+  const SubnetPort& near = subnet[end];
+  const SubnetPort& far = subnet[*near.peer];
+  standards.push_back({{best_of<Lanes>(near.enabled_lanes & far.enabled_lanes),
+                        best_of<Speed>(near.enabled_speeds & far.enabled_speeds)},
+                       "is enabled at both ends"});
+  for (const End side : {end, *near.peer}) {
+    if (auto siblings = subnet[side].mode.known() ? siblings_of(subnet, side) : std::nullopt)
+      standards.push_back(std::move(*siblings));
+  }
+  return standards;
+}
+
+}  // namespace
+
+void check_link_modes(Findings& found) {
+  for (const End end : found.subnet.linked_ends) {
+    if (!(found.subnet[end].peer > end)) continue;
+    const Cable cable = cable_at(found.subnet, end);
+    if (!cable.mode.known()) continue;
+    const std::vector<Standard> standards = standards_for(found, end, cable);
+    const auto wider = std::ranges::find_if(
+        standards, [&](const Standard& standard) { return standard.mode.lanes > cable.mode.lanes; });
+    const auto faster = std::ranges::find_if(
+        standards, [&](const Standard& standard) { return standard.mode.speed > cable.mode.speed; });
+    if (wider != standards.end())
+      found.on_cable("narrow_link", end,
+                     fmt::format("it runs at {}, but {} {}.", to_string(cable.mode),
+                                 to_string(wider->mode.lanes), wider->reason));
+    if (faster != standards.end())
+      found.on_cable("slow_link", end,
+                     fmt::format("it runs at {}, but {} {}.", to_string(cable.mode),
+                                 to_string(faster->mode.speed), faster->reason));
+  }
+}
+
+}  // namespace rdmawatch::fabric

@@ -1,0 +1,107 @@
+// Nodes and links that are not there for traffic.
+#include <algorithm>
+#include <set>
+
+#include "findings.hpp"
+
+namespace rdmawatch::fabric {
+namespace {
+
+void check_silence(Findings& found) {
+  const Survey& survey = found.scene.survey;
+  std::map<Guid, std::vector<End>> named;
+  for (const End end : found.subnet.unanswered) {
+    if (const auto record = survey.silent_nodes.find(end); record != survey.silent_nodes.end()) {
+      named[record->second.guid].push_back(end);
+    } else {
+      found.on_cable("silent_node", end, "the link is up, but the far end does not answer.");
+    }
+  }
+  for (const auto& [guid, ends] : named) {
+    const std::string& name = survey.silent_nodes.at(ends[0]).description;
+    found.on_absent(
+        "silent_node", {guid}, name,
+        fmt::format("{} does not answer, although its link is up at {}.", name, found.names_of(ends)));
+  }
+  for (const NodeRecord& record : survey.unreached_nodes) {
+    found.on_absent(
+        "isolated_node", {record.guid}, record.description,
+        fmt::format(
+            "The subnet administrator knows {} (LID {}), but no chain of answering nodes leads to it.",
+            record.description, to_string(record.lid)));
+  }
+  for (std::uint32_t index = 0; const SubnetNode& node : found.subnet.nodes) {
+    if (node.fell_silent)
+      found.on_port("silent_node", {NodeIndex{index}}, node.name + " stopped answering during discovery.");
+    ++index;
+  }
+}
+
+void check_inactive_links(Findings& found) {
+  const Subnet& subnet = found.subnet;
+  if (subnet.linked_ends.empty())
+    found.on_port("isolated_node", subnet.local,
+                  fmt::format("{}, where this runs, has no link.", subnet.name_of(subnet.local)),
+                  Severity::Critical);
+  if (!found.scene.survey.has_master()) return;
+
+  std::set<NodeIndex> isolated;
+  for (const End end : subnet.addressed) {
+    const auto& ports = subnet[end.node].ports;
+    if (!subnet[end.node].is_switch() || subnet[end.node].fell_silent || subnet.linked_ends.empty() ||
+        std::any_of(ports.begin() + 1, ports.end(), std::mem_fn(&SubnetPort::active)))
+      continue;
+    isolated.insert(end.node);
+    found.on_port("isolated_node", end,
+                  fmt::format("The switch {} has no ACTIVE link.", subnet[end.node].name));
+  }
+  for (const End end : subnet.linked_ends) {
+    const auto peer = subnet[end].peer;
+    if (!(peer > end) || isolated.contains(end.node) || isolated.contains(peer->node)) continue;
+    const LogicalState state = cable_at(subnet, end).state;
+    if (state == LogicalState::Init || state == LogicalState::Armed)
+      found.on_cable("link_init", end, fmt::format("the link is up, but stuck in {}.", to_string(state)));
+  }
+}
+
+void check_lost_links(Findings& found) {
+  const Subnet& subnet = found.subnet;
+  std::map<Guid, NodeIndex> switches;
+  for (const End end : subnet.addressed) {
+    if (subnet[end.node].is_switch()) switches[subnet[end.node].guid] = end.node;
+  }
+  const auto is_down = [&](const CableEnd& side) {
+    const auto node = switches.find(side.id.guid);
+    if (node == switches.end() || static_cast<std::size_t>(side.id.port) >= subnet[node->second].ports.size())
+      return false;
+    const SubnetPort& port = subnet[End{node->second, side.id.port}];
+    return port.known && !port.linked();
+  };
+
+  std::map<Guid, std::pair<std::string, std::vector<std::string>>> vanished;
+  for (const auto& [key, cable] : found.scene.accepted) {
+    if (!cable.b.on_switch || (!is_down(cable.a) && !is_down(cable.b))) continue;
+    const CableEnd& far = is_down(cable.a) ? cable.b : cable.a;
+    if (switches.contains(far.id.guid)) {
+      found.on_absent("lost_link", cable.a.id, cable.a.name,
+                      fmt::format("{}: the link ({}) is down.", to_string(cable), to_string(cable.mode)));
+    } else {
+      vanished[far.id.guid].first = far.name;
+      vanished[far.id.guid].second.push_back(to_string(cable));
+    }
+  }
+  for (const auto& [guid, node] : vanished)
+    found.on_absent(
+        "lost_link", {guid}, node.first,
+        fmt::format("The switch {} is gone, and with it {}.", node.first, join_some(node.second)));
+}
+
+}  // namespace
+
+void check_reach(Findings& found) {
+  check_silence(found);
+  check_inactive_links(found);
+  check_lost_links(found);
+}
+
+}  // namespace rdmawatch::fabric

@@ -1,0 +1,155 @@
+// What nodes are asked after discovery.
+#include <algorithm>
+
+#include "attributes.hpp"
+#include "rdmawatch/fabric/discovery.hpp"
+
+namespace rdmawatch::fabric {
+namespace {
+
+constexpr std::uint32_t lids_per_block = 64, keys_per_block = 32, guids_per_block = 8;
+// Adapters have 128 P_Keys; a node that claims thousands must not cost thousands of requests.
+constexpr std::uint32_t most_key_blocks = 32;
+
+std::uint32_t blocks_for(std::uint32_t entries, std::uint32_t per_block) {
+  return (entries + per_block - 1) / per_block;
+}
+
+}  // namespace
+
+void read_forwarding_tables(Pipeline& pipeline, Subnet& subnet, std::optional<NodeIndex> only) {
+  for (const End end : subnet.addressed) {
+    SubnetNode& node = subnet[end.node];
+    if (!node.top_lid || only.value_or(end.node) != end.node) continue;
+    const std::uint32_t size = static_cast<std::uint32_t>(*node.top_lid) + 1;
+    node.forwarding.emplace(size);
+    const Addressee addressee = pipeline.new_addressee();
+    for (std::uint32_t block = 0; block < blocks_for(size, lids_per_block); ++block) {
+      pipeline.ask(addressee, smp(subnet.address_of(end).route, Attribute::ForwardingTable, block),
+                   [&node, block](const Reply& reply) {
+                     if (!reply) node.forwarding.reset();
+                     if (!node.forwarding) return;
+                     const std::size_t first = std::size_t{block} * lids_per_block;
+                     const Bytes ports =
+                         reply.data
+                             .part(0, std::min<std::size_t>(lids_per_block, node.forwarding->size() - first))
+                             .bytes();
+                     std::ranges::copy(ports, &(*node.forwarding)[first]);
+                   });
+    }
+  }
+  pipeline.run("Reading routes");
+}
+
+void read_partitions(Pipeline& pipeline, Subnet& subnet) {
+  Addressees addressees(pipeline);
+  for (const End end : subnet.linked_ends) {
+    SubnetPort& port = subnet[end];
+    const SubnetNode& node = subnet[end.node];
+    const bool guards_host = port.filters_partitions && port.peer && subnet[port.peer->node].is_host();
+    const std::uint32_t capacity = !node.is_switch() ? node.partition_capacity
+                                   : guards_host     ? node.filter_capacity
+                                                     : 0;
+    if (!port.active() || capacity == 0) continue;
+    port.partitions.emplace();
+    const std::uint32_t of_port = node.is_switch() ? static_cast<std::uint32_t>(end.port) << 16 : 0;
+    for (std::uint32_t block = 0; block < std::min(blocks_for(capacity, keys_per_block), most_key_blocks);
+         ++block) {
+      pipeline.ask(
+          addressees[subnet.addressed_as(end)],
+          smp(subnet.address_of(end).route, Attribute::PartitionTable, of_port | block),
+          [&port, count = std::min(keys_per_block, capacity - block * keys_per_block)](const Reply& reply) {
+            if (!reply) port.partitions.reset();
+            for (unsigned index = 0; port.partitions && index < count; ++index) {
+              const PartitionKey key{reply.data.get<std::uint16_t>({16 * index, 16})};
+              if (key.partition() != 0) port.partitions->push_back(key);
+            }
+          });
+    }
+  }
+  pipeline.run("Reading partitions");
+}
+
+void read_firmware(Pipeline& pipeline, Subnet& subnet) {
+  for (const End end : subnet.addressed) {
+    SubnetNode& node = subnet[end.node];
+    // What the adapter does not answer itself goes up to the host's programs, and a subnet manager is not
+    // worth that risk.
+    if (node.vendor != nvidia_vendor || !subnet.in_service(end) || subnet.address_of(end).runs_manager())
+      continue;
+    pipeline.ask(
+        pipeline.new_addressee(),
+        {.agent = Agent::Vendor,
+         .attribute = Attribute::NvidiaGeneralInfo,
+         .lid = subnet.address_of(end).lid},
+        [&node](const Reply& reply) {
+          if (reply) node.firmware = decode_firmware(reply.data);
+        },
+        Need::Optional);
+  }
+  pipeline.run("Reading firmware versions");
+}
+
+std::map<End, std::vector<Guid>> read_alias_guids(Pipeline& pipeline, const Subnet& subnet) {
+  std::map<End, std::vector<Guid>> aliases;
+  for (const End end : subnet.addressed) {
+    if (!subnet[end.node].is_host() || !subnet.in_service(end)) continue;
+    const Address& address = subnet.address_of(end);
+    const Addressee addressee = pipeline.new_addressee();
+    aliases[end];
+    for (std::uint32_t block = 0; block < blocks_for(address.guid_capacity, guids_per_block); ++block) {
+      pipeline.ask(addressee, smp(address.route, Attribute::GuidInfo, block),
+                   [&aliases, end](const Reply& reply) {
+                     if (!reply) aliases.erase(end);
+                     for (unsigned index = 0; index < guids_per_block && aliases.contains(end); ++index) {
+                       if (const auto guid = reply.data.get<Guid>({64 * index, 64}); guid != Guid{})
+                         aliases[end].push_back(guid);
+                     }
+                   });
+    }
+  }
+  pipeline.run("Reading GIDs");
+  return aliases;
+}
+
+std::string_view to_string(ManagerState state) {
+  constexpr auto names = std::to_array<std::string_view>({"not active", "discovering", "standby", "master"});
+  return state <= ManagerState::Master ? names.at(static_cast<std::size_t>(state)) : "unknown";
+}
+
+Result<Lid> find_manager(Pipeline& pipeline) {
+  std::optional<Address> own;
+  pipeline.ask(pipeline.new_addressee(), smp({}, Attribute::PortInfo), [&](const Reply& reply) {
+    if (reply) decode_address(reply.data, own.emplace());
+  });
+  pipeline.run("Asking this port");
+  if (!own) return pipeline.failure().value_or(Error{own_port_is_silent});
+  return own->manager;
+}
+
+Manager decode_manager(Wire info, Lid lid) {
+  return {lid, info.get<Guid>({0, 64}), info.get({160, 4}), info.get<ManagerState>({164, 4}),
+          info.get({128, 32})};
+}
+
+std::vector<Manager> read_managers(Pipeline& pipeline, const Subnet& subnet) {
+  std::vector<Manager> managers;
+  for (const End end : subnet.addressed) {
+    const Address& address = subnet.address_of(end);
+    if (!address.runs_manager()) continue;
+    pipeline.ask(pipeline.new_addressee(), smp(address.route, Attribute::ManagerInfo),
+                 [&managers, &address, end](const Reply& reply) {
+                   if (reply) managers.emplace_back(decode_manager(reply.data, address.lid)).at = end;
+                 });
+  }
+  pipeline.run("Asking subnet managers");
+  std::ranges::sort(managers, {}, &Manager::at);
+  return managers;
+}
+
+const Manager* master_among(const std::vector<Manager>& managers) {
+  if (std::ranges::count(managers, ManagerState::Master, &Manager::state) != 1) return nullptr;
+  return &*std::ranges::find(managers, ManagerState::Master, &Manager::state);
+}
+
+}  // namespace rdmawatch::fabric

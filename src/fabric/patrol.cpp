@@ -1,0 +1,93 @@
+#include "rdmawatch/fabric/patrol.hpp"
+
+#include <algorithm>
+
+namespace rdmawatch::fabric {
+namespace {
+
+constexpr Duration master_interval = 2s;
+constexpr int rest_per_discovery = 3;
+// A master that never calms must not keep us from looking.
+constexpr Duration longest_wait_for_calm = 30s;
+
+}  // namespace
+
+void Patrol::reconfigure(Settings settings, SiteFiles files) {
+  if (settings.port != settings_.port) close();
+  settings_ = std::move(settings);
+  files_ = std::move(files);
+  stale_ = true;
+  next_sweep_ = rested_ = {};
+}
+
+// Traps would need a Set to subscribe to, and the master clears a switch's change flag at once. But its
+// activity count rises with each request that it sends: by one or two for each switch while it only polls,
+// and by at least one for each port when something has changed.
+bool Patrol::watch_master(Pipeline& pipeline) {
+  const std::vector<Manager> before = std::exchange(managers_, read_managers(pipeline, survey_->subnet));
+  const Manager* old_master = master_among(before);
+  const Manager* master = master_among(managers_);
+  if (old_master == nullptr || master == nullptr || old_master->at != master->at) {
+    stale_ |= old_master != nullptr || master != nullptr;
+    return false;
+  }
+  const auto switches = std::ranges::count_if(survey_->subnet.nodes, &SubnetNode::is_switch);
+  const bool reconfiguring = master->activity - old_master->activity > 4 * switches + 4;
+  stale_ |= reconfiguring;
+  return reconfiguring;
+}
+
+Status Patrol::patrol(Pipeline& pipeline, Round& round) {
+  const bool wait_for_calm =
+      survey_ && watch_master(pipeline) && pipeline.now() < rested_ + longest_wait_for_calm;
+  // Without a master nothing announces the return of one, so each sweep looks.
+  stale_ |= survey_ && !survey_->has_master() && pipeline.now() >= next_sweep_;
+  const MonoTime start = pipeline.now();
+  if (!survey_ || ((stale_ || start >= discovered_ + settings_.discovery_interval) && start >= rested_ &&
+                   !wait_for_calm)) {
+    auto survey = survey_subnet(pipeline, files_.names);
+    if (!survey) return survey.error();
+    survey_ = std::make_shared<Survey>(std::move(*survey));
+    managers_ = survey_->managers;
+    sweeper_.forget();
+    stale_ = false;
+    discovered_ = start;
+    round.discovery_took = pipeline.now() - start;
+    rested_ = pipeline.now() + rest_per_discovery * *round.discovery_took;
+  }
+
+  if (const MonoTime now = pipeline.now(); round.discovery_took || now >= next_sweep_) {
+    round.survey = survey_;
+    round.counters = sweeper_.sweep(pipeline, survey_->subnet, survey_->subnet.linked_ends);
+    round.sweep_took = pipeline.now() - now;
+    // At a fixed rate, so that rate() is not distorted.
+    if (next_sweep_ <= now)
+      next_sweep_ =
+          (now - next_sweep_ < settings_.sweep_interval ? next_sweep_ : now) + settings_.sweep_interval;
+  }
+  return pipeline.failure() ? Status(*pipeline.failure()) : Done{};
+}
+
+Round Patrol::round(MonoTime now, bool look_again) {
+  stale_ |= look_again;
+  Round round{.next_due = now + std::min(settings_.sweep_interval, master_interval)};
+  if (!transport_) {
+    auto opened = open_(settings_);
+    if (!opened) return {.failure = opened.error(), .next_due = round.next_due};
+    transport_ = std::move(*opened);
+  }
+  Pipeline pipeline(*transport_, settings_.pace, files_.keys);
+  pipeline.stop = &stop;
+  const Status outcome = patrol(pipeline, round);
+  round.traffic = pipeline.traffic();
+  if (outcome) {
+    round.next_due = std::min(round.next_due, next_sweep_);
+    return round;
+  }
+  // The adapter may have been reset, and then only opening it again helps.
+  if (pipeline.failure()) close();
+  survey_.reset();
+  return {.failure = outcome.error(), .traffic = round.traffic, .next_due = round.next_due};
+}
+
+}  // namespace rdmawatch::fabric

@@ -1,0 +1,204 @@
+#include "rdmawatch/fabric/routing.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "attributes.hpp"
+
+namespace rdmawatch::fabric {
+namespace {
+
+enum class Hop { Arrives, GoesOn, Lost, Unknown };
+
+Hop judge_hop(const Subnet& subnet, End egress, End destination) {
+  const auto number = static_cast<std::size_t>(egress.port);
+  if (number == 0) return egress == destination ? Hop::Arrives : Hop::Lost;
+  if (number >= subnet[egress.node].ports.size()) return Hop::Lost;
+  const SubnetPort& port = subnet[egress];
+  if (!port.known || (port.active() && !port.peer)) return Hop::Unknown;
+  if (!port.active()) return Hop::Lost;
+  if (subnet[port.peer->node].is_switch()) return Hop::GoesOn;
+  return port.peer == destination ? Hop::Arrives : Hop::Lost;
+}
+
+// Which egress ports wait for which, with a flow that makes each do so.
+class Dependencies {
+ public:
+  explicit Dependencies(const Subnet& subnet) : subnet_(subnet) {
+    for (const SubnetNode& node : subnet.nodes)
+      channels_.emplace_back(node.is_switch() ? node.ports.size() : 0);
+  }
+
+  void add(End egress, PortNumber next, std::pair<Lid, Lid> flow) {
+    Channel& channel = at(egress);
+    if (channel.seen[static_cast<std::size_t>(next)]) return;
+    channel.seen.set(static_cast<std::size_t>(next));
+    channel.waits.push_back({{subnet_[egress].peer->node, next}, flow});
+  }
+
+  std::optional<CreditLoop> find_cycle() {
+    for (const End start : subnet_.linked_ends) {
+      if (!subnet_[start.node].is_switch()) break;
+      std::vector<End> path{start};
+      while (!path.empty()) {
+        Channel& channel = at(path.back());
+        channel.on_path = channel.tried < channel.waits.size();
+        if (!channel.on_path) {
+          path.pop_back();
+          continue;
+        }
+        const End next = channel.waits[channel.tried++].next;
+        if (at(next).on_path) return cycle_of({std::ranges::find(path, next), path.end()});
+        path.push_back(next);
+      }
+    }
+    return std::nullopt;
+  }
+
+ private:
+  struct Wait {
+    End next;
+    std::pair<Lid, Lid> flow;
+  };
+  struct Channel {
+    std::bitset<256> seen;
+    std::vector<Wait> waits;
+    std::size_t tried = 0;
+    bool on_path = false;
+  };
+
+  Channel& at(End egress) {
+    return channels_[static_cast<std::size_t>(egress.node)][static_cast<std::size_t>(egress.port)];
+  }
+
+  CreditLoop cycle_of(std::vector<End> ports) {
+    CreditLoop loop{std::move(ports)};
+    for (const End egress : loop.egress_ports)
+      loop.flows.push_back(at(egress).waits[at(egress).tried - 1].flow);
+    return loop;
+  }
+
+  const Subnet& subnet_;
+  std::vector<std::vector<Channel>> channels_;
+};
+
+class RouteFollower {
+ public:
+  explicit RouteFollower(const Subnet& subnet)
+      : subnet_(subnet), dependencies_(subnet), visits_(subnet.nodes.size()) {}
+
+  // Routes to one LID form a tree, so a walk ends where it meets an earlier one.
+  void walk(NodeIndex start, Lid source, Lid lid, End destination) {
+    path_.clear();
+    for (NodeIndex at = start;;) {
+      const auto& table = subnet_[at].forwarding;
+      if (!table) return;
+      const auto entry = static_cast<std::size_t>(lid);
+      const End egress{at, PortNumber{entry < table->size() ? (*table)[entry] : 255U}};
+      const Hop hop = judge_hop(subnet_, egress, destination);
+      if (hop == Hop::GoesOn && !path_.empty()) waits_.push_back({path_.back(), egress.port, source});
+
+      if (std::exchange(visits_[static_cast<std::size_t>(at)], lid) == lid) {
+        const auto again = std::ranges::find(path_, egress);
+        if (again != path_.end())
+          blame(std::ranges::min(std::span(again, path_.end())).node, lid, destination, {again, path_.end()});
+        return;
+      }
+      if (hop == Hop::Lost) blame(at, lid, destination, {});
+      if (hop != Hop::GoesOn) return;
+      path_.push_back(egress);
+      at = subnet_[egress].peer->node;
+    }
+  }
+
+  // A forwarding loop is a cycle of waits too, but one cause gives one finding.
+  void finish_lid(Lid lid) {
+    for (const auto& [egress, next, source] : waits_) {
+      if (looping_ != lid) dependencies_.add(egress, next, {source, lid});
+    }
+    waits_.clear();
+  }
+
+  Routing result() {
+    Routing routing{.credit_loop = dependencies_.find_cycle()};
+    for (auto& [key, fault] : faults_) routing.faults.push_back(std::move(fault));
+    return routing;
+  }
+
+ private:
+  void blame(NodeIndex at, Lid lid, End destination, const std::vector<End>& loop) {
+    if (!loop.empty()) looping_ = lid;
+    faults_.try_emplace({at, !loop.empty()}, RoutingFault{at, {}, loop})
+        .first->second.destinations.emplace_back(lid, destination);
+  }
+
+  const Subnet& subnet_;
+  Dependencies dependencies_;
+  std::vector<Lid> visits_;  // the last LID that was followed through each switch
+  std::vector<End> path_;
+  std::vector<std::tuple<End, PortNumber, Lid>> waits_;
+  Lid looping_{};
+  std::map<std::pair<NodeIndex, bool>, RoutingFault> faults_;
+};
+
+}  // namespace
+
+Routing follow_routes(const Subnet& subnet, const std::vector<End>& destinations) {
+  std::map<NodeIndex, Lid> sources;
+  for (const End end : destinations) {
+    if (const auto peer = subnet[end].peer; peer && subnet[peer->node].is_switch())
+      sources.try_emplace(peer->node, subnet.address_of(end).lid);
+  }
+  RouteFollower follower(subnet);
+  for (const End destination : destinations) {
+    const Address& address = subnet.address_of(destination);
+    for (std::uint32_t step = 0; step < address.lid_count(); ++step) {
+      const Lid lid{static_cast<std::uint32_t>(address.lid) + step};
+      for (const auto& [start, source] : sources) follower.walk(start, source, lid, destination);
+      follower.finish_lid(lid);
+    }
+  }
+  return follower.result();
+}
+
+Trace trace(Pipeline& pipeline, const Subnet& subnet, End source, End destination, Lid lid) {
+  Trace found;
+  const auto stop = [&](std::string problem) {
+    found.problem = std::move(problem);
+    return found;
+  };
+  for (End egress = source; source != destination; egress = {subnet[egress].peer->node}) {
+    const SubnetNode& node = subnet[egress.node];
+    if (node.is_switch()) {
+      if (std::ranges::count(found.egress_ports, egress.node, &End::node) > 0)
+        return stop(
+            fmt::format("packets for LID {} come back to {}: a forwarding loop", to_string(lid), node.name));
+      std::optional<PortNumber> port;
+      if (node.top_lid && lid > *node.top_lid) port = PortNumber{255};
+      const auto entry = static_cast<std::uint32_t>(lid);
+      if (!port) {
+        pipeline.ask(pipeline.new_addressee(),
+                     smp(subnet.address_of(egress).route, Attribute::ForwardingTable, entry / 64),
+                     [&](const Reply& reply) {
+                       if (reply) port = PortNumber{reply.data.byte(entry % 64)};
+                     });
+        pipeline.run("Following the route");
+      }
+      if (!port) return stop(node.name + " does not give its forwarding table");
+      egress.port = *port;
+    }
+    const Hop hop = judge_hop(subnet, egress, destination);
+    if (subnet.place_of(egress) && subnet[egress].peer) found.egress_ports.push_back(egress);
+    if (hop == Hop::Arrives) break;
+    if (hop == Hop::Unknown) return stop("nothing answers behind " + subnet.name_of(egress));
+    if (hop == Hop::Lost && !node.is_switch())
+      return stop(subnet.name_of(egress) + " has no ACTIVE link that leads there");
+    if (hop == Hop::Lost)
+      return stop(
+          fmt::format("{} has no working route for LID {}: a forwarding hole", node.name, to_string(lid)));
+  }
+  return found;
+}
+
+}  // namespace rdmawatch::fabric

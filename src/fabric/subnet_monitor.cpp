@@ -1,0 +1,276 @@
+#include "rdmawatch/fabric/subnet_monitor.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "rdmawatch/base/text.hpp"
+#include "rdmawatch/health/rule.hpp"
+
+namespace rdmawatch::fabric {
+namespace {
+
+constexpr const char* accepted_document = "fabric_cables";
+constexpr const char* master_document = "fabric_master";
+// A fault that hits the whole fabric must not become ten thousand alerts or events; the findings still count
+// them all.
+constexpr std::size_t most_alerts_per_rule = 500;
+constexpr std::size_t most_events_per_discovery = 100;
+
+UnitId unit_of(PortId port) {
+  return {{"guid:" + to_string(port.guid)},
+          port.port == PortNumber{} ? std::nullopt : std::optional(port.port)};
+}
+
+RuleSettings tuning_of(const Rule& rule, const HealthSettings& health, const std::string& name,
+                       const UnitId& unit) {
+  const std::array ports{PortInfo{unit.port.value_or(PortNumber{}), LinkLayer::InfiniBand}};
+  return settings_for(rule, health, {.name = name}, ports);
+}
+
+bool rests_on_growth(std::string_view check) {
+  return std::ranges::count(std::to_array<std::string_view>({"symbol_errors", "link_errors", "link_downed",
+                                                             "link_flapping", "discards", "sm_failover"}),
+                            check) > 0;
+}
+
+}  // namespace
+
+std::optional<Guid> guid_of(const UnitId& unit) {
+  const auto guid =
+      parse_written_guid(std::string_view(unit.device.text).substr(unit.device.text.find(':') + 1));
+  return guid == Guid{} ? std::nullopt : guid;
+}
+
+SubnetMonitor::SubnetMonitor(Settings settings, HealthSettings health, const std::vector<Alert>& firing,
+                             const Documents& stored, Instant now)
+    : settings_(std::move(settings)), health_(std::move(health)), started_(now.mono), tracker_(firing) {
+  if (stored.contains(master_document)) master_ = stored.at(master_document);
+  auto accepted = parse_accepted(stored.contains(accepted_document) ? stored.at(accepted_document) : "");
+  if (accepted) accepted_ = std::move(*accepted);
+  if (!accepted)
+    events_.push_back(
+        {.at = now.wall, .message = "starting afresh: " + accepted.error().message, .worrying = true});
+}
+
+Scene SubnetMonitor::scene(MonoTime now) const {
+  Scene seen{*survey_, counters_, trends_, settings_, health_, accepted_, now};
+  if (failover_ &&
+      now - failover_->second < tuning_of(builtin_rule("RdmaFabricSubnetManager"), health_, "", {}).window)
+    seen.failover = failover_->first;
+  return seen;
+}
+
+const Survey* SubnetMonitor::survey(MonoTime now) const {
+  return !failure_ && now <= fresh_until_ ? survey_.get() : nullptr;
+}
+
+bool SubnetMonitor::apply(Round round, Instant now) {
+  statistics_.requests += round.traffic.sent;
+  statistics_.timeouts += round.traffic.timeouts;
+  if (round.failure && (!failure_ || failure_->message != round.failure->message))
+    events_.push_back(
+        {.at = now.wall, .kind = EventKind::Source, .message = round.failure->message, .worrying = true});
+  if (round.failure) failure_ = round.failure;
+  if (!round.counters) return false;
+
+  if (std::exchange(failure_, std::nullopt))
+    events_.push_back({.at = now.wall, .kind = EventKind::Source, .message = "the fabric can be read again"});
+  ++statistics_.sweeps;
+  statistics_.sweep_took = round.sweep_took;
+  counters_ = std::move(*round.counters);
+  bool look_again = trends_.take(round.survey->subnet, counters_, now.mono) && !round.discovery_took;
+  if (round.discovery_took) {
+    ++statistics_.discoveries;
+    statistics_.discovery_took = *round.discovery_took;
+    look_again = take_survey(std::move(round.survey), now);
+  }
+  // A discovery holds up the next sweep.
+  fresh_until_ =
+      now.mono + shelf_life(settings_.sweep_interval + statistics_.sweep_took + statistics_.discovery_took);
+  return look_again;
+}
+
+bool SubnetMonitor::take_survey(std::shared_ptr<const Survey> survey, Instant now) {
+  if (survey_) {
+    const auto changes = compare(cables_of(survey_->subnet), cables_of(survey->subnet));
+    for (const CableChange& change :
+         std::span(changes).first(std::min(changes.size(), most_events_per_discovery))) {
+      const Cable& cable = change.after ? *change.after : *change.before;
+      events_.push_back({now.wall, EventKind::Link, unit_of(cable.a.id), cable.a.name, describe(change),
+                         cable.b.on_switch && change.kind != ChangeKind::New});
+    }
+    if (changes.size() > most_events_per_discovery)
+      events_.push_back(
+          {.at = now.wall,
+           .kind = EventKind::Link,
+           .message = fmt::format("{} more cables changed", changes.size() - most_events_per_discovery)});
+  }
+  survey_ = std::move(survey);
+  follow_master(now);
+  if (improve(accepted_, survey_->subnet)) unsaved_[accepted_document] = format_accepted(accepted_);
+
+  // What is new may be a subnet manager caught at its work, so it gets a second look before `for` runs out.
+  std::set<std::pair<const Check*, PortId>> earlier;
+  for (const Fault& fault : std::exchange(structure_faults_, check_structure(scene(now.mono))))
+    earlier.emplace(fault.check, fault.subject);
+  return std::ranges::any_of(structure_faults_, [&](const Fault& fault) {
+    return fault.severity > Severity::Info && !earlier.contains({fault.check, fault.subject});
+  });
+}
+
+void SubnetMonitor::follow_master(Instant now) {
+  const Manager* master = master_among(survey_->managers);
+  if (master == nullptr) return;
+  const std::string guid = to_string(master->guid) + " ";
+  if (master_.starts_with(guid)) return;
+  const std::string name = survey_->subnet.name_of(master->at);
+  if (!master_.empty()) failover_ = {{master_.substr(master_.find(' ') + 1), name}, now.mono};
+  unsaved_[master_document] = master_ = guid + name;
+}
+
+void SubnetMonitor::reconfigure(Settings settings, HealthSettings health) {
+  settings_ = std::move(settings);
+  health_ = std::move(health);
+  if (survey_) structure_faults_ = check_structure(scene(fresh_until_));
+}
+
+std::string SubnetMonitor::blindness(MonoTime now) const {
+  if (failure_) return failure_->message;
+  if (!survey_) return "the first sweep has not finished";
+  return survey(now) == nullptr ? "the last sweep is too old" : "";
+}
+
+// Whether the lack of a finding shows that the alert's cause is gone.
+bool SubnetMonitor::can_judge(const Alert& alert, const RuleSettings& settings, MonoTime now) const {
+  if (survey(now) == nullptr) return false;
+  const std::string& check = alert.key.part.member;
+  const bool of_counters = check == "congestion" || check == "saturated_counter" ||
+                           (rests_on_growth(check) && alert.key.unit.port);
+  if (rests_on_growth(check) && now - started_ < settings.window) return false;
+  if (of_counters) {
+    // A cable that is gone has no more errors; one that is there must be read.
+    const Subnet& subnet = survey_->subnet;
+    const PortId port{guid_of(alert.key.unit).value_or(Guid{}), alert.key.unit.port.value_or(PortNumber{})};
+    return trends_.find(port) != nullptr ||
+           std::ranges::none_of(subnet.linked_ends, [&](End end) { return id_of(subnet, end) == port; });
+  }
+  return std::ranges::none_of(survey_->unchecked, [&](const Unchecked& gap) {
+    return gap.check == check || (gap.check == "routing" && alert.key.rule == "RdmaFabricRouting");
+  });
+}
+
+void SubnetMonitor::evaluate(Instant now) {
+  faults_.clear();
+  if (survey(now.mono) != nullptr) {
+    faults_ = check_counters(scene(now.mono));
+    faults_.insert(faults_.end(), structure_faults_.begin(), structure_faults_.end());
+    std::ranges::stable_sort(faults_, std::greater(), &Fault::severity);
+  }
+
+  std::map<std::string_view, Judgements> by_rule;
+  const auto judgement_of = [&](std::string_view rule, const UnitId& unit,
+                                const std::string& name) -> Judgement& {
+    const RuleSettings tuned = tuning_of(builtin_rule(rule), health_, name, unit);
+    return by_rule[rule].try_emplace(unit, Judgement{name, tuned.hold, tuned.clear_after}).first->second;
+  };
+  for (const Fault& fault : faults_) {
+    if (by_rule[fault.check->rule].size() >= most_alerts_per_rule) continue;
+    judgement_of(fault.check->rule, unit_of(fault.subject), fault.name)
+        .findings.push_back({fault.severity,
+                             fault.message,
+                             std::string(fault.check->next_step),
+                             {std::string(fault.check->name)}});
+  }
+  const auto judge_self = [&](std::string_view rule, const std::string& trouble, const char* next_step) {
+    const RuleSettings tuned = tuning_of(builtin_rule(rule), health_, "", {});
+    if (!tuned.enabled) return;
+    Judgement& judgement = judgement_of(rule, {}, "");
+    if (const auto severity = tuned.grade(trouble.empty() ? 0 : 1))
+      judgement.findings.push_back({*severity, trouble + ".", next_step});
+  };
+  const std::string blind = blindness(now.mono);
+  judge_self("RdmaSourceStale", blind.empty() ? "" : "The fabric is not being watched: " + blind,
+             "Check this machine's InfiniBand port, and access to /dev/infiniband.");
+  judge_self("RdmaStoreFailing", store_failure_ ? store_failure_->message : "",
+             "Check the state folder and its disk.");
+
+  for (const Alert& alert : tracker_.firing()) {
+    const auto rule = std::ranges::find(builtin_rules(), alert.key.rule, &Rule::name);
+    if (alert.key.part.member.empty() || rule == builtin_rules().end()) continue;
+    const RuleSettings tuned = tuning_of(*rule, health_, alert.device, alert.key.unit);
+    if (tuned.enabled)
+      judgement_of(rule->name, alert.key.unit, alert.device).known &= can_judge(alert, tuned, now.mono);
+  }
+  for (const Rule& rule : builtin_rules())
+    tracker_.update(rule.name, by_rule[rule.name], [](const UnitId&) { return false; }, now);
+}
+
+Result<Monitor::Acknowledgement> SubnetMonitor::acknowledge(const std::string& which, Instant now) {
+  if (survey(now.mono) == nullptr) return Error{"nothing can be accepted while " + blindness(now.mono)};
+  const Subnet& subnet = survey_->subnet;
+  const auto target = find_target(subnet, which);
+  if (!target && target.error().code == EINVAL) return target.error();
+  // A switch that is gone is known only by what was accepted of it.
+  const auto is_meant = [&](const CableEnd& end) {
+    if (target)
+      return end.id.guid == subnet[target->node].guid && target->port.value_or(end.id.port) == end.id.port;
+    return which == "*" || which == end.name || which == unit_name(end.name, end.id.port) ||
+           parse_written_guid(which) == end.id.guid;
+  };
+
+  Monitor::Acknowledgement done;
+  std::set<UnitId> units;
+  std::erase_if(accepted_, [&](const auto& entry) {
+    const Cable& cable = entry.second;
+    if (!is_meant(cable.a) && !is_meant(cable.b)) return false;
+    for (const CableEnd* end : {&cable.a, &cable.b}) {
+      trends_.forget_growth(end->id);
+      units.insert(unit_of(end->id));
+      if (is_meant(*end)) units.insert(unit_of({end->id.guid}));
+    }
+    if (which != "*") done.accepted.push_back(to_string(cable));
+    return true;
+  });
+  if (which == "*") done.accepted = {"the whole subnet"};
+  if (done.accepted.empty()) return Error{fmt::format("no known cable ends at '{}'", which), ENOENT};
+  for (Cable& cable : cables_of(subnet)) {
+    cable.acknowledged = true;
+    if (units.contains(unit_of(cable.a.id))) accepted_.try_emplace(cable.key(), cable);
+  }
+  if (which == "*") failover_.reset();
+  unsaved_[accepted_document] = format_accepted(accepted_);
+  events_.push_back(
+      {.at = now.wall, .kind = EventKind::Operator, .message = "acknowledged: " + join_some(done.accepted)});
+  done.cleared = tracker_.withdraw(
+      [&](const AlertKey& key) { return which == "*" || units.contains(key.unit); }, "acknowledged", now);
+  structure_faults_ = check_structure(scene(now.mono));
+  return done;
+}
+
+Verdict SubnetMonitor::verdict(MonoTime now) const {
+  Verdict verdict = verdict_on(alerts());
+  const Survey* seen = survey(now);
+  if (seen != nullptr) {
+    verdict.ports = static_cast<unsigned>(counters_.size());
+    verdict.ports_up = static_cast<unsigned>(
+        std::ranges::count_if(seen->subnet.linked_ends, [&](End end) { return seen->subnet[end].active(); }));
+  }
+  if (!verdict.summary.empty()) return verdict;
+  std::vector<Unchecked> gaps =
+      seen != nullptr ? seen->unchecked : std::vector<Unchecked>{{"", blindness(now)}};
+  std::ranges::move(gaps_in(counters_), std::back_inserter(gaps));
+  verdict.health = gaps.empty() ? Health::Ok : Health::Unknown;
+  verdict.summary = gaps.empty() ? fmt::format("{} nodes, {} of {} linked ports up",
+                                               seen->subnet.nodes.size(), verdict.ports_up, verdict.ports)
+                                 : gaps[0].reason;
+  return verdict;
+}
+
+std::vector<Event> SubnetMonitor::take_events() {
+  std::ranges::move(tracker_.take_events(), std::back_inserter(events_));
+  return std::exchange(events_, {});
+}
+
+}  // namespace rdmawatch::fabric

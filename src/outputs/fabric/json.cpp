@@ -1,0 +1,114 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "rdmawatch/outputs/fabric.hpp"
+
+namespace rdmawatch {
+namespace {
+
+Json cable_end_json(const fabric::CableEnd& end) {
+  return {{"guid", to_string(end.id.guid)},
+          {"port", end.id.port},
+          {"name", end.name},
+          {"lid", end.lid == Lid{} ? Json() : Json(end.lid)}};
+}
+
+Json fault_json(const fabric::Fault& fault) {
+  Json also = Json::array();
+  for (const fabric::Check* check : fault.also) also.push_back(check->name);
+  return {{"check", fault.check->name},
+          {"severity", to_string(fault.severity)},
+          {"message", fault.message},
+          {"next_step", fault.check->next_step},
+          {"guid", fault.subject.guid == Guid{} ? Json() : Json(to_string(fault.subject.guid))},
+          {"port", fault.subject.port == PortNumber{} ? Json() : Json(fault.subject.port)},
+          {"also", also}};
+}
+
+}  // namespace
+
+Json nodes_json(const fabric::Subnet& subnet) {
+  Json list = Json::array();
+  for (const fabric::SubnetNode& node : subnet.nodes) {
+    const auto port = std::ranges::find_if(
+        node.ports, [](const fabric::SubnetPort& one) { return one.address && one.address->lid != Lid{}; });
+    list.push_back({{"guid", to_string(node.guid)},
+                    {"type", to_string(node.kind)},
+                    {"description", node.description},
+                    {"name", node.name},
+                    {"lid", port == node.ports.end() ? Json() : Json(port->address->lid)},
+                    {"ports", node.ports.size() - 1},
+                    {"firmware", or_null(node.firmware)}});
+  }
+  return list;
+}
+
+Json cable_json(const fabric::Cable& cable) {
+  return {{"a", cable_end_json(cable.a)},
+          {"b", cable_end_json(cable.b)},
+          {"width", to_string(cable.mode.lanes)},
+          {"speed", to_string(cable.mode.speed)},
+          {"state", to_string(cable.state)}};
+}
+
+Json links_json(const fabric::Subnet& subnet) {
+  Json list = Json::array();
+  for (const fabric::Cable& cable : cables_of(subnet)) list.push_back(cable_json(cable));
+  return list;
+}
+
+Json port_counters_json(const fabric::Subnet& subnet, fabric::End end, const fabric::PortCounters& counters) {
+  Json::object_t values;
+  values.reserve(fabric::pma_count);
+  Json saturated = Json::array();
+  for (const fabric::Pma counter : fabric::all_pma) {
+    const auto raw = counters.raw(counter);
+    if (!raw) continue;
+    const CatalogMatch& row = catalog_row(counter);
+    const std::uint64_t scale = row.spelling->multiplier;
+    values.emplace_back(row.counter->name,
+                        *raw <= UINT64_MAX / scale ? Json(*raw * scale) : Json(*counters.value(counter)));
+    if (counters.saturated(counter)) saturated.push_back(row.counter->name);
+  }
+  Json json = cable_end_json(cable_end(subnet, end));
+  json["saturated"] = std::move(saturated);
+  json["counters"] = counters.read() ? Json(std::move(values)) : Json();
+  return json;
+}
+
+Json gaps_json(const std::vector<fabric::Unchecked>& gaps) {
+  Json list = Json::array();
+  for (const fabric::Unchecked& gap : gaps) list.push_back({{"check", gap.check}, {"reason", gap.reason}});
+  return {{"partial", !gaps.empty()}, {"unchecked", list}};
+}
+
+std::string summarise(const fabric::Subnet& subnet, const fabric::Assessment& assessment) {
+  const auto nodes = [&](fabric::NodeKind kind) {
+    return std::ranges::count(subnet.nodes, kind, &fabric::SubnetNode::kind);
+  };
+  const auto faults = [&](Severity severity) {
+    return std::ranges::count(assessment.faults, severity, &fabric::Fault::severity);
+  };
+  return fmt::format("{} critical, {} warning, {} info{}; switches: {}, adapters: {}, routers: {}, links: {}",
+                     faults(Severity::Critical), faults(Severity::Warning), faults(Severity::Info),
+                     assessment.unchecked.empty() ? "" : ", and not all could be checked",
+                     nodes(fabric::NodeKind::Switch), nodes(fabric::NodeKind::Adapter),
+                     nodes(fabric::NodeKind::Router),
+                     (subnet.linked_ends.size() - subnet.unanswered.size()) / 2);
+}
+
+Json scan_json(const fabric::Subnet& subnet, const fabric::Assessment& assessment) {
+  Json json{{"status", to_string(assessment.health())},
+            {"summary", summarise(subnet, assessment)},
+            {"findings", Json::array()}};
+  for (const fabric::Fault& fault : assessment.faults) json["findings"].push_back(fault_json(fault));
+  json.update(gaps_json(assessment.unchecked));
+  // An ordered object copies its values when it grows, so the large ones go in once it has its size.
+  json["nodes"] = json["links"] = json["requests"] = nullptr;
+  json["nodes"] = nodes_json(subnet);
+  json["links"] = links_json(subnet);
+  return json;
+}
+
+}  // namespace rdmawatch

@@ -5,6 +5,8 @@
 namespace rdmawatch::fabric {
 namespace {
 
+constexpr Duration training_time = 10s;
+
 // Returns whether the link dropped or the node restarted.
 bool advance(PortTrend& trend, const PortCounters& now, bool after_gap) {
   std::array<std::uint64_t, pma_count> growth{};
@@ -20,7 +22,8 @@ bool advance(PortTrend& trend, const PortCounters& now, bool after_gap) {
   }
   const auto grew = [&](Pma counter) { return growth.at(static_cast<std::size_t>(counter)); };
   const bool dropped = restarted || grew(Pma::LinkDowned) > 0;
-  const bool training = std::exchange(trend.training, dropped) || dropped || after_gap;
+  if (dropped) trend.trained = now.at + training_time;
+  const bool training = trend.last.at < trend.trained || after_gap;
 
   for (const Pma counter : all_pma) {
     if (counter >= Pma::TransmitWait) break;

@@ -32,6 +32,12 @@ using boost::system::error_code;
 using Protocol = asio::generic::stream_protocol;
 using Completion = std::function<void(error_code, std::size_t)>;
 
+std::string_view view(boost::beast::string_view text) {
+  return {text.data(), text.size()};
+}
+
+}  // namespace
+
 struct Limits {
   std::size_t connections = 128;  // a newcomer beyond this replaces the longest-idle one
   std::uint32_t header_bytes = 8 * 1024;
@@ -41,13 +47,7 @@ struct Limits {
   Duration keep_alive = 2min;
 };
 
-std::string_view view(boost::beast::string_view text) {
-  return {text.data(), text.size()};
-}
-
 class Connection;
-
-}  // namespace
 
 class Server::Listener : public std::enable_shared_from_this<Listener> {
  public:
@@ -70,8 +70,6 @@ class Server::Listener : public std::enable_shared_from_this<Listener> {
   asio::basic_socket_acceptor<Protocol> acceptor_;
   asio::steady_timer pause_;
 };
-
-namespace {
 
 class Connection : public std::enable_shared_from_this<Connection> {
  public:
@@ -205,8 +203,6 @@ class Connection : public std::enable_shared_from_this<Connection> {
   beast::response<beast::span_body<const char>> response_;
   bool understood_ = false;
 };
-
-}  // namespace
 
 error_code Server::Listener::start(const Protocol::endpoint& endpoint) {
   try {

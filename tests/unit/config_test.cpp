@@ -64,6 +64,6 @@ TEST_CASE("the example config sets only defaults", "[daemon]") {
 
 TEST_CASE("docs/metrics.md is what the catalog generates", "[outputs][docs]") {
   const std::string path = test::source_path("docs/metrics.md");
-  if (std::getenv("RDMAWATCH_UPDATE_DOCS") != nullptr) test::write_file(path, render_metrics_reference());
+  if (std::getenv("RDMAWATCH_UPDATE_DOCS") != nullptr) REQUIRE(write_file(path, render_metrics_reference()));
   CHECK((test::content_of(path) == render_metrics_reference()));
 }

@@ -217,7 +217,7 @@ TEST_CASE("`expect` names the dead port when it can, and the candidates when it 
 TEST_CASE("ack retires a port until it is up again", "[health]") {
   Story story({{1min, unplug}, {20min, plug}, {21min, unplug}});
   story.at(3min);
-  CHECK(story.rig.watch->monitor()
+  CHECK(story.rig.watch->change_monitor()
             .acknowledge({.name = "mlx5_0", .port = PortNumber{1}}, story.now)
             ->cleared.size() == 1);
   CHECK(story.at(19min).alerts().empty());

@@ -11,7 +11,7 @@ struct PortTrend {
   PortCounters last;
   MonoTime first_seen;
   std::uint64_t sweep = 0;              // the last one that had this port
-  bool training = false;                // its link has just dropped, and the next errors belong to that
+  MonoTime trained;                     // errors until then belong to the link's last drop
   std::map<Pma, GrowthWindow> windows;  // only of what moved; packets only from the first discard on
 
   // Between the last two readings.

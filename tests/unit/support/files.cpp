@@ -21,17 +21,13 @@ TempDir::~TempDir() {
 
 void TempDir::write(const std::string& name, const std::string& content) const {
   fs::create_directories(fs::path(*this / name).parent_path());
-  write_file(*this / name, content);
+  std::ofstream(*this / name) << content;
 }
 
 void TempDir::link(const std::string& name, const std::string& target) const {
   fs::create_directories(fs::path(*this / name).parent_path());
   fs::create_directories(*this / target);
   fs::create_directory_symlink(*this / target, *this / name);
-}
-
-void write_file(const std::string& path, const std::string& content) {
-  std::ofstream(path) << content;
 }
 
 std::string source_path(const std::string& name) {

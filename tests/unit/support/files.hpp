@@ -24,6 +24,5 @@ class TempDir {
 
 std::string source_path(const std::string& name);
 std::string content_of(const std::string& path);
-void write_file(const std::string& path, const std::string& content);
 
 }  // namespace rdmawatch::test

@@ -1,0 +1,147 @@
+#include "rdmawatch/fabric/subnet_monitor.hpp"
+#include "rdmawatch/fabric/topology_file.hpp"
+#include "rdmawatch/outputs/fabric.hpp"
+#include "support/catch.hpp"
+#include "support/fake_fabric.hpp"
+#include "support/story.hpp"
+
+namespace rdmawatch::test {
+namespace {
+
+class Borrowed final : public fabric::Transport {
+ public:
+  explicit Borrowed(FakeFabric& subnet) : subnet_(subnet) {}
+  Status send(const fabric::Query& query, const fabric::Mad& mad, Duration timeout) override {
+    return subnet_.send(query, mad, timeout);
+  }
+  Result<std::optional<fabric::Arrival>> receive(Duration patience) override {
+    return subnet_.receive(patience);
+  }
+  MonoTime now() override { return subnet_.now(); }
+
+ private:
+  FakeFabric& subnet_;
+};
+
+// The fabric daemon at its default settings, on virtual time.
+struct FabricStory {
+  Instant now() const { return story_start + (subnet.clock - story_start.mono); }
+
+  FabricStory& after(Duration span) {
+    for (const MonoTime end = subnet.clock + span; subnet.clock < end;) {
+      fabric::Round round = patrol.round(subnet.clock, look_again);
+      const MonoTime due = round.next_due;
+      const bool has_news = round.counters || round.failure;
+      look_again = monitor.apply(std::move(round), now());
+      if (has_news) monitor.evaluate(now());
+      if (!look_again) subnet.clock = std::max(subnet.clock, due);
+    }
+    return *this;
+  }
+  Names alerts() const { return names_of(monitor.alerts()); }
+  std::uint64_t& counter(const std::string& node, unsigned port, fabric::Pma which) {
+    return subnet[node].ports[port].counters[which];
+  }
+
+  FakeFabric subnet{2, 2};
+  fabric::Patrol patrol{
+      [this](const fabric::Settings&) {
+        return Result<std::unique_ptr<fabric::Transport>>(std::make_unique<Borrowed>(subnet));
+      },
+      {},
+      {}};
+  fabric::SubnetMonitor monitor{{}, {}, {}, {}, story_start};
+  bool look_again = false;
+};
+
+}  // namespace
+
+TEST_CASE("the fabric daemon sweeps every 30 s and discovers every 5 min", "[fabric]") {
+  FabricStory story;
+  CHECK(story.after(20min - 1s).alerts().empty());
+  CHECK(story.monitor.statistics().sweeps == 40);
+  CHECK(story.monitor.statistics().discoveries == 4);
+}
+
+TEST_CASE("a host that reboots raises nothing in the fabric, and a flapping one does", "[fabric]") {
+  using enum fabric::Pma;
+  FabricStory story;
+  story.counter("host1-1", 1, TransmitData) = 1'000'000;
+  story.after(2min);
+  story.counter("leaf1", 1, LinkDowned) = 3;
+  story.counter("leaf1", 1, TransmitDiscards) = 5000;
+  story.counter("host1-1", 1, TransmitData) = 10;
+  story.counter("host1-1", 1, LinkDowned) = 2;
+  story.after(20s);
+  story.counter("leaf1", 1, SymbolErrors) = 900;
+  CHECK(story.after(10min).alerts().empty());
+
+  story.counter("host1-1", 1, LinkDowned) += 3;
+  story.counter("spine", 2, LinkDowned) += 1;
+  CHECK(story.after(1min).alerts() == Names{"RdmaPortFlapping leaf1/1 link_flapping critical",
+                                            "RdmaLinkDowned leaf2/3 link_downed warning"});
+  CHECK(story.after(70min).alerts().empty());
+}
+
+TEST_CASE("an alert of the fabric outlasts a time in which its port cannot be read", "[fabric]") {
+  FabricStory story;
+  story.after(1min);
+  story.counter("host2-2", 1, fabric::Pma::ReceiveErrors) = 50;
+  CHECK(story.after(1min).alerts() == Names{"RdmaLinkErrors leaf2/2 link_errors warning"});
+
+  story.subnet.broken = Error{"the adapter is gone"};
+  CHECK(story.after(1h).alerts().size() == 2);
+  CHECK(story.alerts().contains("RdmaLinkErrors leaf2/2 link_errors warning"));
+  const std::string metrics = render_fabric_metrics(story.monitor, story.subnet.clock);
+  CHECK_THAT(metrics,
+             ContainsSubstring("rdmawatch_fabric_up 0") && !ContainsSubstring("rdmawatch_fabric_port_"));
+
+  story.subnet.broken.reset();
+  CHECK(story.after(6min).alerts().empty());
+}
+
+TEST_CASE("a lost switch is seen at once, told once, and accepted by ack for good", "[fabric]") {
+  FabricStory story;
+  story.after(40s);
+  story.subnet.unplug("spine", 2);
+  story.after(6s);
+  CHECK(std::ranges::count(story.monitor.faults(), "leaf2", &fabric::Fault::name) >= 1);
+  CHECK(story.after(2min).alerts() == Names{"RdmaFabricLinkLost leaf2 lost_link warning"});
+
+  CHECK_FALSE(story.monitor.acknowledge("leaf9", story.now()));
+  REQUIRE(story.monitor.acknowledge("leaf2", story.now()));
+  CHECK(story.after(2min).alerts().empty());
+  const auto stored = fabric::parse_accepted(story.monitor.take_documents().at("fabric_cables"));
+  REQUIRE(stored);
+  CHECK(stored->size() == 4);
+}
+
+TEST_CASE("topology files and name maps work as people save them", "[fabric]") {
+  FakeFabric subnet(2, 2);
+  const auto scan = subnet.scan();
+  std::string saved = "\xef\xbb\xbf";
+  const std::string ending = GENERATE("\r\n", "  \t\n", "\r");
+  for (const char letter : format_topology(scan->survey.subnet))
+    saved += letter == '\n' ? ending : std::string(1, letter);
+  const auto cables = fabric::parse_topology(saved, "file");
+  REQUIRE(cables);
+  CHECK(cables->size() == 7);
+  CHECK(compare(*cables, cables_of(scan->survey.subnet)).empty());
+  CHECK_THAT(fabric::parse_topology(saved.substr(0, saved.find("caguid")), "file").error().message,
+             ContainsSubstring("cut short"));
+
+  const auto names = fabric::parse_name_map(
+      "\xef\xbb\xbf# racks" + ending + "0X0002C903000000AB\t\"leaf #1\" # top" + ending, "map");
+  CHECK(names->at(Guid{0x0002c903000000ab}) == "leaf #1");
+  CHECK_THAT(fabric::parse_name_map("0x1 \"a\"" + ending + "leaf 0x2", "map").error().message,
+             ContainsSubstring("map:2: 'leaf' is no GUID"));
+  CHECK_THAT(fabric::parse_name_map(std::string("\xff\xfe"
+                                                "0\0x\0",
+                                                6),
+                                    "map")
+                 .error()
+                 .message,
+             ContainsSubstring("UTF-16"));
+}
+
+}  // namespace rdmawatch::test

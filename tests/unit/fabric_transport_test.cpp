@@ -1,0 +1,258 @@
+#include <random>
+
+#include "rdmawatch/fabric/topology_file.hpp"
+#include "support/catch.hpp"
+#include "support/fake_fabric.hpp"
+
+namespace rdmawatch::test {
+namespace {
+
+using fabric::Pma;
+
+std::multiset<std::string> faults_in(const Result<fabric::Scan>& scan) {
+  REQUIRE(scan);
+  std::multiset<std::string> found;
+  for (const fabric::Fault& fault : scan->assessment.faults)
+    found.insert(std::string(fault.check->name) + " " + std::string(to_string(fault.severity)));
+  return found;
+}
+
+using Faults = std::multiset<std::string>;
+
+fabric::Subnet discovered(fabric::Pipeline& pipeline) {
+  auto subnet = discover(pipeline, {});
+  REQUIRE(subnet);
+  return std::move(*subnet);
+}
+
+}  // namespace
+
+TEST_CASE("a scan of a sound subnet finds nothing, and sends only Get and GetTable", "[fabric]") {
+  FakeFabric subnet(3, 4);
+  const auto scan = subnet.scan();
+  CHECK(faults_in(scan).empty());
+  CHECK(scan->assessment.health() == Health::Ok);
+  CHECK(scan->survey.subnet.nodes.size() == 17);
+  CHECK(subnet.methods == std::set<std::uint8_t>{0x01, 0x12});
+  // The whole node table came in one reply of many packets.
+  CHECK(subnet.sent[fabric::Agent::Administrator] == 1);
+}
+
+TEST_CASE("one silent node in a hundred, of 5000, costs one timeout each and under 5 s in all", "[fabric]") {
+  FakeFabric subnet(125, 39);
+  REQUIRE(subnet.nodes.size() == 5002);
+  const fabric::Pace pace;
+  fabric::Pipeline pipeline(subnet, pace);
+  const auto timed = [&](const auto& work) {
+    const MonoTime start = subnet.clock;
+    work();
+    return subnet.clock - start;
+  };
+  fabric::Subnet found;
+  std::vector<fabric::PortCounters> counters;
+  fabric::Sweeper sweeper;
+  const auto sweep = [&] { counters = sweeper.sweep(pipeline, found, found.linked_ends); };
+  const Duration sound_discovery = timed([&] { found = discovered(pipeline); });
+  const Duration sound_sweep = timed(sweep);
+
+  std::size_t silent_ports = 0;
+  for (std::size_t index = 2; index < subnet.nodes.size(); index += 100) {
+    subnet.nodes[index].silent = true;
+    silent_ports += subnet.nodes[index].ports.size() - 1;
+  }
+  REQUIRE(silent_ports > 500);
+  CHECK(timed(sweep) - sound_sweep < 5s);
+  CHECK(static_cast<std::size_t>(std::ranges::count(counters, false, &fabric::PortCounters::read)) ==
+        silent_ports);
+  CHECK(subnet.unanswered.size() == 50);
+  for (const auto& [node, requests] : subnet.unanswered) CHECK(requests == pace.retries + 1);
+
+  CHECK(timed([&] { found = discovered(pipeline); }) - sound_discovery < 5s);
+  CHECK(found.unanswered.size() == 50);
+  CHECK_FALSE(gaps_in(found).empty());
+}
+
+TEST_CASE("a silent switch is named once, and what lies behind it is isolated", "[fabric]") {
+  FakeFabric subnet(3, 2);
+  subnet["leaf2"].silent = true;
+  const auto scan = subnet.scan();
+  CHECK(faults_in(scan) == Faults{"silent_node warning", "isolated_node warning", "isolated_node warning"});
+  CHECK_THAT(scan->assessment.faults.back().message,
+             ContainsSubstring("leaf2 does not answer, although its link is up at spine/2"));
+  CHECK_FALSE(scan->assessment.unchecked.empty());
+}
+
+TEST_CASE("replies that are late, doubled and out of order each reach their own request", "[fabric]") {
+  FakeFabric subnet(4, 6);
+  for (std::size_t index = 0; index < subnet.nodes.size(); ++index) {
+    for (unsigned port = 1; port < subnet.nodes[index].ports.size(); ++port)
+      subnet.nodes[index].ports[port].counters[Pma::Vl15Dropped] = 100 * (index + 1) + port;
+  }
+  fabric::Pipeline pipeline(subnet, {.retries = 10});
+  const std::string in_order = format_topology(discovered(pipeline));
+
+  std::mt19937 random(GENERATE(1, 2, 3));
+  subnet.delay = [&] {
+    return std::chrono::milliseconds(random() % 3 == 0 ? 700 + random() % 2000 : random() % 80);
+  };
+  subnet.copies = 2;
+  const fabric::Subnet found = discovered(pipeline);
+  CHECK(format_topology(found) == in_order);
+  const auto counters = fabric::Sweeper().sweep(pipeline, found, found.linked_ends);
+  for (std::size_t place = 0; place < counters.size(); ++place) {
+    const fabric::End end = found.linked_ends[place];
+    CHECK(counters[place].raw(Pma::Vl15Dropped) ==
+          100 * static_cast<unsigned>(found.address_of(end).lid) + static_cast<unsigned>(end.port));
+  }
+  CHECK(pipeline.traffic().timeouts > 0);
+}
+
+TEST_CASE("the windows and the rate limit hold", "[fabric]") {
+  FakeFabric subnet(10, 20);
+  fabric::Pipeline pipeline(subnet, {.window = 16, .smp_window = 3});
+  const fabric::Subnet found = discovered(pipeline);
+  CHECK(subnet.most_in_flight == 3);
+  static_cast<void>(fabric::Sweeper().sweep(pipeline, found, found.linked_ends));
+  CHECK(subnet.most_in_flight == 16);
+
+  fabric::Pipeline limited(subnet, {.rate_limit = 200});
+  const MonoTime start = subnet.clock;
+  discovered(limited);
+  CHECK(static_cast<double>(limited.traffic().sent) / to_seconds(subnet.clock - start) ==
+        Approx(200).epsilon(0.01));
+}
+
+TEST_CASE("a busy agent is asked again, and a port that fails ends the scan with its reason", "[fabric]") {
+  FakeFabric subnet(2, 2);
+  bool busy = false;
+  subnet.tamper = [&](const fabric::Query& query, std::vector<std::uint8_t>& reply) {
+    if (query.agent == fabric::Agent::Administrator && !std::exchange(busy, true)) reply[5] = 1;
+  };
+  CHECK(subnet.scan()->assessment.health() == Health::Ok);
+  CHECK(busy);
+
+  subnet.on_rest = [&] { subnet.broken = Error{"the adapter is gone"}; };
+  CHECK(subnet.scan().error().message == "the adapter is gone");
+}
+
+TEST_CASE("a hung subnet administrator costs one timeout, and is never called healthy", "[fabric]") {
+  FakeFabric subnet(5, 20);
+  subnet.tamper = [](const fabric::Query& query, std::vector<std::uint8_t>& reply) {
+    if (query.agent == fabric::Agent::Administrator) reply.clear();
+  };
+  const auto scan = subnet.scan();
+  CHECK(faults_in(scan).empty());
+  CHECK(scan->assessment.health() == Health::Unknown);
+  CHECK(subnet.sent[fabric::Agent::Administrator] == 3);
+}
+
+TEST_CASE("tables of many packets are read whole", "[fabric]") {
+  FakeFabric subnet(20, 30);
+  fabric::Pipeline pipeline(subnet, {});
+  fabric::Administrator administrator(pipeline, Lid{1});
+  const auto nodes = administrator.nodes();
+  CHECK(nodes.whole);
+  REQUIRE(nodes.rows.size() == 622);
+  CHECK(nodes.rows.back().description == "host20-30");
+  CHECK(administrator.links().rows.size() == 2 * 621);
+}
+
+TEST_CASE("NDR, XDR, unknown speeds and the high ports of a split switch", "[fabric]") {
+  FakeFabric subnet(1, 130);
+  const auto set = [&](unsigned host, std::uint8_t width, std::uint8_t extended, std::uint8_t extended2) {
+    for (FakePort* port : {&subnet["leaf1"].ports[host], &subnet["host1-" + std::to_string(host)].ports[1]})
+      *port = {port->peer, width, extended, extended2, width, extended};
+  };
+  set(1, 2, 8, 0);
+  set(2, 2, 8, 1);
+  set(3, 2, 8, 2);
+  set(81, 16, 8, 0);
+  set(130, 8, 4, 0);
+  const auto scan = subnet.scan();
+  CHECK(faults_in(scan).empty());
+  std::map<std::string, std::string> modes;
+  for (const fabric::Cable& cable : cables_of(scan->survey.subnet))
+    modes[cable.b.name] = to_string(cable.mode) + " " + format_bit_rate(cable.mode.rate());
+  CHECK(modes["host1-1"] == "4X NDR 400 Gb/s");
+  CHECK(modes["host1-2"] == "4X XDR 800 Gb/s");
+  CHECK(modes["host1-3"].starts_with("4X unknown"));
+  CHECK(modes["host1-81"] == "2X NDR 200 Gb/s");
+  CHECK(modes["host1-130"] == "12X HDR 600 Gb/s");
+  const auto reread = fabric::parse_topology(format_topology(scan->survey.subnet), "file");
+  REQUIRE(reread);
+  CHECK(compare(*reread, cables_of(scan->survey.subnet)).empty());
+}
+
+TEST_CASE("a bad lane and a slow cable, with more enabled at both ends, are one finding", "[fabric]") {
+  FakeFabric subnet(1, 1);
+  for (FakePort* port : {&subnet["leaf1"].ports[1], &subnet["host1-1"].ports[1]}) {
+    port->width = 1;
+    port->extended = 2;
+  }
+  const auto scan = subnet.scan();
+  CHECK(faults_in(scan) == Faults{"narrow_link warning"});
+  CHECK(scan->assessment.faults[0].message ==
+        "leaf1/1 <-> host1-1/1: it runs at 1X EDR, but 4X is enabled at both ends. "
+        "Also: it runs at 1X EDR, but HDR is enabled at both ends.");
+}
+
+TEST_CASE("64-bit error counters show growth where the narrow ones are stuck, with one request a port",
+          "[fabric]") {
+  const bool wide = GENERATE(false, true);
+  FakeFabric subnet(1, 2);
+  for (FakeNode& node : subnet.nodes) node.wide_errors = wide;
+  std::uint64_t& errors = subnet["host1-2"].ports[1].counters[Pma::SymbolErrors] = 5'000'000'000;
+  subnet.on_rest = [&] { errors += 7; };
+  const auto scan = subnet.scan();
+  CHECK(faults_in(scan) == Faults{wide ? "symbol_errors warning" : "saturated_counter info"});
+  if (wide)
+    CHECK_THAT(scan->assessment.faults[0].message,
+               ContainsSubstring("leaf1/2 <-> host1-2/1: 7 symbol errors at host1-2/1"));
+  CHECK(subnet.sent[fabric::Agent::Performance] == 5 + 2 * 8 * (wide ? 1 : 2));
+}
+
+TEST_CASE("firmware drift is told within a model only", "[fabric]") {
+  FakeFabric subnet(2, 2);
+  for (FakeNode& node : subnet.nodes) node.firmware = node.kind == fabric::NodeKind::Switch ? 31 : 28;
+  CHECK(faults_in(subnet.scan()).empty());
+  subnet["host2-1"].firmware = 27;
+  const auto scan = subnet.scan();
+  CHECK(faults_in(scan) == Faults{"firmware_drift info"});
+  CHECK_THAT(scan->assessment.faults[0].message, ContainsSubstring("27.39.0 on host2-1; 28.39.0 on host1-1"));
+}
+
+TEST_CASE("where switches can route adaptively, freedom from credit loops is unverified", "[fabric]") {
+  FakeFabric subnet(2, 2);
+  for (const char* name : {"spine", "leaf1", "leaf2"}) subnet[name].model = 0xd2f2;
+  const auto scan = subnet.scan();
+  CHECK(faults_in(scan) == Faults{"credit_loop info"});
+  CHECK_THAT(scan->assessment.faults[0].message, ContainsSubstring("unverified"));
+}
+
+TEST_CASE("two ports with one port GUID are found", "[fabric]") {
+  FakeFabric subnet(1, 2);
+  subnet.tamper = [](const fabric::Query& query, std::vector<std::uint8_t>& reply) {
+    if (query.agent == fabric::Agent::Subnet && query.attribute == fabric::Attribute::NodeInfo &&
+        query.route.ports.size() == 3)
+      reply[91] = 0x41;
+  };
+  CHECK(faults_in(subnet.scan()).contains("duplicate_guid critical"));
+}
+
+TEST_CASE("replies with random bytes in them never stop a scan", "[fabric]") {
+  std::size_t scans_with_faults = 0;
+  for (unsigned seed = 0; seed < 40; ++seed) {
+    FakeFabric subnet(2, 3);
+    std::mt19937 random(seed);
+    subnet.tamper = [&](const fabric::Query& /*query*/, std::vector<std::uint8_t>& reply) {
+      while (random() % 2 == 0)
+        reply[random() % std::min<std::size_t>(reply.size(), 128)] = static_cast<std::uint8_t>(random());
+      if (random() % 50 == 0) reply.resize(random() % reply.size());
+    };
+    const auto scan = subnet.scan();
+    scans_with_faults += scan && scan->assessment.health() != Health::Ok ? 1 : 0;
+  }
+  CHECK(scans_with_faults > 20);
+}
+
+}  // namespace rdmawatch::test

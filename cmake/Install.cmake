@@ -34,6 +34,7 @@ install_with_binary_path(systemd/drop-ins/*.conf ${data}/systemd/drop-ins)
 install_with_binary_path(packaging/node-problem-detector/*.json ${data}/node-problem-detector)
 file(GLOB udev_rules CONFIGURE_DEPENDS ${top}/systemd/*.rules)
 install(FILES ${udev_rules} DESTINATION lib/udev/rules.d)
+install(FILES ${top}/systemd/sysusers/rdmawatch.conf DESTINATION lib/sysusers.d)
 
 install(DIRECTORY ${top}/config/ DESTINATION ${data})
 install(PROGRAMS ${top}/packaging/slurm/health-check.sh DESTINATION ${data}/slurm)

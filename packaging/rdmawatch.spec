@@ -17,7 +17,7 @@ Packager: @MAINTAINER@
 cp -a %{tree}/. %{buildroot}
 
 %post
-if [ -d /run/systemd/system ]; then systemctl daemon-reload || :; fi
+if [ -d /run/systemd/system ]; then systemd-sysusers rdmawatch.conf || :; systemctl daemon-reload || :; fi
 
 %preun
 if [ "$1" -eq 0 ] && [ -d /run/systemd/system ]; then systemctl disable --now @UNITS@ || :; fi

@@ -10,6 +10,7 @@ else
 fi
 
 if [ -z "${DPKG_ROOT-}" ] && [ -d /run/systemd/system ]; then
+  systemd-sysusers rdmawatch.conf || true
   systemctl --system daemon-reload || true
   # This passes over a unit that is neither enabled nor running.
   deb-systemd-invoke restart @UNITS@ >/dev/null || true

@@ -56,3 +56,13 @@ overrides: []
 custom_rules: []
 # custom_rules:
 #   - {name: ReceiverNotReady, counter: rnr_naks_received, per: port_transmit_packets, warning: 0.1%, for: 5m}
+
+# For `rdmawatch fabric` and its daemon; docs/fabric.md has every key. `rules` and `overrides` apply to it too.
+# fabric:
+#   listen: ":19880"
+#   sweep_interval: 30s     # counters
+#   discovery_interval: 5m  # topology and tables
+#   # These have no default.
+#   port: mlx5_0/1
+#   node_name_map: /etc/rdmawatch/node-name-map
+#   expect: [{match: "leaf*", width: 4X, speed: HDR}]

@@ -25,18 +25,18 @@ inhibit_rules:
   # The same trouble at a lower severity.
   - source_matchers: ['alertname=~"Rdma.+"', 'severity="critical"']
     target_matchers: ['severity="warning"']
-    equal: [alertname, rule, instance, device, port, netdev, priority, direction]
-  # What a silent daemon last said is no news.
+    equal: [alertname, rule, check, instance, device, guid, port, netdev, priority, direction]
+  # What a silent daemon last said is no news. A host's node and fabric daemons can have the same instance.
   - source_matchers: ['alertname="RdmaWatchDown"']
     target_matchers: ['alertname=~"Rdma.+"', 'alertname!="RdmaWatchDown"']
-    equal: [instance]
+    equal: [job, instance]
   # The daemon gives one alert for one cause, but alerts that are held or judged in PromQL can overlap.
   - source_matchers: ['alertname="RdmaDeviceMissing"', 'severity="critical"']
     target_matchers: ['alertname=~"Rdma.+"', 'alertname!="RdmaDeviceMissing"']
     equal: [instance, device]
   - source_matchers: ['alertname=~"RdmaPortDown|RdmaPortFlapping"']
     target_matchers: ['alertname=~"RdmaLinkDowned|RdmaLinkDegraded|RdmaSlowerThanPeers"', 'severity="warning"']
-    equal: [instance, device, port]
+    equal: [instance, device, guid, port]
   - source_matchers: ['alertname="RdmaPfcStorm"']
     target_matchers: ['alertname="RdmaPfcPauseGrowth"', 'severity="warning"']
     equal: [instance, device, port]

@@ -1,4 +1,6 @@
 # Forwards the daemon's alerts under their own names. Thresholds and severities are set in rdmawatch.yaml.
+# Only the fabric daemon's alerts have a check label. Their device is a node of the subnet, and alerts-promql.yml
+# does not take them over.
 groups:
   - name: rdmawatch-alerts
     rules:
@@ -40,12 +42,13 @@ groups:
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmadevicemissing
 
       - alert: RdmaLinkDowned
-        expr: rdmawatch:alert:held{rule="RdmaLinkDowned"} unless on (rule) rdmawatch:rule:in_promql
+        expr: rdmawatch:alert:held{rule="RdmaLinkDowned"} unless on (rule, check) rdmawatch:rule:in_promql
         annotations:
           summary: An RDMA link dropped.
           description: >-
-            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} on {{ $labels.instance }} lost its link and
-            has it again. Unless someone worked on it, look at its symbol errors and optics.
+            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} {{ if $labels.check }}in the fabric
+            of{{ else }}on{{ end }} {{ $labels.instance }} lost its link and has it again. Unless someone worked on
+            it, look at its symbol errors and optics.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmalinkdowned
 
@@ -54,8 +57,9 @@ groups:
         annotations:
           summary: An RDMA link keeps dropping.
           description: >-
-            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} on {{ $labels.instance }} has dropped or
-            retrained repeatedly. Drain the node, then reseat or replace the cable.
+            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} {{ if $labels.check }}in the fabric
+            of{{ else }}on{{ end }} {{ $labels.instance }} has dropped or retrained repeatedly.
+            {{ if $labels.check }}Reseat{{ else }}Drain the node, then reseat{{ end }} or replace the cable.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmaportflapping
 
@@ -64,8 +68,9 @@ groups:
         annotations:
           summary: An RDMA link is slower than it should be.
           description: >-
-            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} on {{ $labels.instance }} runs below its
-            accepted or expected rate or width, or its bond lost a member. Reseat the cable.
+            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} {{ if $labels.check }}in the fabric
+            of{{ else }}on{{ end }} {{ $labels.instance }} runs below its accepted or expected rate or width, or its
+            bond lost a member. Reseat the cable.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmalinkdegraded
 
@@ -80,13 +85,13 @@ groups:
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmapciedegraded
 
       - alert: RdmaSymbolErrors
-        expr: rdmawatch:alert:held{rule="RdmaSymbolErrors"} unless on (rule) rdmawatch:rule:in_promql
+        expr: rdmawatch:alert:held{rule="RdmaSymbolErrors"} unless on (rule, check) rdmawatch:rule:in_promql
         annotations:
           summary: Symbol errors are growing on an RDMA link.
           description: >-
-            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} on
-            {{ $labels.instance }}{{ with $labels.netdev }} ({{ . }}){{ end }} has too high a bit error ratio. Clean,
-            reseat or replace the cable.
+            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} {{ if $labels.check }}in the fabric
+            of{{ else }}on{{ end }} {{ $labels.instance }}{{ with $labels.netdev }} ({{ . }}){{ end }} has too high a
+            bit error ratio. Clean, reseat or replace the cable.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmasymbolerrors
 
@@ -95,8 +100,9 @@ groups:
         annotations:
           summary: Packets arrive damaged on an RDMA link.
           description: >-
-            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} on {{ $labels.instance }} counts receive, CRC
-            or link integrity errors. Clean, reseat or replace the cable.
+            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} {{ if $labels.check }}in the fabric
+            of{{ else }}on{{ end }} {{ $labels.instance }} counts receive, CRC or link integrity errors. Clean, reseat
+            or replace the cable.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmalinkerrors
 
@@ -116,8 +122,9 @@ groups:
         annotations:
           summary: An RDMA error counter is stuck at its maximum.
           description: >-
-            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} on {{ $labels.instance }} is blind to new
-            errors on that counter. Clear it with 'perfquery -R'.
+            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} {{ if $labels.check }}in the fabric
+            of{{ else }}on{{ end }} {{ $labels.instance }} is blind to new errors on that counter. Clear it with
+            'perfquery -R'.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmacountersaturated
 
@@ -126,9 +133,10 @@ groups:
         annotations:
           summary: RDMA packets are being lost.
           description: >-
-            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} on {{ $labels.instance }} discards packets or
-            receives them out of sequence{{ with $labels.priority }} on priority {{ . }}{{ end }}. Run 'rdmawatch
-            diagnose' there.
+            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} {{ if $labels.check }}in the fabric
+            of{{ else }}on{{ end }} {{ $labels.instance }} discards packets or receives them out of
+            sequence{{ with $labels.priority }} on priority {{ . }}{{ end }}. {{ if $labels.check }}Look for a stalled
+            receiver beyond it.{{ else }}Run 'rdmawatch diagnose' there.{{ end }}
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmapacketloss
 
@@ -232,8 +240,8 @@ groups:
         annotations:
           summary: rdmawatch cannot read a device.
           description: >-
-            The health of {{ $labels.device }} on {{ $labels.instance }} is unknown. Look in the kernel log for
-            firmware timeouts.
+            The health of {{ or $labels.device "the fabric" }} on {{ $labels.instance }} is unknown. Look in the
+            daemon's log, and in the kernel's for firmware timeouts.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmasourcestale
 
@@ -247,6 +255,107 @@ groups:
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmastorefailing
 
+      - alert: RdmaFabricSubnetManager
+        expr: rdmawatch:alert:held{rule="RdmaFabricSubnetManager"}
+        annotations:
+          summary: The subnet does not have one steady master subnet manager.
+          description: >-
+            {{ $labels.instance }} finds {{ $labels.check }}. Run 'rdmawatch fabric sa managers' there, and read the
+            managers' logs.
+          runbook_url: >-
+            {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmafabricsubnetmanager
+
+      - alert: RdmaFabricAddressing
+        expr: rdmawatch:alert:held{rule="RdmaFabricAddressing"}
+        annotations:
+          summary: Addresses in the fabric clash or are invalid.
+          description: >-
+            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }}, seen from {{ $labels.instance }}, has
+            {{ $labels.check }}. The report on that daemon's page names the ports.
+          runbook_url: >-
+            {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmafabricaddressing
+
+      - alert: RdmaFabricRouting
+        expr: rdmawatch:alert:held{rule="RdmaFabricRouting"}
+        annotations:
+          summary: The fabric's routes lose packets or can deadlock.
+          description: >-
+            {{ $labels.instance }} finds a {{ $labels.check }} at
+            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }}. Check the routing engine, and have the
+            subnet manager route again.
+          runbook_url: >-
+            {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmafabricrouting
+
+      - alert: RdmaFabricNodeSilent
+        expr: rdmawatch:alert:held{rule="RdmaFabricNodeSilent"}
+        annotations:
+          summary: A node of the fabric does not answer.
+          description: >-
+            {{ $labels.instance }} finds {{ $labels.check }} at
+            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }}. Check the node's power, driver and cables.
+          runbook_url: >-
+            {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmafabricnodesilent
+
+      - alert: RdmaFabricLinkInit
+        expr: rdmawatch:alert:held{rule="RdmaFabricLinkInit"}
+        annotations:
+          summary: A link of the fabric is up but not active.
+          description: >-
+            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }}, seen from {{ $labels.instance }}, has a link
+            that the subnet manager has not brought up. Read its log.
+          runbook_url: >-
+            {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmafabriclinkinit
+
+      - alert: RdmaFabricLinkLost
+        expr: rdmawatch:alert:held{rule="RdmaFabricLinkLost"}
+        annotations:
+          summary: A cable between switches is gone.
+          description: >-
+            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }}, seen from {{ $labels.instance }}, has lost
+            its link to another switch. Check the cable and both switches.
+          runbook_url: >-
+            {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmafabriclinklost
+
+      - alert: RdmaFabricPartitions
+        expr: rdmawatch:alert:held{rule="RdmaFabricPartitions"}
+        annotations:
+          summary: Partitions keep nodes from talking.
+          description: >-
+            {{ $labels.instance }} finds a P_Key mismatch at
+            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }}. Correct the subnet manager's partition file.
+          runbook_url: >-
+            {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmafabricpartitions
+
+      - alert: RdmaFabricRouter
+        expr: rdmawatch:alert:held{rule="RdmaFabricRouter"}
+        annotations:
+          summary: Traffic cannot be routed out of the subnet.
+          description: >-
+            {{ $labels.instance }} finds a fault in {{ $labels.check }}. Check the subnet prefix, the router's
+            partitions and the hosts' GIDs.
+          runbook_url: >-
+            {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmafabricrouter
+
+      - alert: RdmaFabricCongestion
+        expr: rdmawatch:alert:held{rule="RdmaFabricCongestion"}
+        annotations:
+          summary: A port of the fabric waits long to send.
+          description: >-
+            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }}, seen from {{ $labels.instance }}, is held
+            back by its far end. Follow the wait with 'rdmawatch fabric path'.
+          runbook_url: >-
+            {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmafabriccongestion
+
+      - alert: RdmaFabricFirmware
+        expr: rdmawatch:alert:held{rule="RdmaFabricFirmware"}
+        annotations:
+          summary: Fabric nodes of one model run different firmware.
+          description: >-
+            {{ $labels.instance }} finds several versions. List them with 'rdmawatch fabric nodes', and bring them to
+            one.
+          runbook_url: >-
+            {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmafabricfirmware
+
       # Also catches the rules of a daemon that is newer than this file.
       - alert: RdmaCustomRule
         expr: |
@@ -254,7 +363,9 @@ groups:
             rule!~"Rdma(PortDown|NoSubnetManager|DeviceMissing|LinkDowned|PortFlapping|LinkDegraded|PcieDegraded)",
             rule!~"Rdma(SymbolErrors|LinkErrors|SignalDegraded|CounterSaturated|PacketLoss|Retransmits|EcnMarking)",
             rule!~"Rdma(PfcPauseGrowth|PfcStorm|Congestion|Optics|Overheating|PcieErrors|DriverFault|SourceStale)",
-            rule!~"Rdma(StoreFailing)"
+            rule!~"Rdma(StoreFailing)",
+            rule!~"RdmaFabric(SubnetManager|Addressing|Routing|NodeSilent|LinkInit|LinkLost|Partitions|Router)",
+            rule!~"RdmaFabric(Congestion|Firmware)"
           }
         annotations:
           summary: A custom rdmawatch rule is firing.

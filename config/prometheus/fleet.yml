@@ -4,13 +4,14 @@ groups:
     rules:
       # Long enough for a reboot.
       - alert: RdmaWatchDown
-        expr: up{job="rdmawatch"} == 0
+        expr: up{job=~"rdmawatch|rdmawatch-fabric"} == 0
         for: 15m
         labels: {severity: warning}
         annotations:
           summary: rdmawatch does not answer.
           description: >-
-            Prometheus cannot scrape {{ $labels.instance }}, so nothing watches its RDMA ports. Check the node and the
+            Prometheus cannot scrape {{ $labels.instance }}, so nothing watches its
+            {{ if eq $labels.job "rdmawatch-fabric" }}fabric{{ else }}RDMA ports{{ end }}. Check the node and the
             daemon's log.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/prometheus.md#rdmawatchdown

@@ -18,7 +18,7 @@ alerting:
         - targets: ["127.0.0.1:9093"]
 
 scrape_configs:
-  # RdmaWatchDown looks for this job name.
+  # RdmaWatchDown looks for these job names.
   - job_name: rdmawatch
     # A multiple of the daemon's counter intervals, so that rate() is not distorted.
     scrape_interval: 15s
@@ -26,3 +26,11 @@ scrape_configs:
       - targets: ["127.0.0.1:19879"]
         # Nodes that should have the same cards and cabling.
         labels: {peer_group: compute}
+
+  # `rdmawatch fabric serve`: about 24 series for each linked port, so 600,000 for 25,704 ports.
+  - job_name: rdmawatch-fabric
+    # Its sweep_interval.
+    scrape_interval: 30s
+    scrape_timeout: 25s
+    static_configs:
+      - targets: []  # such as ["mgmt1:19880"]

@@ -12,7 +12,8 @@ const worst = (expression: string): string => nodes.marked(`topk(10, ${expressio
 const NODE_PORT = `{{instance}} ${PORT} {{simulated}}`;
 
 export const fleet = page("fleet", "Which RDMA ports are sick, worst first.")
-  .withVariable(multiple(variable("job", "Job", "rdmawatch_build_info")))
+  // Not by build_info, which the fabric daemon has too.
+  .withVariable(multiple(variable("job", "Job", "rdmawatch_devices")))
   // Without allValue, All would put every node's name into every query.
   .withVariable(multiple(variable("node", "Node", 'up{job=~"$job"}', "instance")).allValue(".+"))
   .withPanel(

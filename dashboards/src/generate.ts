@@ -2,13 +2,14 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { congestion } from "./congestion";
+import { fabric } from "./fabric";
 import { fleet } from "./fleet";
 import { node } from "./node";
 
 const folder = process.argv[2];
 if (folder === undefined) throw new Error("usage: generate FOLDER");
 
-for (const [name, builder] of Object.entries({ fleet, node, congestion })) {
+for (const [name, builder] of Object.entries({ fleet, node, congestion, fabric })) {
   const dashboard = builder.build();
   // The SDK leaves ids out, and a link to a single panel needs one.
   for (const [index, panel] of (dashboard.panels ?? []).entries()) panel.id = index + 1;

@@ -21,7 +21,7 @@ const moving = (counters: Record<string, string>): Record<string, string> => ({
 });
 
 export const node = page("node", "One node's RDMA ports: alerts, state, traffic, errors and hardware.")
-  .withVariable(variable("node", "Node", "rdmawatch_build_info", "instance"))
+  .withVariable(variable("node", "Node", "rdmawatch_devices", "instance"))
   .withPanel(readings())
   .withPanel(
     stat({

@@ -8,8 +8,10 @@ import * as timeseries from "@grafana/grafana-foundation-sdk/timeseries";
 import { oneNode } from "./queries";
 
 const DATASOURCE = { type: "prometheus", uid: "$datasource" };
-const TITLES = { fleet: "Fleet", node: "Node", congestion: "RoCE congestion" };
+const TITLES = { fleet: "Fleet", node: "Node", congestion: "RoCE congestion", fabric: "Fabric" };
 type Page = keyof typeof TITLES;
+/** The choice of a node carries over only between these. */
+const ONE_NODE: Page[] = ["node", "congestion"];
 
 /** The value from which each colour applies. */
 type Limits = Partial<Record<"blue" | "orange" | "red" | "purple", number>>;
@@ -51,7 +53,7 @@ function query(expression: string, index = 0): prometheus.DataqueryBuilder {
 
 /** Links from a row or a series to the dashboards of its node. */
 function nodeLinks(node: string): dashboard.DashboardLinkBuilder[] {
-  return (["node", "congestion"] as const).map((page) =>
+  return ONE_NODE.map((page) =>
     new dashboard.DashboardLinkBuilder(TITLES[page]).url(
       `${pageUrl(page)}&var-node=${interpolate(`${node}:percentencode`)}&${interpolate("__url_time_range")}`,
     ),
@@ -62,8 +64,7 @@ export function page(name: Page, description: string): dashboard.DashboardBuilde
   const links = (Object.keys(TITLES) as Page[])
     .filter((other) => other !== name)
     .map((other) => {
-      // Fleet selects many nodes and the others one, so the choice does not carry over to or from it.
-      const node = name === "fleet" || other === "fleet" ? "" : `&${interpolate("node:queryparam")}`;
+      const node = ONE_NODE.includes(name) && ONE_NODE.includes(other) ? `&${interpolate("node:queryparam")}` : "";
       return new dashboard.DashboardLinkBuilder(TITLES[other])
         .type(dashboard.DashboardLinkType.Link)
         .icon("dashboard")

@@ -68,6 +68,26 @@ def test_a_cause_silences_its_effects_and_nothing_else(start_alertmanager):
     assert [labels for labels in alertmanager.inhibited() if labels not in silenced] == []
 
 
+def test_a_fabric_alert_is_silenced_only_by_its_own_cause(start_alertmanager):
+    alertmanager, _ = start_alertmanager()
+
+    def fabric(name, severity, check, guid="0x1"):
+        return alert(name, severity, job="rdmawatch-fabric", check=check, device="switch", guid=guid, port="1")
+
+    silenced = [fabric("RdmaFabricAddressing", "warning", "duplicate_lid"),
+                fabric("RdmaLinkDegraded", "warning", "slow_link")]
+    alertmanager.add([
+        alert("RdmaWatchDown", "warning", job="rdmawatch"),
+        fabric("RdmaFabricAddressing", "critical", "duplicate_lid"),
+        fabric("RdmaPortFlapping", "critical", "link_flapping"),
+        fabric("RdmaFabricAddressing", "warning", "unknown_to_sa"),
+        # Switches often keep their maker's description, and so share a name.
+        fabric("RdmaFabricAddressing", "warning", "duplicate_lid", guid="0x2"),
+        fabric("RdmaLinkDegraded", "warning", "slow_link", guid="0x2"), *silenced])
+    wait_until(lambda: all(labels in alertmanager.inhibited() for labels in silenced), "the inhibitions")
+    assert [labels for labels in alertmanager.inhibited() if labels not in silenced] == []
+
+
 def pause_recording():
     """Priority 3 is paused a fifth of the time for 20 s and calm for 18 s, over and over: a slow start misses one."""
     def reading(after, source, payload):

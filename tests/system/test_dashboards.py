@@ -1,4 +1,7 @@
-"""The committed Grafana dashboards' queries, against a Prometheus that scrapes demo daemons and has no rules."""
+"""The committed Grafana dashboards' queries, against a Prometheus that has no rules.
+
+It scrapes demo daemons, and fabric daemons of which one is on a simulated subnet with faults.
+"""
 
 import contextlib
 import json
@@ -9,13 +12,15 @@ from urllib.parse import urlencode
 
 import pytest
 
-from lab import tools
+from lab import tools, topology
 from lab.daemon import Daemon
+from lab.fabric import FabricDaemon
 from lab.host import Host
+from lab.ibsim import Subnet
 from lab.prometheus import Prometheus
 from lab.sysfs import Sysfs
 
-FILES = {name: tools.ROOT / f"dashboards/json/{name}.json" for name in ("fleet", "node", "congestion")}
+FILES = {name: tools.ROOT / f"dashboards/json/{name}.json" for name in ("fleet", "node", "congestion", "fabric")}
 DASHBOARDS = {name: json.loads(file.read_text()) for name, file in FILES.items()}
 # Each node is named after its scenario. "real" reads a sysfs tree, and "stopped" is a demo that ends early.
 SCENARIOS = ("healthy", "port-down", "dying-cable", "incast", "saturated")
@@ -56,7 +61,7 @@ class Viewer:
 
     def variables(self, dashboard, **chosen):
         """Each variable's options, and its value: the chosen one, or else what a new visitor gets."""
-        options, values = {}, {"__rate_interval": "1m"}
+        options, values = {}, {"__rate_interval": "1m", "__range": "1h"}
         for variable in DASHBOARDS[dashboard]["templating"]["list"]:
             if variable["type"] == "datasource":
                 continue
@@ -91,6 +96,18 @@ class Viewer:
         return rows[0][1] if rows else None
 
 
+def start_fabric(stack):
+    """A subnet in which H4's cable is narrow, and its daemons: "blind" is told to use a port that is not there."""
+    layout = topology.small()
+    layout.set_rate("H4", 1, "1xQDR")
+    subnet = stack.enter_context(contextlib.closing(Subnet(layout)))
+    subnet.start_manager()
+    subnet.set_counters("S1", 1, PortRcvErrors=65535)
+    daemons = {name: stack.enter_context(contextlib.closing(FabricDaemon(subnet, *args))).start(ready=not args)
+               for name, args in {"subnet": (), "blind": ("--port", "absent/1")}.items()}
+    return subnet, daemons
+
+
 @pytest.fixture(scope="module")
 def viewer():
     with contextlib.ExitStack() as stack:
@@ -104,17 +121,22 @@ def viewer():
         # A demo first plays its past, which takes a second or two.
         with ThreadPoolExecutor() as pool:
             list(pool.map(Daemon.start, daemons.values()))
+        subnet, fabrics = start_fabric(stack)
+        ports = {name: daemon.port for name, daemon in (daemons | fabrics).items()}
 
         def targets(names):
-            return [{"targets": [f"127.0.0.1:{daemons[name].port}"], "labels": {"instance": name}} for name in names]
+            return [{"targets": [f"127.0.0.1:{ports[name]}"], "labels": {"instance": name}} for name in names]
 
         # The job's name must not matter, and another exporter that is down must not pass for a sick node.
         other = targets(["real"])[0] | {"labels": {"instance": "other"}}
         prometheus = Prometheus(host, config={
             "global": {"scrape_interval": "2s"},
             "scrape_configs": [{"job_name": "rdma", "static_configs": targets(daemons)},
+                               {"job_name": "fabric", "static_configs": targets(fabrics)},
                                {"job_name": "other", "metrics_path": "/absent", "static_configs": [other]}]})
-        prometheus.wait_for(f"count(count_over_time(rdmawatch_build_info[5m])) == {len(NODES)}")
+        prometheus.wait_for(f"count(count_over_time(rdmawatch_build_info[5m])) == {len(ports)}")
+        subnet.set_counters("S2", 1, SymbolErrorCounter=500)
+        subnet.set_counters("S1", 3, SymbolErrorCounter=5, PortXmitWait=10**9, PortXmitDiscards=200)
         prometheus.wait_for('up{job="other"} == 0')
         daemons["stopped"].stop()
         prometheus.wait_for('up{instance="stopped"} == 0')
@@ -127,6 +149,7 @@ def test_variables_offer_the_nodes_and_priorities(viewer):
         assert viewer.variables("node")[0] == {"node": sorted(NODES)}
         assert viewer.variables("congestion", node="incast")[0] == {
             "node": sorted(NODES - {"real"}), "priority": ["0", "3"]}
+        assert viewer.variables("fabric", fabric="subnet")[0] == {"fabric": ["blind", "subnet"], "switch": ["S1", "S2"]}
 
     eventually(check)
 
@@ -134,7 +157,8 @@ def test_variables_offer_the_nodes_and_priorities(viewer):
 @pytest.mark.parametrize("dashboard", DASHBOARDS)
 def test_every_query_answers_with_the_labels_that_its_panel_shows(viewer, dashboard):
     # No one node has every fault. Each query must run on all of them, and find something on one.
-    choices = [{}] if dashboard == "fleet" else [{"node": node} for node in viewer.variables(dashboard)[0]["node"]]
+    choices = {"fleet": [{}], "fabric": [{"fabric": "subnet"}]}.get(dashboard) or [
+        {"node": node} for node in viewer.variables(dashboard)[0]["node"]]
     views = [viewer.variables(dashboard, **choice)[1] for choice in choices]
     pending = [(panel["title"], panel, target) for panel in panels(dashboard) for target in panel["targets"]]
     assert pending
@@ -213,10 +237,39 @@ def test_pauses_are_shown_for_the_chosen_priority(viewer):
     eventually(check)
 
 
+def test_the_worst_cables_lead_with_both_ends_named(viewer):
+    def ends(title, **chosen):
+        return ["{name}/{port} {peer_name}/{peer_port}".format(**labels)
+                for labels, _ in viewer.show("fabric", title, fabric="subnet", **chosen)]
+
+    def check():
+        assert ends("Worst cables") == ["S2/1 H3/1", "S1/3 S2/3"]
+        assert ends("Worst cables", switch="S1") == ["S1/3 S2/3"]
+        assert ends("Wait for each packet") == ends("Discards") == ["S1/3 S2/3"]
+        assert ends("Stuck counters") == ["S1/1 H1/1"]
+
+    eventually(check)
+
+
+def test_fabric_counts_are_right_and_a_blind_daemon_shows_none(viewer):
+    def check():
+        for title, seeing, blind in [("Sweep", 1, 0), ("Nodes", 6, None), ("Cables", 6, None),
+                                     ("Unread ports", 0, None)]:
+            assert [viewer.number("fabric", title, fabric=name) for name in ("subnet", "blind")] == [seeing, blind]
+        for title in "Critical findings", "Warnings":
+            assert viewer.number("fabric", title, fabric="subnet")
+            assert viewer.number("fabric", title, fabric="blind") is None
+        rows = viewer.show("fabric", "Widths and speeds", fabric="subnet")
+        assert {(labels["width"], labels["speed"]): n for labels, n in rows} == {("4X", "QDR"): 5, ("1X", "QDR"): 1}
+
+    eventually(check)
+
+
 @pytest.mark.parametrize("dashboard", DASHBOARDS)
 def test_queries_name_only_metrics_of_the_catalog(dashboard):
     """A misspelt name beside an `or` would still give a result."""
     catalog = set(re.findall(r"^\| `(rdmawatch_\w+)`", (tools.ROOT / "docs/metrics.md").read_text(), re.MULTILINE))
+    catalog |= {name.replace("_port_", "_fabric_port_", 1) for name in catalog if name.endswith("_total")}
     used = {name for panel in panels(dashboard) for target in panel["targets"]
             for name in re.findall(r"([\w:]+)\{", target["expr"])}
     assert used and used - {"up"} <= catalog

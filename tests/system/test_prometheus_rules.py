@@ -15,6 +15,10 @@ PORT = {**NODE, "device": "mlx5_0", "port": "1"}
 NETDEV = {**PORT, "netdev": "eth0"}
 PRIORITY = {**NETDEV, "priority": "3"}
 PAUSE = {**PRIORITY, "direction": "sent"}
+FABRIC = {"job": "rdmawatch-fabric", "instance": "m1"}
+SWITCH_PORT = {**FABRIC, "device": "leaf1", "guid": "0x0002c90300a00010", "port": "7", "check": "some_check"}
+SHARED_WITH_FABRIC = ["RdmaSymbolErrors", "RdmaLinkErrors", "RdmaLinkDowned", "RdmaPortFlapping", "RdmaPacketLoss",
+                      "RdmaCounterSaturated", "RdmaLinkDegraded"]
 GBPS_100 = 12_500_000_000
 
 
@@ -46,11 +50,16 @@ def forwarded():
 
 def forwarding_cases():
     for alert, rule in [*zip(forwarded(), forwarded()), ("RdmaCustomRule", "RdmaPortDownOften")]:
-        labels = warning(PAUSE, rule=rule)
+        labels = warning(SWITCH_PORT if rule.startswith("RdmaFabric") else PAUSE, rule=rule)
         others = [series("alert", warning(PORT, rule=other), "1x12") for other in forwarded() if other != rule]
         yield Case(FORWARD, alert, "follows its own rule",
                    [series("up", NODE, "1x12"), series("alert", labels, "_ _ 1 1 1 stale"), *others],
                    {1: [], 2: [labels], 4: [labels], 7: []})
+
+    for rule in SHARED_WITH_FABRIC:
+        labels = warning(SWITCH_PORT, rule=rule)
+        yield Case(FORWARD, rule, "follows the fabric daemon too", [series("alert", labels, "_ 1 stale")],
+                   {0: [], 1: [labels], 5: []})
 
     down = {**PORT, "rule": "RdmaPortDown", "severity": "critical"}
     for title, up, alert in [("one failed scrape", "1 1 0 1x30", "1 1 stale 1x30"),
@@ -110,6 +119,8 @@ def fleet_cases():
     yield Case(FLEET, "RdmaWatchDown", "after longer than a reboot",
                [series("up", NODE, "1 0x9 1 0x19 1"), series("up", NODE, "0x40", job="other")],
                {10: [], 30: [warning(NODE)], 32: []})
+    yield Case(FLEET, "RdmaWatchDown", "for the fabric daemon", [series("up", FABRIC, "1 0x19 1")],
+               {10: [], 18: [warning(FABRIC)], 22: []})
 
     def card(node, board, firmware, values="1x400"):
         return series("device_info", NODE, values, instance=node, device="mlx5_0", board_id=board, firmware=firmware)
@@ -199,6 +210,26 @@ def test_the_promql_file_takes_over_its_rules_and_no_others(run_rules):
         "input_series": [series("alert", warning(PORT, rule=rule), "1x3") for rule in forwarded()],
         "promql_expr_test": [expect("count by (alertname) (ALERTS)", 2,
                                     [({"alertname": rule}, 1) for rule in forwarded() if rule not in taken])]}])
+
+
+def test_the_promql_file_leaves_the_fabric_to_its_daemon(run_rules):
+    run_rules([FORWARD, PROMQL], [{
+        "input_series": [series("alert", warning(SWITCH_PORT, rule=rule), "1x3") for rule in SHARED_WITH_FABRIC],
+        "promql_expr_test": [expect("count by (alertname) (ALERTS)", 2,
+                                    [({"alertname": rule}, 1) for rule in SHARED_WITH_FABRIC])]}])
+
+
+def test_a_shared_rule_does_not_put_a_switch_on_the_management_node(run_rules):
+    node, fabric = (warning(where, rule="RdmaPortFlapping") for where in (PORT, SWITCH_PORT))
+    texts = ["mlx5_0/1 on n1 has dropped or retrained repeatedly. Drain the node, then reseat or replace the cable.",
+             "leaf1/7 in the fabric of m1 has dropped or retrained repeatedly. Reseat or replace the cable."]
+    run_rules([FORWARD], [{
+        "input_series": [series("alert", labels, "1 1") for labels in (node, fabric)],
+        "alert_rule_test": [{"eval_time": "1m", "alertname": "RdmaPortFlapping", "exp_alerts": [{
+            "exp_labels": labels,
+            "exp_annotations": {"summary": "An RDMA link keeps dropping.", "description": text,
+                                "runbook_url": "/usr/share/doc/rdmawatch/docs/alerts.md#rdmaportflapping"}}
+            for labels, text in zip((node, fabric), texts)]}]}])
 
 
 @pytest.mark.parametrize("external, base", [

@@ -157,3 +157,17 @@ def test_the_drop_ins_grant_what_their_sources_need(system):
     wait_for_value(system, "resources", 1, device="rxe0", resource="ctx")
     system.guest.write("/dev/kmsg", "rxe0: unrecoverable hardware error\n")
     wait_until(lambda: system.scrape().alerts("RdmaDriverFault"), "the kernel's message")
+
+
+def test_the_fabric_service_starts_without_a_subnet_and_says_why_it_is_blind(system):
+    unit = "rdmawatch-fabric"
+    system.configure(CONFIG + "fabric: {listen: '127.0.0.1:19880'}\nrules: {RdmaSourceStale: {for: 0s}}\n")
+    system.run("sh", "-ec", f"cd /etc/systemd/system; mkdir {unit}.service.d;"
+               f"cp rdmawatch.service.d/lab.conf {unit}.service.d; systemctl start {unit}; systemctl reload {unit}")
+    group, status = system.run("sh", "-ec", "getent group rdmawatch-umad | cut -d: -f3;"
+                               f"cat /proc/$(systemctl show --value -p MainPID {unit})/status").text.split("\n", 1)
+    assert "Uid:\t0\t" not in status and "CapEff:\t0000000000000000" in status
+    assert group in status.split("Groups:")[1].splitlines()[0].split()
+    wait_until(lambda: b"ib_umad" in system.run(
+        "rdmawatch", "check", "--socket", f"/run/{unit}/rdmawatch.sock", check=False).stdout, "the reason")
+    assert Exposition(system.guest.get(19880, "/metrics").body).value("fabric_up") == 0

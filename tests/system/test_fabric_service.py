@@ -71,5 +71,7 @@ def test_only_this_service_gets_the_umad_devices_and_never_issm(host):
     assert keys == {"SUBSYSTEM==": "infiniband_mad", "GROUP=": group, "MODE=": "0660"}
 
     units = [*FOLDER.glob("*.service"), *FOLDER.glob("drop-ins/*")]
-    assert [unit for unit in units if re.search(f"{group}|infiniband_mad", unit.read_text())] == [UNIT]
-    assert (setting("DevicePolicy"), setting("DeviceAllow")) == (["closed"], ["char-infiniband_mad rw"])
+    assert [unit for unit in units if re.search(f"{group}|infiniband_mad|char/231", unit.read_text())] == [UNIT]
+    assert setting("DevicePolicy") == ["closed"]
+    # The kernel gives issm the minors from 64, and uverbs those from 192.
+    assert setting("DeviceAllow") == [f"/dev/char/231:{minor} rw" for minor in range(32)]

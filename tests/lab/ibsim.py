@@ -1,11 +1,13 @@
 """A simulated InfiniBand subnet: ibsim, real OpenSMs, and commands that run on one of its hosts."""
 
+import contextlib
 import os
 import re
 import signal
 import subprocess
+import sys
 import uuid
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from lab import tools
@@ -57,10 +59,23 @@ class Subnet:
             offset = self._log.stat().st_size
             self._simulator.stdin.write(command.encode() + b"\n")
             answer = self._wait_for_prompt(offset)
-            assert not re.search(r"^# .*(not found|bad |unknown|invalid)", answer, re.M | re.I), f"{command}: {answer}"
+            assert not re.search(r"^# ", answer, re.M), f"ibsim refused {command}: {answer}"
 
     def set_counters(self, node: str, port: int, attribute: str = "PortCounters", **values: int) -> None:
         self.console(*(f'PerformanceSet "{node}"[{port}] {attribute}.{key}={value}' for key, value in values.items()))
+
+    @contextlib.contextmanager
+    def watching(self) -> Iterator[Callable[[int], int]]:
+        """Gives a function that counts the requests for an attribute that have reached a node since."""
+        self.console("Verbose 1")
+        offset = self._log.stat().st_size
+        yield lambda attribute: self._log.read_bytes().count(b"packet (attr %#x mod" % attribute, offset)
+        self.console("Verbose 0")
+
+    def file(self, content: str | bytes) -> Path:
+        path: Path = self.host.scratch() / "file"
+        self.host.write(path, content)
+        return path
 
     def launcher(self, node: str | None = None) -> list[str]:
         """What goes before a command to put it on that node. The library keeps a fake sysfs in the working folder."""
@@ -74,6 +89,10 @@ class Subnet:
     def fabric(self, *args: object, on: str | None = None, check: bool = True) -> Result:
         """Runs `rdmawatch fabric`."""
         return self.host.run([*self.launcher(on), self.host.rdmawatch, "fabric", *args], check=check)
+
+    def join_group(self, node: str, mgid: str, port_gid: str, manager_lid: int) -> None:
+        script = Path(__file__).with_name("join_group.py")
+        self.host.run([*self.launcher(node), sys.executable, "-I", script, manager_lid, mgid, port_gid])
 
     def start_manager(self, *args: object, on: str | None = None, settings: Sequence[str] = (),
                       until: str = "SUBNET UP") -> "Manager":
@@ -99,13 +118,14 @@ class Manager:
 
     def __init__(self, subnet: Subnet, args: Sequence[object], node: str | None, settings: Sequence[str],
                  until: str) -> None:
+        self.subnet = subnet
         folder = subnet.host.scratch()
         self._log = folder / "opensm.log"
         self._log.touch()
-        subnet.host.write(folder / "opensm.conf", "".join(f"{line}\n" for line in ["force_log_flush TRUE", *settings]))
+        self._config = subnet.file("\n".join(["force_log_flush TRUE", *settings, ""]))
         self.process = subnet.host.start([
             *subnet.launcher(node), f"OSM_TMP_DIR={folder}", f"OSM_CACHE_DIR={folder}",
-            tools.unpacked("opensm/usr/sbin/opensm"), "--config", folder / "opensm.conf", "--log_file", self._log,
+            tools.unpacked("opensm/usr/sbin/opensm"), "--config", self._config, "--log_file", self._log,
             "--sweep", "0", *args])
         self.wait_for_log(until)
 
@@ -117,12 +137,26 @@ class Manager:
             assert self.process.poll() is None, f"OpenSM exited: {self.process.output()}{self.log()[-2000:]}"
             return self.log().count(text) >= count
 
-        wait_until(logged, f"OpenSM to log {text!r}", timeout=180, pause=0.01)
+        wait_until(logged, f"OpenSM to log {text!r}", timeout=90, pause=0.01)
 
-    def sweep(self) -> None:
+    @contextlib.contextmanager
+    def reconfiguring(self) -> Iterator[None]:
+        """Around a change that raises a trap: waits until the manager has dealt with it."""
         sweeps = self.log().count("SUBNET UP")
-        self.process.signal(signal.SIGHUP)
+        yield
         self.wait_for_log("SUBNET UP", sweeps + 1)
+
+    def hand_over(self, standby: "Manager") -> None:
+        """Lowers the master's `sm_priority`. A newcomer that outranked it could miss the handover."""
+        self._config.write_text(self._config.read_text() + "sm_priority 0\n")
+
+        def stepped_down() -> bool:
+            # OpenSM can sleep through a single signal.
+            self.process.signal(signal.SIGHUP)
+            return "Entering STANDBY" in self.log()
+
+        wait_until(stepped_down, "the master to step down")
+        standby.wait_for_log("SUBNET UP")
 
     def kill(self) -> None:
         self.process.kill()

@@ -23,6 +23,7 @@ class Node:
     lid: int
     ports: int
     description: str
+    model: int
     peers: dict[int, End] = field(default_factory=dict)
     rates: dict[int, str] = field(default_factory=dict)
 
@@ -35,7 +36,8 @@ class Topology:
         return self.nodes[name]
 
     def add(self, name: str, type: str, lid: int, ports: int = 1) -> None:
-        self.nodes[name] = Node(name, type, FORMS[type][0] + 16 * lid, lid, ports, name)
+        self.nodes[name] = Node(name, type, FORMS[type][0] + 16 * lid, lid, ports, name,
+                                model=0xc738 if type == "switch" else 0x1003)
 
     def connect(self, a: End, b: End, rate: str = "4xQDR") -> None:
         for near, far in (a, b), (b, a):
@@ -56,7 +58,7 @@ class Topology:
     def _describe(self, node: Node) -> str:
         _, key, word = FORMS[node.type]
         switch = node.type == "switch"
-        lines = ["vendid=0x2c9", f"devid={0xc738 if switch else 0x1003:#x}", f"sysimgguid={node.guid:#x}",
+        lines = ["vendid=0x2c9", f"devid={node.model:#x}", f"sysimgguid={node.guid:#x}",
                  f"{key}={node.guid:#x}", f'{word}\t{node.ports} "{node.name}"\t# "{node.description}"']
         if switch:
             lines[-1] += f" enhanced port 0 lid {node.lid} lmc 0"

@@ -9,6 +9,21 @@
 #define PMA_OFFSET 40
 #define PMA_SIZE 192
 
+/* The setting "growth/ID" has the attribute's layout, so whole words can be added while no counter overflows. */
+static void grow(struct card *card, u32 port, u16 id, __be64 *words)
+{
+	__be64 growth[PMA_SIZE / sizeof(__be64)];
+	u64 busy = pulse_busy_us(card);
+	char key[NAME_SIZE];
+	size_t i;
+
+	snprintf(key, sizeof(key), "growth/%u", id);
+	if (setting_copy(card, key, port, growth, sizeof(growth)))
+		return;
+	for (i = 0; i < ARRAY_SIZE(growth); i++)
+		be64_add_cpu(&words[i], be64_to_cpu(growth[i]) * busy);
+}
+
 /* The setting "pma/ID" is the attribute as it is on the wire. */
 static int process_mad(struct ib_device *ibdev, int flags, u32 port, const struct ib_wc *wc,
 		       const struct ib_grh *grh, const struct ib_mad *in, struct ib_mad *out, size_t *size,
@@ -20,6 +35,7 @@ static int process_mad(struct ib_device *ibdev, int flags, u32 port, const struc
 	snprintf(key, sizeof(key), "pma/%u", be16_to_cpu(in->mad_hdr.attr_id));
 	if (call_enter(card, OP_process_mad) || setting_copy(card, key, port, out->data + PMA_OFFSET, PMA_SIZE))
 		return IB_MAD_RESULT_FAILURE;
+	grow(card, port, be16_to_cpu(in->mad_hdr.attr_id), (__be64 *)(out->data + PMA_OFFSET));
 	return IB_MAD_RESULT_SUCCESS | IB_MAD_RESULT_REPLY;
 }
 
@@ -63,7 +79,7 @@ static int get_hw_stats(struct ib_device *ibdev, struct rdma_hw_stats *stats, u3
 	if (!setting)
 		return -EINVAL;
 	for (i = 0; i < min_t(size_t, stats->num_counters, count_of(setting)); i++)
-		stats->value[i] = ((struct counter *)setting->data)[i].value;
+		stats->value[i] = counter_value(card, setting, i);
 	setting_put(setting);
 	return stats->num_counters;
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* What ethtool asks of a netdev: statistics, link, FEC and the module's memory. */
+/* What ethtool asks of a netdev: statistics, link, pause, FEC and the module's memory. */
 #include "rdmatest.h"
 
 #define HALF_PAGE 128
@@ -47,7 +47,7 @@ static void get_ethtool_stats(struct net_device *netdev, struct ethtool_stats *r
 
 	netdev_enter(netdev, OP_get_ethtool_stats);
 	for (i = 0; i < counted(own); i++)
-		values[i] = ((struct counter *)own->counted->data)[i].value;
+		values[i] = counter_value(own->card, own->counted, i);
 }
 
 static void get_drvinfo(struct net_device *netdev, struct ethtool_drvinfo *info)
@@ -75,6 +75,15 @@ static int get_link_ksettings(struct net_device *netdev, struct ethtool_link_kse
 	link->base.speed = netif_carrier_ok(netdev) ? megabits : SPEED_UNKNOWN;
 	link->base.duplex = DUPLEX_FULL;
 	return 0;
+}
+
+static void get_pauseparam(struct net_device *netdev, struct ethtool_pauseparam *pause)
+{
+	u32 enabled[2] = {};
+
+	netdev_answer(netdev, OP_get_pauseparam, "pause", enabled, sizeof(enabled));
+	pause->rx_pause = enabled[0];
+	pause->tx_pause = enabled[1];
 }
 
 static int get_link_ext_state(struct net_device *netdev, struct ethtool_link_ext_state_info *info)
@@ -137,6 +146,7 @@ const struct ethtool_ops card_ethtool_ops = {
 	.get_drvinfo = get_drvinfo,
 	.get_link = get_link,
 	.get_link_ksettings = get_link_ksettings,
+	.get_pauseparam = get_pauseparam,
 	.get_link_ext_state = get_link_ext_state,
 	.get_fecparam = get_fecparam,
 	.get_fec_stats = get_fec_stats,

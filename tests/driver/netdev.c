@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* A card's netdevs, named CARDn1, CARDn2 and so on. They start up, with carrier, and drop every packet. */
+/* A card's netdevs, named CARDn1, CARDn2 and so on. They start up, with carrier, and count and drop every packet. */
 #include <linux/etherdevice.h>
 #include <linux/rtnetlink.h>
 
@@ -21,6 +21,7 @@ int netdev_answer(struct net_device *netdev, enum op op, const char *key, void *
 
 static netdev_tx_t start_xmit(struct sk_buff *skb, struct net_device *netdev)
 {
+	netdev->stats.tx_packets++;
 	dev_kfree_skb_any(skb);
 	return NETDEV_TX_OK;
 }
@@ -49,6 +50,7 @@ static int add(struct card *card, unsigned int index)
 	own->card = card;
 	own->index = index;
 	netdev->dev_port = index - 1;
+	netdev->max_mtu = ETH_MAX_MTU;
 	netdev->netdev_ops = &ops;
 	netdev->ethtool_ops = &card_ethtool_ops;
 	netdev->dcbnl_ops = &card_dcb_ops;
@@ -71,7 +73,7 @@ static int add(struct card *card, unsigned int index)
 	error = dev_open(netdev, NULL);
 	netif_carrier_on(netdev);
 	rtnl_unlock();
-	return error;
+	return error ?: ecn_add(netdev);
 }
 
 int netdevs_add(struct card *card)
@@ -91,6 +93,7 @@ void netdevs_remove(struct card *card)
 	for (i = 0; i < MAX_NETDEVS && card->netdevs[i]; i++) {
 		struct card_netdev *own = netdev_priv(card->netdevs[i]);
 
+		ecn_remove(card->netdevs[i]);
 		unregister_netdev(card->netdevs[i]);
 		setting_put(own->counted);
 		free_netdev(card->netdevs[i]);

@@ -6,8 +6,11 @@
 
 /* The setting "port". */
 struct port {
-	u32 state, physical_state, width, speed, lid, sm_lid;
+	u32 state, physical_state, width, speed, lid, sm_lid, lmc;
 };
+
+/* The setting "pkeys" has as many entries. */
+#define PKEYS 8
 
 static int query_device(struct ib_device *ibdev, struct ib_device_attr *attr, struct ib_udata *udata)
 {
@@ -29,9 +32,10 @@ static int query_port(struct ib_device *ibdev, u32 number, struct ib_port_attr *
 	attr->active_speed = port.speed;
 	attr->lid = port.lid;
 	attr->sm_lid = port.sm_lid;
+	attr->lmc = port.lmc;
 	attr->max_mtu = attr->active_mtu = IB_MTU_4096;
 	attr->gid_tbl_len = card->shape.ethernet ? 8 : 1;
-	attr->pkey_tbl_len = 1;
+	attr->pkey_tbl_len = card->shape.ethernet ? 1 : PKEYS;
 	return 0;
 }
 
@@ -43,8 +47,11 @@ static int get_port_immutable(struct ib_device *ibdev, u32 number, struct ib_por
 
 	immutable->gid_tbl_len = attr.gid_tbl_len;
 	immutable->pkey_tbl_len = attr.pkey_tbl_len;
-	immutable->core_cap_flags =
-		card->shape.ethernet ? RDMA_CORE_CAP_PROT_ROCE_UDP_ENCAP : RDMA_CORE_CAP_PROT_IB;
+	if (!card->shape.ethernet)
+		immutable->core_cap_flags = RDMA_CORE_CAP_PROT_IB;
+	else
+		immutable->core_cap_flags =
+			card->shape.roce_v1 ? RDMA_CORE_CAP_PROT_ROCE : RDMA_CORE_CAP_PROT_ROCE_UDP_ENCAP;
 	return error;
 }
 
@@ -57,7 +64,12 @@ static int query_gid(struct ib_device *ibdev, u32 number, int index, union ib_gi
 
 static int query_pkey(struct ib_device *ibdev, u32 number, u16 index, u16 *pkey)
 {
-	*pkey = 0xffff;
+	u16 table[PKEYS] = { 0xffff };
+
+	if (index >= PKEYS)
+		return -EINVAL;
+	setting_copy(card_of(ibdev), "pkeys", number, table, sizeof(table));
+	*pkey = table[index];
 	return call_enter(card_of(ibdev), OP_query_pkey);
 }
 

@@ -14,13 +14,15 @@
 
 #define NAME_SIZE 32
 #define MAX_NETDEVS 8
+#define ECN_ROLES 2
 
 #define FOR_EACH_OP(X) \
 	X(query_device) X(query_port) X(query_gid) X(query_pkey) X(get_port_immutable) \
 	X(get_link_layer) X(get_dev_fw_str) X(process_mad) X(get_hw_stats) X(modify_hw_stat) \
 	X(get_phys_port_name) X(get_drvinfo) X(get_link) X(get_link_ksettings) X(get_link_ext_state) \
 	X(get_sset_count) X(get_strings) X(get_ethtool_stats) X(get_fecparam) X(get_fec_stats) \
-	X(get_module_eeprom) X(getpfc) X(getets) X(peer_getpfc) X(peer_getets) X(getbuffer) X(getdcbx)
+	X(get_module_eeprom) X(getpfc) X(getets) X(peer_getpfc) X(peer_getets) X(getbuffer) X(getdcbx) \
+	X(get_pauseparam) X(get_ecn)
 
 #define AS_ENUM(name) OP_##name,
 enum op { FOR_EACH_OP(AS_ENUM) OP_COUNT };
@@ -31,6 +33,7 @@ struct setting {
 	struct kref holders;
 	char key[NAME_SIZE];
 	unsigned int index;
+	ktime_t made;
 	size_t size;
 	u8 data[] __aligned(8);
 };
@@ -41,6 +44,7 @@ struct shape {
 	u32 ports; /* 0 makes a plain Ethernet card */
 	u32 netdevs;
 	u32 ethernet;
+	u32 roce_v1; /* in place of v2 */
 	char address[NAME_SIZE];
 	char driver[NAME_SIZE];
 	char physical_function[NAME_SIZE]; /* the card of which this one is a VF */
@@ -51,6 +55,7 @@ struct counter {
 	char name[ETH_GSTRING_LEN * 2];
 	u64 value;
 	u64 optional;
+	u64 growth; /* in each microsecond of a pulse */
 };
 
 struct card {
@@ -86,6 +91,7 @@ struct card_netdev {
 	/* What the last count stood for: the core sizes its buffer by that. RTNL guards both. */
 	struct setting *counted;
 	unsigned int counts;
+	struct kobject *ecn, *ecn_roles[ECN_ROLES];
 };
 
 static inline struct card *card_of(struct ib_device *ibdev)
@@ -117,6 +123,14 @@ int rdma_side_raise(struct card *card, unsigned int port, unsigned int event);
 /* counters.c */
 int counters_attach(struct card *card, struct ib_device *ibdev);
 void counters_free(struct card *card);
+
+/* pulse.c */
+u64 pulse_busy_us(struct card *card);
+u64 counter_value(struct card *card, const struct setting *counters, size_t place);
+
+/* ecn.c. A netdev has the files if "ecn" was set before the card was plugged in. */
+int ecn_add(struct net_device *netdev);
+void ecn_remove(struct net_device *netdev);
 
 /* netdev.c */
 int netdevs_add(struct card *card);

@@ -49,6 +49,7 @@ int setting_store(struct card *card, const char *key, unsigned int index, const 
 		kref_init(&new->holders);
 		strscpy(new->key, key, sizeof(new->key));
 		new->index = index;
+		new->made = ktime_get();
 		new->size = size;
 		memcpy(new->data, data, size);
 	}

@@ -39,10 +39,16 @@ def pma_attribute(layout, values):
     return sum(fields).to_bytes(PMA_BYTES, "big")
 
 
-def counter_list(counters, optional=()):
+def bitmap(priorities):
+    return sum(1 << priority for priority in priorities)
+
+
+def counter_list(counters, optional=(), growth=()):
     """From a dict, or from pairs where names repeat."""
     pairs = counters.items() if isinstance(counters, dict) else counters
-    return b"".join(struct.pack("64sQQ", name.encode(), value, name in optional) for name, value in pairs)
+    growth = dict(growth)
+    return b"".join(struct.pack("64s3Q", name.encode(), value, name in optional, growth.get(name, 0))
+                    for name, value in pairs)
 
 
 class Part:
@@ -59,23 +65,31 @@ class Part:
 
 
 class Port(Part):
-    def set_state(self, state="ACTIVE", physical="LinkUp", lanes=4, speed="EDR", lid=0, sm_lid=0):
+    def set_state(self, state="ACTIVE", physical="LinkUp", lanes=4, speed="EDR", lid=0, sm_lid=0, lmc=0):
         """With 0 lanes the rate cannot be read, as when no module is plugged in."""
         self._set("port", struct.pack(
-            "6I", STATES[state], PHYSICAL_STATES[physical], WIDTHS[lanes], SPEEDS[speed], lid, sm_lid))
+            "7I", STATES[state], PHYSICAL_STATES[physical], WIDTHS[lanes], SPEEDS[speed], lid, sm_lid, lmc))
+
+    def set_pkeys(self, pkeys):
+        """Up to eight, on InfiniBand."""
+        self._set("pkeys", struct.pack("8H", *pkeys, *[0] * (8 - len(pkeys))))
 
     def set_pma(self, values, extended=True):
         self._set("pma/1", struct.pack(">2xH", 1 << 9 if extended else 0).ljust(PMA_BYTES, b"\0"))
         self._set("pma/18", pma_attribute(PORT_COUNTERS, values))
         self._set("pma/29", pma_attribute(EXTENDED_COUNTERS, values))
 
+    def set_pma_growth(self, growth):
+        self._set("growth/18", pma_attribute(PORT_COUNTERS, growth))
+        self._set("growth/29", pma_attribute(EXTENDED_COUNTERS, growth))
+
     def refuse_narrow_pma(self):
         """The error counters give EINVAL, while the 64-bit traffic counters go on."""
         self._set("pma/18", b"")
 
-    def set_hw_counters(self, values, optional=()):
+    def set_hw_counters(self, values, optional=(), growth=()):
         """Values go by position: names are fixed when the card is added. Optional counters must come last."""
-        self._set("hw_counters", counter_list(values, optional))
+        self._set("hw_counters", counter_list(values, optional, growth))
 
     def raise_event(self, event):
         self._command("event", EVENTS[event])
@@ -92,9 +106,9 @@ class Netdev(Part):
     def set_speed(self, megabits):
         self._set("speed", struct.pack("I", megabits))
 
-    def set_statistics(self, statistics):
+    def set_statistics(self, statistics, growth=()):
         self._set("swap_every", b"")
-        self._set("statistics", counter_list(statistics))
+        self._set("statistics", counter_list(statistics, growth=growth))
 
     def alternate_statistics(self, first, second, every):
         """Change to the other set before every so many requests for a count, names or values."""
@@ -118,8 +132,8 @@ class Netdev(Part):
             self._set(f"eeprom/{address}/lower", bytes(pages[0][:128]))
 
     def set_pfc(self, priorities, sent=(0,) * 8, received=(0,) * 8, delay=0, peer=False):
-        enabled = sum(1 << priority for priority in priorities)
-        self._set("peer_pfc" if peer else "pfc", struct.pack("3BH16Q", 8, enabled, 0, delay, *sent, *received))
+        self._set("peer_pfc" if peer else "pfc", struct.pack(
+            "3BH16Q", 8, bitmap(priorities), 0, delay, *sent, *received))
 
     def set_ets(self, classes, bandwidths, algorithms=(2,) * 8, willing=False, peer=False):
         """Eight of each: the class of each priority, and the percentage and algorithm of each class."""
@@ -128,6 +142,13 @@ class Netdev(Part):
 
     def set_buffers(self, buffer_of_priority, sizes):
         self._set("buffer", struct.pack("8B9I", *buffer_of_priority, *sizes, sum(sizes)))
+
+    def set_link_pause(self, receive, transmit):
+        self._set("pause", struct.pack("2I", receive, transmit))
+
+    def set_ecn(self, notification, reaction):
+        """The priorities of each role, on a card that was added with `ecn`."""
+        self._set("ecn", bytes([bitmap(notification), bitmap(reaction)]))
 
     def set_dcbx(self, mode):
         self._set("dcbx", bytes([mode]))
@@ -155,6 +176,13 @@ class Card(Part):
 
     def set_device_counters(self, values):
         self._set("hw_counters", counter_list(values))
+
+    def pulse(self, length, every):
+        """From now on the card is busy for the last `length` seconds of each `every`, by the kernel's clock.
+
+        In each busy microsecond its counters grow by the `growth` that they were given.
+        """
+        self._set("pulse", struct.pack("2I", round(every * 1e6), round(length * 1e6)))
 
     def set_link(self, up, number=1):
         """Plug or pull a RoCE port's cable."""
@@ -220,7 +248,7 @@ class Driver:
 
     def add(self, name, link_layer="Ethernet", ports=1, netdevs=None, driver="mlx5_core", physical_function=None,
             pma=(), extended_pma=True, hw_counters=(("out_of_sequence", 0),), optional=(), device_counters=(),
-            statistics=(("rx_crc_errors_phy", 0),)):
+            statistics=(("rx_crc_errors_phy", 0),), roce_v1=False, ecn=False):
         """A card with its links up, by default with a netdev for each RoCE port. `pma=None` leaves out counters/."""
         slot, ethernet = next(self._slots), link_layer == "Ethernet"
         netdevs = ports * ethernet if netdevs is None else netdevs
@@ -228,7 +256,7 @@ class Driver:
         card._command("create")
         self._cards.append(card)
         card._set("shape", struct.pack(">Q", 0x0002c90300000000 + (slot << 8)) + struct.pack(
-            "3I32s32s32s", ports, netdevs, ethernet, card.address.encode(), driver.encode(),
+            "4I32s32s32s", ports, netdevs, ethernet, roce_v1, card.address.encode(), driver.encode(),
             physical_function.name.encode() if physical_function else b""))
         card.set_device_counters(device_counters)
         for port in map(card.port, range(1, ports + 1)):
@@ -239,6 +267,8 @@ class Driver:
         for netdev in map(card.netdev, range(1, netdevs + 1)):
             netdev.set_speed(100_000)
             netdev.set_statistics(statistics)
+            if ecn:
+                netdev.set_ecn(range(8), range(8))
         card._command("plug")
         return card
 

@@ -1,11 +1,13 @@
 """Two soft-RoCE devices in a guest, cabled back to back: rxe0 on ve0 and rxe1 on ve1."""
 
+import contextlib
 import re
 
 from lab import references
 from lab.wait import wait_until
 
 NETDEVS = {"rxe0": "ve0", "rxe1": "ve1"}
+ADDRESSES = {"rxe0": "192.0.2.1", "rxe1": "192.0.2.2"}
 PERFTEST_PORT = 18515
 
 
@@ -14,11 +16,11 @@ class SoftRoce:
         self.guest = guest
         guest.modprobe("veth", "crc32_generic", "rdma_rxe", "rdma_ucm")
         guest.run("ip link add ve0 type veth peer name ve1")
-        for number, (device, netdev) in enumerate(NETDEVS.items(), 1):
+        for device, netdev in NETDEVS.items():
             # Both ends share one network stack, which would otherwise drop packets from its own addresses.
             guest.write(f"/proc/sys/net/ipv4/conf/{netdev}/accept_local", 1)
             guest.write(f"/proc/sys/net/ipv4/conf/{netdev}/rp_filter", 0)
-            guest.run(f"ip address add 192.0.2.{number}/24 dev {netdev}; ip link set {netdev} up;"
+            guest.run(f"ip address add {ADDRESSES[device]}/24 dev {netdev}; ip link set {netdev} up;"
                       f"rdma link add {device} type rxe netdev {netdev}")
             # veth counts packets in `ethtool -S` only on its GRO path.
             guest.run(["ethtool", "-K", netdev, "tso", "off", "gro", "on"])
@@ -30,14 +32,42 @@ class SoftRoce:
         states = [f"/sys/class/infiniband/{device}/ports/1/state" for device in NETDEVS]
         wait_until(lambda: all((b"ACTIVE" in self.guest.read(state)) == up for state in states), "the port states")
 
+    def restore(self):
+        """Add the devices that a test has deleted."""
+        present = self.guest.run(["ls", "/sys/class/infiniband"]).text.split()
+        for device in NETDEVS.keys() - present:
+            self.guest.run(["rdma", "link", "add", device, "type", "rxe", "netdev", NETDEVS[device]])
+        self.set_link(up=True)
+
+    @contextlib.contextmanager
+    def netem(self, impairment):
+        """Impair what rxe0 sends."""
+        self.guest.modprobe("sch_netem")
+        self.guest.run(f"tc qdisc add dev ve0 root netem {impairment}")
+        try:
+            yield
+        finally:
+            self.guest.run("tc qdisc del dev ve0 root")
+
     def write_traffic(self, messages=200):
         """RDMA writes of 4 KiB from rxe0 to rxe1."""
-        options = ["-x", 1, "-s", 4096, "-n", messages, "-p", PERFTEST_PORT, "-F"]
-        server = self.guest.start(["ib_write_bw", "-d", "rxe1", *options])
-        try:
-            wait_until(self._perftest_listens, "ib_write_bw to listen", timeout=60, pause=0.2)
-            self.guest.run(["ib_write_bw", "-d", "rxe0", *options, "127.0.0.1"], timeout=120)
+        self.perftest("ib_write_bw", "-s", 4096, "-n", messages)
+
+    def perftest(self, tool, *options):
+        """Run it from rxe0 to rxe1, and return what the client prints."""
+        with self.perftest_server(tool, *options) as (server, client_command):
+            report = self.guest.run(client_command, timeout=120).text
             assert server.wait(timeout=60) == 0, server.output()
+        return report
+
+    @contextlib.contextmanager
+    def perftest_server(self, tool, *options):
+        """Gives the listening server on rxe1, and the command that calls it from rxe0."""
+        options = ["-x", 1, "-p", PERFTEST_PORT, "-F", *options]
+        server = self.guest.start([tool, "-d", "rxe1", *options])
+        try:
+            wait_until(self._perftest_listens, f"{tool} to listen", timeout=60, pause=0.2)
+            yield server, [tool, "-d", "rxe0", *options, "127.0.0.1"]
         finally:
             server.kill()
 

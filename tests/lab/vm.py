@@ -33,7 +33,7 @@ class GuestProcess(Process):
 class Guest(Machine):
     """Runs until `host` is closed. Only /tmp and /run are writable. Commands run as root unless a user is named."""
 
-    def __init__(self, host, series):
+    def __init__(self, host, series, cores=1):
         if platform.machine() != "x86_64":
             tools.cannot_run("the VM runs the host's programs, so it needs an x86-64 host")
         self.kernel = Kernel(series)
@@ -42,7 +42,7 @@ class Guest(Machine):
         self._replies = self._socket.makefile("rb")
         with theirs:
             self._qemu = host.start([
-                tools.installed("qemu-system-x86_64"), "-accel", "tcg", "-m", "1024", "-smp", "1",
+                tools.installed("qemu-system-x86_64"), "-accel", "tcg", "-m", "1024", "-smp", cores,
                 "-nodefaults", "-no-user-config", "-display", "none", "-serial", "stdio", "-no-reboot", "-nic", "none",
                 "-kernel", self.kernel.image, "-initrd", self.kernel.build_initramfs(host.scratch()),
                 # The timer check fails at random when the host is busy.

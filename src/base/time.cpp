@@ -20,6 +20,8 @@ struct TimeUnit {
 constexpr auto printed_units =
     std::to_array<TimeUnit>({{"d", 24h}, {"h", 1h}, {"m", 1min}, {"s", 1s}, {"ms", 1ms}});
 constexpr auto other_units = std::to_array<TimeUnit>({{"w", 7 * 24h},
+                                                      {"us", 1us},
+                                                      {"µs", 1us},
                                                       {"day", 24h},
                                                       {"days", 24h},
                                                       {"hour", 1h},
@@ -90,7 +92,7 @@ std::string format_duration(Duration duration) {
     if (duration >= unit.length) text += fmt::format("{}{}", duration / unit.length, unit.suffix);
     duration %= unit.length;
   }
-  return text.empty() ? "0s" : text;
+  return !text.empty() ? text : duration < 1us ? "0s" : fmt::format("{}us", duration / 1us);
 }
 
 std::string format_age(Duration age) {

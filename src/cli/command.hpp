@@ -82,5 +82,8 @@ void add_ack(Options& root);
 void add_top(Options& root);
 void add_baseline(Options& root);
 void add_fabric(Options& root);
+void add_audit(Options& root);
+void add_probe(Options& root);
+void add_burst(Options& root);
 
 }  // namespace rdmawatch::cli

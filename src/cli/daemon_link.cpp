@@ -107,12 +107,18 @@ Json DaemonLink::get_or_read(const std::string& route, const Parameters& paramet
     if (response) return sourced(json_of(*response), "daemon");
     if (!nobody_there(response)) daemon_error = response.error().message;
   }
+  Json answer = read(route, parameters, watch_for);
+  answer["daemon_error"] = daemon_error;
+  return answer;
+}
+
+Json DaemonLink::read(const std::string& route, const Parameters& parameters, Duration watch_for) {
   reading_.read();
   std::this_thread::sleep_for(watch_for);
   reading_.read();
   reading_.judge_without_waiting();
-  Json answer = sourced(json_of(ask_own_reading(request)), "own reading");
-  answer["daemon_error"] = daemon_error;
+  Json answer = json_of(ask_own_reading(request_of("GET", route, parameters)));
+  answer["source"] = "own reading";
   return answer;
 }
 

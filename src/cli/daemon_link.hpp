@@ -22,6 +22,10 @@ class DaemonLink {
   Json get_or_read(const std::string& route, const Parameters& parameters, Duration patience,
                    Duration watch_for);
 
+  // The same, without asking a daemon.
+  Json read(const std::string& route, const Parameters& parameters, Duration watch_for);
+  LocalReading& reading() { return reading_; }
+
  private:
   Result<http::Response> ask_daemon(const http::Request& request, Duration patience) const;
   http::Response ask_own_reading(const http::Request& request) const;

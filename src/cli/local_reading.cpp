@@ -26,13 +26,14 @@ void LocalReading::declare(Options& options) {
 }
 
 void LocalReading::declare_ports(Options& options) {
-  options.values("ports", "PORT", ports_,
+  options.values("ports", "PORT", ports,
                  "Only these devices or ports, such as mlx5_0 or mlx5_0/1; globs work");
 }
 
 void LocalReading::judge_without_waiting() {
   Config config = rig_->watch->config();
-  for (const char* rule : {"RdmaPortDown", "RdmaNoSubnetManager", "RdmaDeviceMissing", "RdmaSourceStale"}) {
+  for (const char* rule : {"RdmaPortDown", "RdmaNoSubnetManager", "RdmaDeviceMissing", "RdmaSourceStale",
+                           "RdmaConfigMismatch"}) {
     config.health.rules[rule].hold = 0s;
     for (Override& entry : config.health.overrides) entry.rules[rule].hold.reset();
   }
@@ -40,15 +41,17 @@ void LocalReading::judge_without_waiting() {
   rig_->watch->evaluate(now_);
 }
 
-void LocalReading::read(bool every_detail) {
+void LocalReading::read() {
   if (rig_) {
     now_ = read_everything(*rig_);
     return;
   }
   Config config = require(load_config(flags), Exit::Usage);
+  // Nothing would be heard in the time of one reading.
+  config.sources.lldp = lldp;
   std::vector<Selector>& asked = config.health.filter.asked;
-  asked.reserve(ports_.size());
-  for (const std::string& port : ports_) asked.push_back(require(parse_selector(port), Exit::Usage));
+  asked.reserve(ports.size());
+  for (const std::string& port : ports) asked.push_back(require(parse_selector(port), Exit::Usage));
 
   rig_ = demo ? require(rig_demo(config, *demo), Exit::Usage)
               : require(rig_kernel(one_shot_config(config), nullptr, every_detail));
@@ -59,7 +62,7 @@ void LocalReading::read(bool every_detail) {
              (!asked[i].port || !device->info || device->ports.contains(*asked[i].port));
     });
     if (!found)
-      throw CommandError("there is no " + ports_[i] + " here, or the config excludes it", Exit::Failure);
+      throw CommandError("there is no " + ports[i] + " here, or the config excludes it", Exit::Failure);
   }
 }
 

@@ -13,7 +13,7 @@ class LocalReading {
   void declare_ports(Options& options);
 
   // Takes the first reading, or one more.
-  void read(bool every_detail = false);
+  void read();
 
   // A reading of a moment cannot wait out `for`: what it sees of a state counts at once.
   void judge_without_waiting();
@@ -25,8 +25,11 @@ class LocalReading {
   ConfigFlags flags;
   std::optional<std::string> demo;
 
+  std::vector<std::string> ports;
+  bool every_detail = false;
+  bool lldp = false;
+
  private:
-  std::vector<std::string> ports_;
   std::optional<Rig> rig_;
   Instant now_;
 };

@@ -91,7 +91,8 @@ int run(int argc, char** argv) {
   Options::Registry registry;
   Options root(app, registry);
   for (const auto add : {add_serve, add_status, add_counters, add_top, add_metrics, add_check, add_diagnose,
-                         add_events, add_history, add_ack, add_baseline, add_fabric, add_record, add_config})
+                         add_events, add_history, add_ack, add_baseline, add_audit, add_probe, add_burst,
+                         add_fabric, add_record, add_config})
     add(root);
 
   // To a health checker, 1 and 2 are verdicts on the node, which a typo must never pass for.

@@ -126,7 +126,8 @@ class ShowStatus final : public ReportCommand {
   }
 
   Json report() override {
-    reading_.read(true);
+    reading_.every_detail = true;
+    reading_.read();
     Json status = status_json(reading_.monitor(), reading_.now().mono);
     status["simulated"] = reading_.rig().simulated;
     return status;

@@ -20,7 +20,7 @@ constexpr Duration longest_between_evaluations = 10s;
 constexpr Duration store_retry_interval = 30s;
 constexpr std::size_t most_events_held = 1000;
 
-class FabricService final : public Service {
+class FabricService final : public DaemonService {
  public:
   FabricService(EventLoop& loop, Reload reload, Config config, fabric::SiteFiles files,
                 std::shared_ptr<Store> store, const Recollection& past)
@@ -239,14 +239,14 @@ class FabricService final : public Service {
 }  // namespace
 
 Status serve_fabric(const ServeOptions& options, const Config& config) {
-  return run_service(options, [&](EventLoop& loop, Reload reload) -> Result<std::unique_ptr<Service>> {
+  return run_service(options, [&](EventLoop& loop, Reload reload) -> Result<std::unique_ptr<DaemonService>> {
     auto files = read_site_files(config.fabric);
     if (!files) return Error{files.error().message, EINVAL};
     auto store = std::make_shared<Store>(state_dir_of(config));
     if (const Status claimed = store->claim(); !claimed) return claimed.error();
     // If this fails, so does the first write, which raises the alert.
     const Recollection past = store->recall().value_or({});
-    return std::unique_ptr<Service>(std::make_unique<FabricService>(
+    return std::unique_ptr<DaemonService>(std::make_unique<FabricService>(
         loop, std::move(reload), config, std::move(*files), std::move(store), past));
   });
 }

@@ -4,6 +4,7 @@
 #include "feed.hpp"
 #include "rdmawatch/base/log.hpp"
 #include "rdmawatch/daemon/live_polling.hpp"
+#include "rdmawatch/probe/prober.hpp"
 #include "rdmawatch/sources/kernel_events.hpp"
 #include "rdmawatch/sources/kernel_log.hpp"
 #include "rdmawatch/sources/verbs_events.hpp"
@@ -33,7 +34,10 @@ class LiveFeed final : public Feed {
   void start(EventLoop& loop) override {
     loop_ = &loop;
     settle_.emplace(loop, [this] { settle(); });
-    polling_.emplace(loop, *rig_.poller, watch(), [this] { follow_verbs(); });
+    polling_.emplace(loop, *rig_.poller, watch(), [this] {
+      follow_verbs();
+      follow_probes();
+    });
     if (simulated()) return;
     subscriptions_ = KernelEvents::subscribe();
     for (const KernelEvents& events : subscriptions_) {
@@ -141,6 +145,28 @@ class LiveFeed final : public Feed {
     }
   }
 
+  void follow_probes() {
+    const Config& config = watch().config();
+    const bool wanted = config.probe.enabled() && !simulated();
+    if (!wanted && !prober_) return;
+    probe::Prober::Job job{config.probe, config.health.roce.dscp};
+    for (const Device* device : node().devices()) {
+      for (const auto& [number, port] : device->ports) {
+        if (config.probe.own_ports && config.health.is_physical(*device) && !port.info.netdev.empty())
+          job.own_netdevs.push_back(port.info.netdev);
+      }
+    }
+    if (wanted && prober_ && prober_->job() == job) return;
+    prober_.reset();
+    const unsigned own = ++probers_started_;
+    if (!wanted) return watch().change_monitor().apply(ProbeReport{}, now());
+    prober_.emplace(std::move(job), [this, own, post = loop_->poster()](const ProbeReport& report) {
+      post([this, own, report] {
+        if (own == probers_started_) watch().change_monitor().apply(report, now());
+      });
+    });
+  }
+
   void on_verbs_event(const DeviceId& device, Result<Notice> notice) {
     if (!notice) {
       if (verbs_failures_.insert(notice.error().message).second) log::warning("{}", notice.error().message);
@@ -167,6 +193,8 @@ class LiveFeed final : public Feed {
   EventLoop::Listener log_listener_;
   std::map<DeviceId, std::pair<DeviceEntry, std::unique_ptr<VerbsEvents>>> verbs_;
   std::set<std::string> verbs_failures_;
+  std::optional<probe::Prober> prober_;
+  unsigned probers_started_ = 0;  // an earlier one may still report
 };
 
 }  // namespace

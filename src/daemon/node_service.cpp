@@ -8,7 +8,7 @@
 namespace rdmawatch {
 namespace {
 
-class NodeService final : public Service {
+class NodeService final : public DaemonService {
  public:
   NodeService(EventLoop& loop, Reload reload, std::unique_ptr<Feed> feed)
       : loop_(loop),
@@ -83,10 +83,11 @@ Result<std::unique_ptr<Feed>> make_feed(const ServeOptions& options, const Confi
 }  // namespace
 
 Status serve(const ServeOptions& options, const Config& config) {
-  return run_service(options, [&](EventLoop& loop, Reload reload) -> Result<std::unique_ptr<Service>> {
+  return run_service(options, [&](EventLoop& loop, Reload reload) -> Result<std::unique_ptr<DaemonService>> {
     auto feed = make_feed(options, config);
     if (!feed) return feed.error();
-    return std::unique_ptr<Service>(std::make_unique<NodeService>(loop, std::move(reload), std::move(*feed)));
+    return std::unique_ptr<DaemonService>(
+        std::make_unique<NodeService>(loop, std::move(reload), std::move(*feed)));
   });
 }
 

@@ -30,7 +30,7 @@ std::vector<std::optional<bool>> links_of(const Device& device) {
 std::shared_ptr<const ReadOptions> options_of(const Config& config, bool every_detail) {
   return std::make_shared<ReadOptions>(ReadOptions{config.health.filter, config.extra_ethtool,
                                                    config.intervals[Source::Inventory], every_detail,
-                                                   config.sources.optics});
+                                                   config.sources.optics, config.sources.lldp});
 }
 
 }  // namespace
@@ -109,7 +109,7 @@ void Poller::assign_netdevs() {
       }
     }
     if (std::exchange(devices_.at(device->id).netdevs, netdevs) == netdevs) continue;
-    for (const Source source : {Source::Speed, Source::Ethtool, Source::Link, Source::Optics})
+    for (const Source source : {Source::Speed, Source::Ethtool, Source::Link, Source::Optics, Source::Dcb})
       read_now(device->id, source);
   }
 }
@@ -199,7 +199,8 @@ void Poller::finish(const ReadJob& job, Sample sample, Duration took, Instant no
     // The reason for a drop is at its freshest now, and a link that returns may have a new module.
     const auto before = std::exchange(device.links, links_of(known));
     if (!before.empty() && before != device.links) {
-      for (const Source source : {Source::Speed, Source::Link, Source::Optics}) reopen(job.device, source);
+      for (const Source source : {Source::Speed, Source::Link, Source::Optics, Source::Dcb})
+        reopen(job.device, source);
     }
   }
   if (job.source == Source::Ethtool && latest_paused_share(known) > heavily_paused) {

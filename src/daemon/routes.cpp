@@ -1,6 +1,7 @@
 #include "rdmawatch/daemon/routes.hpp"
 
 #include "api/api.hpp"
+#include "rdmawatch/outputs/audit_json.hpp"
 #include "rdmawatch/outputs/metrics.hpp"
 #include "rdmawatch/outputs/status_page.hpp"
 
@@ -18,6 +19,13 @@ void diagnose_ports(const Call& call) {
   if (diagnoses.empty() && which.name)
     return call.fail({"no device or port matches " + call.required("port"), ENOENT});
   call.answer(diagnoses_json(diagnoses, call.watch.monitor()));
+}
+
+void audit_ports(const Call& call) {
+  Json json = audit_json(call.watch.monitor(), call.selector(), call.now.mono);
+  if (call.text("port") && json["ports"].empty() && json["unknown"].empty())
+    return call.fail({"no device or port matches " + call.required("port"), ENOENT});
+  call.answer(std::move(json));
 }
 
 void acknowledge(const Call& call) {
@@ -39,6 +47,7 @@ const std::vector<api::Route<Call>>& api_routes() {
       {"check", false,
        [](const Call& call) { call.answer(check_json(judge_node(call.watch.monitor(), call.now))); }},
       {"diagnose", false, diagnose_ports},
+      {"audit", false, audit_ports},
       {"events", false, api::events},
       {"history", false, api::history},
       {"baselines", false, api::list_baselines},

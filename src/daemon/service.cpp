@@ -12,7 +12,7 @@ namespace {
 
 class Daemon {
  public:
-  Daemon(ServeOptions options, EventLoop& loop, std::unique_ptr<Service> service)
+  Daemon(ServeOptions options, EventLoop& loop, std::unique_ptr<DaemonService> service)
       : options_(std::move(options)), loop_(loop), service_(std::move(service)) {}
 
   Status listen() {
@@ -83,7 +83,7 @@ class Daemon {
 
   ServeOptions options_;
   EventLoop& loop_;
-  std::unique_ptr<Service> service_;
+  std::unique_ptr<DaemonService> service_;
   ServiceManager service_manager_{loop_, [this] { return service_->describe(); }};
   std::optional<WebGuard> guard_;
   std::vector<http::Server> servers_;

@@ -11,9 +11,9 @@
 namespace rdmawatch {
 
 // What a daemon watches: this node, or the fabric.
-class Service {
+class DaemonService {
  public:
-  virtual ~Service() = default;
+  virtual ~DaemonService() = default;
   virtual const Config& config() const = 0;
   virtual void start() = 0;
   virtual void route(const http::Request& request, const http::Respond& respond) = 0;
@@ -26,7 +26,7 @@ class Service {
 };
 
 using Reload = std::function<Status()>;
-using MakeService = std::function<Result<std::unique_ptr<Service>>(EventLoop&, Reload)>;
+using MakeService = std::function<Result<std::unique_ptr<DaemonService>>(EventLoop&, Reload)>;
 
 // Gives a service its listeners, TLS, signals and service manager, and runs it until SIGTERM or SIGINT.
 Status run_service(const ServeOptions& options, const MakeService& make);

@@ -132,11 +132,11 @@ void Watch::evaluate(Instant now) {
 
 void Watch::take_automatic_baselines(Instant now) {
   if (monitor_->baseline().name.empty()) {
-    monitor_->use_baseline(take_baseline("initial", BaselineKind::Initial, monitor_->node(), now));
+    monitor_->use_baseline(monitor_->take_baseline("initial", BaselineKind::Initial, now));
   } else if (!last_automatic_baseline_ ||
              std::chrono::abs(now.wall - *last_automatic_baseline_) >= baseline_interval) {
-    unsaved_.weekly_baselines.push_back(take_baseline("weekly-" + format_time(now.wall).substr(0, 10),
-                                                      BaselineKind::Weekly, monitor_->node(), now));
+    unsaved_.weekly_baselines.push_back(
+        monitor_->take_baseline("weekly-" + format_time(now.wall).substr(0, 10), BaselineKind::Weekly, now));
   } else {
     return;
   }

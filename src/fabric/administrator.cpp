@@ -77,7 +77,8 @@ bool Administrator::fetch(Attribute attribute, const std::vector<Search>& search
           if (!reply) {
             failure_ = pipeline_.failure().value_or(
                 Error{fmt::format("the subnet administrator at LID {} {}", to_string(lid_),
-                                  reply.fate == Fate::Silent ? "does not answer" : "refuses the query")});
+                                  reply.fate == Fate::Silent ? "does not answer" : "refuses the query") +
+                      (pipeline_.has_administrator_key() ? "; a wrong SA key looks like this" : "")});
             return;
           }
           whole &= reply.whole_table;
@@ -153,6 +154,17 @@ std::vector<Manager> Administrator::managers_at(const std::vector<Lid>& lids) {
 
 Records<MemberRecord> Administrator::members_of(const std::vector<Lid>& groups) {
   return gather(Attribute::MemberRecord, by_lid(groups, 3, group_lid), decode_member_record);
+}
+
+std::vector<MemberRecord> Administrator::members_among(Lid group, const std::vector<Gid>& ports) {
+  std::vector<Search> searches;
+  searches.reserve(ports.size());
+  for (const Gid& port : ports)
+    searches.push_back({1U << 1 | 1U << 3,
+                        {{{{128, 64}, port.prefix},
+                          {{192, 64}, static_cast<std::uint64_t>(port.guid)},
+                          {group_lid, static_cast<std::uint64_t>(group)}}}});
+  return gather(Attribute::MemberRecord, searches, decode_member_record).rows;
 }
 
 std::vector<PathRecord> Administrator::paths(

@@ -93,7 +93,8 @@ bool SubnetMonitor::apply(Round round, Instant now) {
 }
 
 bool SubnetMonitor::take_survey(std::shared_ptr<const Survey> survey, Instant now) {
-  if (survey_) {
+  // What cannot be seen from a port without a link is not gone.
+  if (survey_ && !survey_->subnet.linked_ends.empty() && !survey->subnet.linked_ends.empty()) {
     const auto changes = compare(cables_of(survey_->subnet), cables_of(survey->subnet));
     for (const CableChange& change :
          std::span(changes).first(std::min(changes.size(), most_events_per_discovery))) {
@@ -145,7 +146,8 @@ std::string SubnetMonitor::blindness(MonoTime now) const {
 // Whether the lack of a finding shows that the alert's cause is gone.
 bool SubnetMonitor::can_judge(const Alert& alert, const RuleSettings& settings, MonoTime now) const {
   if (survey(now) == nullptr) return false;
-  const std::string& check = alert.key.part.member;
+  const std::string& check = alert.key.part.check;
+  if (survey_->subnet.linked_ends.empty() && check != "isolated_node") return false;
   const bool of_counters = check == "congestion" || check == "saturated_counter" ||
                            (rests_on_growth(check) && alert.key.unit.port);
   if (rests_on_growth(check) && now - started_ < settings.window) return false;
@@ -181,7 +183,7 @@ void SubnetMonitor::evaluate(Instant now) {
         .findings.push_back({fault.severity,
                              fault.message,
                              std::string(fault.check->next_step),
-                             {std::string(fault.check->name)}});
+                             {.check = std::string(fault.check->name)}});
   }
   const auto judge_self = [&](std::string_view rule, const std::string& trouble, const char* next_step) {
     const RuleSettings tuned = tuning_of(builtin_rule(rule), health_, "", {});
@@ -198,7 +200,7 @@ void SubnetMonitor::evaluate(Instant now) {
 
   for (const Alert& alert : tracker_.firing()) {
     const auto rule = std::ranges::find(builtin_rules(), alert.key.rule, &Rule::name);
-    if (alert.key.part.member.empty() || rule == builtin_rules().end()) continue;
+    if (alert.key.part.check.empty() || rule == builtin_rules().end()) continue;
     const RuleSettings tuned = tuning_of(*rule, health_, alert.device, alert.key.unit);
     if (tuned.enabled)
       judgement_of(rule->name, alert.key.unit, alert.device).known &= can_judge(alert, tuned, now.mono);

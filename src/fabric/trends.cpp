@@ -22,6 +22,7 @@ bool advance(PortTrend& trend, const PortCounters& now, bool after_gap) {
   }
   const auto grew = [&](Pma counter) { return growth.at(static_cast<std::size_t>(counter)); };
   const bool dropped = restarted || grew(Pma::LinkDowned) > 0;
+  if (restarted) trend.restarted = now.at;
   if (dropped) trend.trained = now.at + training_time;
   const bool training = trend.last.at < trend.trained || after_gap;
 

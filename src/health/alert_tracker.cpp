@@ -15,13 +15,15 @@ std::string describe_part(const Part& part) {
   if (!part.member.empty()) text += " " + part.member;
   if (!part.priority.empty()) text += " priority " + part.priority;
   if (!part.direction.empty()) text += " " + part.direction;
+  if (!part.peer.empty()) text += " to " + part.peer;
+  if (!part.check.empty()) text += " " + part.check;
   return text;
 }
 
 }  // namespace
 
 std::string describe_subject(const Alert& alert) {
-  if (alert.device.empty()) return "this node";
+  if (alert.device.empty()) return "this node" + describe_part(alert.key.part);
   return unit_name(alert.device, alert.key.unit.port) + describe_part(alert.key.part);
 }
 

@@ -32,6 +32,8 @@ Facts port_facts(const Port& port, const PortStatus* status) {
               {"bond members", join(port.info.members, " ")}};
   for (const auto& [netdev, serial] : port.module_serials)
     facts[port.info.members.empty() ? "cable serial" : "cable serial of " + netdev] = serial;
+  for (const auto& [netdev, neighbor] : port.neighbors)
+    facts[port.info.members.empty() ? "neighbour" : "neighbour of " + netdev] = neighbor;
   if (status == nullptr) return facts;
   facts["state"] = describe_state(*status);
   if (const auto rate = status->rate()) facts["rate"] = format_bit_rate(*rate);

@@ -13,6 +13,8 @@ inline const Counter* const phy_receive_bytes = &known_counter("phy_receive_byte
 inline const Counter* const phy_transmit_bytes = &known_counter("phy_transmit_bytes");
 inline const Counter* const phy_receive_packets = &known_counter("phy_receive_packets");
 inline const Counter* const priority_receive_packets = &known_counter("priority_receive_packets");
+inline const Counter* const priority_receive_bytes = &known_counter("priority_receive_bytes");
+inline const Counter* const priority_transmit_bytes = &known_counter("priority_transmit_bytes");
 
 inline const Counter* const link_downed = &known_counter("port_link_downed");
 inline const Counter* const phy_link_downs = &known_counter("phy_link_down_events");

@@ -6,6 +6,7 @@
 
 #include "known_counters.hpp"
 #include "rdmawatch/base/text.hpp"
+#include "rdmawatch/health/audit.hpp"
 #include "rdmawatch/health/pauses.hpp"
 
 namespace rdmawatch {
@@ -13,8 +14,17 @@ namespace {
 
 // A priority is lossless if it has ever been paused, or if the driver lists pause counters for it but
 // not for all eight, as mlx5 does for those with PFC. Without `priority`: any of them.
-bool is_lossless(const PortView& view, const std::string& priority = "") {
+bool is_lossless(const PortView& view, const RoceSettings& roce, const std::string& priority = "") {
   if (view.port.info.link_layer == LinkLayer::InfiniBand) return true;
+  if (!roce.lossless) return false;
+  if (const PortSettings* settings = settings_of(view);
+      settings != nullptr && !settings->netdevs.empty() && settings->netdevs[0].host.pfc) {
+    const auto number = parse_unsigned(priority);
+    return std::ranges::any_of(settings->netdevs, [&](const NetdevSettings& netdev) {
+      const Priorities pfc = netdev.host.pfc.value_or(Priorities{});
+      return netdev.link_pause == true || (number ? pfc.has(static_cast<Priority>(*number)) : !pfc.empty());
+    });
+  }
   const auto applies = [&](const Observed& pause) {
     return priority.empty() || pause.key.detail.empty() || pause.key.detail == priority;
   };
@@ -71,7 +81,23 @@ std::optional<Share> retransmits(const PortView& view, Duration window) {
   return packets && (!causes || packets->events.count > causes->events.count) ? packets : causes;
 }
 
-std::vector<Discards> discards(const PortView& view, Duration window) {
+double Latency::rise() const {
+  constexpr Duration least_rise = 25us;
+  return *median - *usual < least_rise ? 0 : to_seconds(*median - *usual) / to_seconds(*usual);
+}
+
+std::vector<Latency> latencies(const Situation& situation, const PortView& view, Duration window) {
+  std::vector<Latency> found;
+  for (const auto& [name, path] : situation.probes.paths()) {
+    if (!path.leaves_by(view.device.entry.name, view.port.info.number)) continue;
+    found.push_back({path.last.peer,
+                     situation.probes.fresh(view.now) ? path.median(view.now, window) : std::nullopt,
+                     situation.probes.usual(name, situation.settings.probe_learning)});
+  }
+  return found;
+}
+
+std::vector<Discards> discards(const PortView& view, const RoceSettings& roce, Duration window) {
   using namespace counters;
   std::vector<Discards> found;
   const auto add_whole_port = [&](const Counter* dropped, const Counter* carried, std::string_view what,
@@ -79,7 +105,7 @@ std::vector<Discards> discards(const PortView& view, Duration window) {
     if (const auto share = share_of(view, {dropped}, carried, window)) {
       found.push_back({with_dropped(*share),
                        what,
-                       share->events.count > 0 && is_lossless(view),
+                       share->events.count > 0 && is_lossless(view, roce),
                        {.direction = direction}});
     }
   };
@@ -92,9 +118,9 @@ std::vector<Discards> discards(const PortView& view, Duration window) {
         view.sibling(by_priority.empty() ? *phy_receive_packets : *priority_receive_packets, dropped.key);
     if (!dropped.usable || carried == nullptr) continue;
     const Share share{view.growth(dropped.series, window), view.growth(*carried, window)};
-    const bool lossless = share.events.count > 0 && is_lossless(view, dropped.key.detail);
+    const bool lossless = share.events.count > 0 && is_lossless(view, roce, dropped.key.detail);
     // Beside a lossless priority, the lossy ones carry other traffic, which is meant to be dropped.
-    if (share.events.count > 0 && !lossless && is_lossless(view)) continue;
+    if (share.events.count > 0 && !lossless && is_lossless(view, roce)) continue;
     found.push_back({with_dropped(share),
                      "inbound",
                      lossless,

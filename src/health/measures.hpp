@@ -34,7 +34,18 @@ struct Discards {
 std::optional<Share> share_of(const PortView& view, Counters events, const Counter* packets, Duration window);
 std::optional<Share> sequence_errors(const PortView& view, Duration window);
 std::optional<Share> retransmits(const PortView& view, Duration window);
-std::vector<Discards> discards(const PortView& view, Duration window);
+std::vector<Discards> discards(const PortView& view, const RoceSettings& roce, Duration window);
+
+struct Latency {
+  std::string peer;
+  std::optional<Duration> median;
+  std::optional<Duration> usual;
+
+  // As a share of the usual; 0 while it is within what waking a thread can add.
+  double rise() const;
+};
+// To each peer that is probed through this port.
+std::vector<Latency> latencies(const Situation& situation, const PortView& view, Duration window);
 
 // The most that any witness saw: polling misses short drops, and a counter can be stuck or absent.
 std::uint64_t link_drops(const PortView& view, Duration window);

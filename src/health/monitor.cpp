@@ -2,16 +2,23 @@
 
 #include <algorithm>
 
+#include "rdmawatch/base/text.hpp"
 #include "rdmawatch/model/identity.hpp"
 
 namespace rdmawatch {
+namespace {
+
+constexpr Duration longest_probe_window = 10min;
+
+}  // namespace
 
 Monitor::Monitor(HealthSettings settings, HostInfo host, MonoTime started, Memory memory)
     : host_(std::move(host)),
       started_(started),
       node_(std::move(memory.ledger)),
       accepted_(std::move(memory.accepted)),
-      tracker_(memory.alerts) {
+      tracker_(memory.alerts),
+      probes_(std::move(memory.round_trips)) {
   reconfigure(std::move(settings));
 }
 
@@ -47,10 +54,52 @@ void Monitor::apply(Reading reading) {
   if (device != nullptr && has_counters) history_.record(*device, source, at);
 }
 
+void Monitor::apply(ProbeReport report, Instant at) {
+  if (!report.responder_failure.empty() && report.responder_failure != probes_.responder().responder_failure)
+    note({.at = at.wall, .kind = EventKind::Source, .message = report.responder_failure, .worrying = true});
+  probes_.apply(std::move(report), at.mono, longest_probe_window);
+}
+
+Baseline Monitor::take_baseline(std::string name, BaselineKind kind, Instant now) const {
+  Baseline baseline = rdmawatch::take_baseline(std::move(name), kind, node_, now);
+  for (const auto& [path_name, path] : probes_.paths()) {
+    const auto usual = probes_.usual(path_name, settings_.probe_learning);
+    for (auto& [unit, snapshot] : baseline.units) {
+      if (usual && unit.port && path.leaves_by(snapshot.device, *unit.port))
+        snapshot.facts["usual round trip to " + path.last.peer] = format_latency(*usual);
+    }
+  }
+  return baseline;
+}
+
+void Monitor::name_neighbors(Judgements& judgements) const {
+  for (auto& [unit, judgement] : judgements) {
+    const Device* device = unit.port && !judgement.findings.empty() ? node_.find(unit.device) : nullptr;
+    if (device == nullptr || !device->ports.contains(*unit.port)) continue;
+    for (Finding& finding : judgement.findings) {
+      std::vector<std::string> names;
+      for (const auto& [netdev, neighbor] : device->ports.at(*unit.port).neighbors) {
+        if (finding.part.member.empty() || finding.part.member == netdev) names.push_back(neighbor);
+      }
+      if (!names.empty()) finding.message += " Cabled to " + join(names, " and ") + ".";
+    }
+  }
+}
+
+void Monitor::learn_round_trips(const Rule& latency_rule, const Judgements& judgements, MonoTime now) {
+  for (const auto& [name, path] : probes_.paths()) {
+    const auto median = path.median(now, settings_for(latency_rule, settings_, {}, {}).window);
+    const bool deviates = std::ranges::any_of(judgements, [&peer = path.last.peer](const auto& judged) {
+      return std::ranges::any_of(judged.second.findings,
+                                 [&](const Finding& finding) { return finding.part.peer == peer; });
+    });
+    if (median && path.answers() && probes_.fresh(now) && !deviates) probes_.learn(name, *median, now);
+  }
+}
+
 Situation Monitor::situation(Instant now) const {
-  return {node_,     accepted_, usual_,
-          settings_, tracker_,  store_failure_,
-          now,       started_,  host_.booted + settings_.boot_grace};
+  return {node_,    accepted_,      usual_, probes_,  settings_,
+          tracker_, store_failure_, now,    started_, host_.booted + settings_.boot_grace};
 }
 
 // A device that is gone keeps its alerts until it is back, or until RdmaDeviceMissing takes their place.
@@ -71,6 +120,8 @@ void Monitor::evaluate(Instant now) {
   for (const Rule& rule : rules_) {
     RuleRun run(rule, seen);
     rule.evaluate(run);
+    name_neighbors(run.judgements());
+    if (rule.name == "RdmaLatencyDeviation") learn_round_trips(rule, run.judgements(), now.mono);
     const bool judges_the_absent = rule.name == "RdmaDeviceMissing";
     tracker_.update(
         rule.name, run.judgements(),
@@ -95,6 +146,10 @@ Result<Monitor::Acknowledgement> Monitor::acknowledge(const Selector& which, Ins
   const auto accept = [&](const UnitId& unit, const std::string& device) {
     units.insert(unit);
     node_.forget_recent_growth(unit);
+    for (const auto& [name, path] : probes_.paths()) {
+      if (path.last.device == device && (!unit.port || unit.port == path.last.port))
+        probes_.forget_usual(name);
+    }
     done.accepted.push_back(unit_name(device, unit.port));
     note({now.wall, EventKind::Operator, unit, device, "acknowledged: accepted as it is now"});
   };
@@ -121,7 +176,7 @@ Result<Monitor::Acknowledgement> Monitor::acknowledge(const Selector& which, Ins
 }
 
 Memory Monitor::memory() const {
-  return {host_, node_.ledger(), accepted_, alerts()};
+  return {host_, node_.ledger(), accepted_, alerts(), probes_.all_usual()};
 }
 
 std::vector<Event> Monitor::take_events() {

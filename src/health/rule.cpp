@@ -75,8 +75,9 @@ bool RuleRun::gives_way(const PortView& view, Case& current,
 std::span<const Rule> builtin_rules() {
   static const std::vector<Rule> rules = [] {
     std::vector<Rule> all;
-    for (const auto& group : {presence_rules(), link_rules(), signal_rules(), loss_rules(),
-                              congestion_rules(), card_rules(), daemon_rules(), fabric_rules()})
+    for (const auto& group :
+         {presence_rules(), link_rules(), signal_rules(), loss_rules(), congestion_rules(), card_rules(),
+          network_rules(), daemon_rules(), fabric_rules()})
       all.insert(all.end(), group.begin(), group.end());
     return all;
   }();

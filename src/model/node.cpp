@@ -158,6 +158,8 @@ void Node::apply(Reading reading) {
     apply_counters(device, links->counters, reading);
   } else if (const auto* modules = std::get_if<Modules>(&payload)) {
     note_changed_modules(device, *modules, reading.at);
+  } else if (const auto* settings = std::get_if<NetworkSettings>(&payload)) {
+    note_neighbors(device, *settings, reading.at);
   } else if (std::holds_alternative<NotOffered>(payload) &&
              (reading.source == Source::Ethtool || reading.source == Source::Link)) {
     apply_counters(device, {}, reading);
@@ -207,6 +209,19 @@ void Node::note_changed_modules(Device& device, const Modules& modules, Instant 
     record(
         at, EventKind::Inventory, device, module.port,
         fmt::format("the module of {} changed from serial {} to {}", module.netdev, before, module.serial));
+  }
+}
+
+void Node::note_neighbors(Device& device, const NetworkSettings& settings, Instant at) {
+  for (const PortSettings& port : settings) {
+    for (const NetdevSettings& netdev : port.netdevs) {
+      if (!netdev.lldp || !netdev.lldp->neighbor || !device.ports.contains(port.port)) continue;
+      const std::string heard = netdev.lldp->neighbor->name + " " + netdev.lldp->neighbor->port;
+      const std::string before = std::exchange(device.ports.at(port.port).neighbors[netdev.netdev], heard);
+      if (!before.empty() && before != heard)
+        record(at, EventKind::Inventory, device, port.port,
+               fmt::format("the neighbour of {} changed from {} to {}", netdev.netdev, before, heard));
+    }
   }
 }
 

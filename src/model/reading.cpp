@@ -5,7 +5,7 @@ namespace rdmawatch {
 std::string_view to_string(Source source) {
   constexpr auto names =
       std::to_array<std::string_view>({"inventory", "state", "counters", "driver_counters", "ethtool", "pcie",
-                                       "temperature", "link", "optics", "resources", "speed"});
+                                       "temperature", "link", "optics", "resources", "speed", "dcb"});
   static_assert(names.size() == all_sources.size());
   return names.at(static_cast<std::size_t>(source));
 }

@@ -105,7 +105,8 @@ void add_alerts(Families& families, const Monitor& monitor) {
                           .with("port", label_of(alert.key.unit.port))
                           .with("netdev", alert.netdev)
                           .with("priority", alert.key.part.priority)
-                          .with("direction", alert.key.part.direction),
+                          .with("direction", alert.key.part.direction)
+                          .with("peer", alert.key.part.peer),
                       1);
   }
 }
@@ -123,6 +124,7 @@ std::string render_metrics(const Monitor& monitor, MonoTime now, const MetricOpt
                  to_unix_seconds(baseline.taken));
   }
   add_alerts(families, monitor);
+  add_probe_metrics(families, monitor, now);
   for (const Device* device : monitor.node().devices()) {
     const Labels device_labels = Labels().with("device", device->entry.name);
     add_identity(families, *device, device_labels);
@@ -134,6 +136,7 @@ std::string render_metrics(const Monitor& monitor, MonoTime now, const MetricOpt
     for (const auto& [number, port] : device->ports) {
       const Labels labels = device_labels.with("port", to_string(number));
       add_port(families, port, device->status_of(port, now), labels);
+      add_audit_metrics(families, {*device, port, now}, monitor.settings(), labels);
       add_counters(families, *device, {device->id, number}, port.counters, baseline, labels, now);
     }
   }

@@ -37,6 +37,7 @@ Json alerts_json(const std::vector<Alert>& alerts) {
                     {"netdev", or_null(alert.netdev)},
                     {"priority", or_null(alert.key.part.priority)},
                     {"direction", or_null(alert.key.part.direction)},
+                    {"peer", or_null(alert.key.part.peer)},
                     {"subject", describe_subject(alert)},
                     {"since", format_time(alert.since)},
                     {"message", alert.message},

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "rdmawatch/model/node.hpp"
+#include "rdmawatch/health/monitor.hpp"
 #include "rdmawatch/outputs/families.hpp"
 
 // The parts of an exposition that have files of their own. `labels` name the device.
@@ -8,5 +8,9 @@ namespace rdmawatch {
 
 void add_hardware_metrics(Families& families, const Device& device, const Labels& labels, MonoTime now);
 void add_node_exporter_metrics(Families& families, const Device& device, const Labels& labels, MonoTime now);
+
+void add_audit_metrics(Families& families, const PortView& view, const HealthSettings& health,
+                       const Labels& labels);
+void add_probe_metrics(Families& families, const Monitor& monitor, MonoTime now);
 
 }  // namespace rdmawatch

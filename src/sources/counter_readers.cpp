@@ -24,6 +24,7 @@ class CounterFileReader : public SourceReader {
     blocks_.clear();
     problems_.clear();
     hidden_ = false;
+    only_ = &request.options->only_counters;
     collect(request);
     Sample sample = counter_sample(std::move(blocks_), problems_);
     if (hidden_) sample.advice = hidden_counters_advice;
@@ -39,7 +40,9 @@ class CounterFileReader : public SourceReader {
       if (names.error().code != ENOENT) problems_.push_back(names.error());
       return;
     }
-    std::erase(*names, "lifespan");
+    std::erase_if(*names, [&](const std::string& name) {
+      return name == "lifespan" || (!only_->empty() && !only_->contains(name));
+    });
     // mlx5 caches a refresh only when its first counter was asked for. link_downed goes last, so
     // that a reading which holds the errors of a link drop also holds the drop.
     std::ranges::stable_partition(*names,
@@ -60,6 +63,7 @@ class CounterFileReader : public SourceReader {
   Backoff backoff_;
   CounterBlocks blocks_;
   std::vector<Error> problems_;
+  const std::set<std::string>* only_ = nullptr;
   bool hidden_ = false;
 };
 

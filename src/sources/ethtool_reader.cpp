@@ -16,6 +16,7 @@ class EthtoolReader final : public SourceReader {
   Sample read(const ReadRequest& request) override {
     std::erase_if(netdevs_, [&](const auto& known) { return !request.netdevs.contains(known.first); });
     const auto wanted = [&](const std::string& name) {
+      if (!request.options->only_counters.empty()) return request.options->only_counters.contains(name);
       return is_wanted_statistic(name, request.entry, request.options->extra_ethtool);
     };
     CounterBlocks blocks;

@@ -93,6 +93,8 @@ class Kernel final : public Hardware {
         return make_resource_reader(root_);
       case Source::Speed:
         return make_speed_reader(root_);
+      case Source::Dcb:
+        return make_settings_reader(root_);
     }
     return nullptr;
   }

@@ -51,13 +51,18 @@ std::optional<Bytes> Attributes::find(std::uint16_t type) const {
   return found;
 }
 
-std::vector<Attributes> Attributes::all_nested(std::uint16_t type) const {
-  std::vector<Attributes> found;
+std::vector<Bytes> Attributes::find_all(std::uint16_t type) const {
+  std::vector<Bytes> found;
   each([&](std::uint16_t candidate, Bytes payload) {
-    if (candidate == type) found.emplace_back(payload);
+    if (candidate == type) found.push_back(payload);
     return true;
   });
   return found;
+}
+
+std::vector<Attributes> Attributes::all_nested(std::uint16_t type) const {
+  const std::vector<Bytes> found = find_all(type);
+  return {found.begin(), found.end()};
 }
 
 std::string Attributes::text(std::uint16_t type) const {

@@ -34,6 +34,7 @@ std::unique_ptr<SourceReader> make_temperature_reader(const SysfsRoot& root);
 std::unique_ptr<SourceReader> make_link_reader(const SysfsRoot& root);
 std::unique_ptr<SourceReader> make_optics_reader(const SysfsRoot& root);
 std::unique_ptr<SourceReader> make_resource_reader(const SysfsRoot& root);
+std::unique_ptr<SourceReader> make_settings_reader(const SysfsRoot& root);
 
 // Readers that keep nothing between readings are plain functions.
 std::unique_ptr<SourceReader> stateless_reader(const SysfsRoot& root,

@@ -64,6 +64,28 @@ template <> constexpr auto fields<Module> = [](auto& it, auto field) {
   field("serial", it.serial); field("celsius", it.celsius); field("supply_volts", it.supply_volts); field("receive_watts", it.receive_watts);
   field("transmit_watts", it.transmit_watts); field("bias_amperes", it.bias_amperes);
 };
+template <> constexpr auto fields<Priorities> = [](auto& it, auto field) { field("bits", it.bits); };
+template <> constexpr auto fields<PartitionKey> = [](auto& it, auto field) { field("bits", it.bits); };
+template <> constexpr auto fields<Ets> = [](auto& it, auto field) { field("classes", it.classes); field("shares", it.shares); field("algorithms", it.algorithms); };
+template <> constexpr auto fields<AppEntry> = [](auto& it, auto field) { field("selector", it.selector); field("protocol", it.protocol); field("priority", it.priority); };
+template <> constexpr auto fields<DcbSide> = [](auto& it, auto field) {
+  field("pfc", it.pfc); field("ets", it.ets); field("recommended", it.recommended); field("willing", it.willing); field("apps", it.apps);
+};
+template <> constexpr auto fields<Neighbor> = [](auto& it, auto field) { field("name", it.name); field("port", it.port); };
+template <> constexpr auto fields<LldpState> = [](auto& it, auto field) {
+  field("neighbor", it.neighbor); field("dcbx_missing_for", it.dcbx_missing_for); field("frames", it.frames); field("malformed", it.malformed);
+};
+template <> constexpr auto fields<NetdevSettings> = [](auto& it, auto field) {
+  field("netdev", it.netdev); field("mtu", it.mtu); field("link_pause", it.link_pause); field("dcbx", it.dcbx); field("trust", it.trust);
+  field("host", it.host); field("peer", it.peer); field("peer_from_lldp", it.peer_from_lldp); field("buffer_bytes", it.buffer_bytes);
+  field("ecn", it.ecn); field("lldp", it.lldp);
+};
+template <> constexpr auto fields<GidEntry> = [](auto& it, auto field) {
+  field("index", it.index); field("prefix", it.gid.prefix); field("guid", it.gid.guid); field("type", it.type); field("netdev", it.netdev);
+};
+template <> constexpr auto fields<PortSettings> = [](auto& it, auto field) {
+  field("port", it.port); field("gids", it.gids); field("pkeys", it.pkeys); field("netdevs", it.netdevs);
+};
 template <> constexpr auto fields<RecordedReading> = [](auto& it, auto field) {
   field("device", it.device); field("source", it.source); field("took", it.took); field("interval", it.interval);
   field("payload", it.sample.payload); field("problems", it.sample.problems); field("advice", it.sample.advice);
@@ -72,7 +94,7 @@ template <> constexpr auto fields<RecordedReading> = [](auto& it, auto field) {
 
 // In the order of Payload's alternatives.
 constexpr std::array payload_names{"not_offered",  "error", "inventory", "state",     "counters", "pcie",
-                                   "temperatures", "links", "modules",   "resources", "speeds"};
+                                   "temperatures", "links", "modules",   "resources", "speeds",   "settings"};
 static_assert(payload_names.size() == std::variant_size_v<Payload>);
 
 template <typename T, template <typename...> typename Template>
@@ -146,6 +168,7 @@ void decode(const json& from, T& value) {
       if (const auto found = from.find(name); found != from.end() && !found->is_null())
         decode(*found, member);
     });
+    if constexpr (std::is_same_v<T, RawCounter>) expect(!value.name.empty(), "a counter has no name");
   } else if constexpr (is_a<T, std::optional>) {
     decode(from, value.emplace());
   } else if constexpr (is_a<T, std::vector>) {

@@ -55,14 +55,16 @@ Memory read_memory(Database& database) {
                                                    row.integer<std::uint64_t>(5), row.time(6)};
   }
   memory.accepted = read_accepted(database);
+  memory.round_trips = parse_usual(read_setting(database, "usual_round_trips"));
   for (Query row = database.query("SELECT * FROM alerts"); row.next();) {
-    memory.alerts.push_back({{row.text(0), unit_at(row, 1), {row.text(3), row.text(4), row.text(5)}},
-                             row.text(6),
-                             row.text(7),
-                             parse_severity(row.text(8)).value_or(Severity::Warning),
-                             row.time(9),
-                             row.text(10),
-                             row.text(11)});
+    memory.alerts.push_back(
+        {{row.text(0), unit_at(row, 1), {row.text(3), row.text(4), row.text(5), row.text(12), row.text(13)}},
+         row.text(6),
+         row.text(7),
+         parse_severity(row.text(8)).value_or(Severity::Warning),
+         row.time(9),
+         row.text(10),
+         row.text(11)});
   }
   return memory;
 }
@@ -71,6 +73,7 @@ void write_memory(Database& database, const Memory& memory) {
   write_setting(database, "host_name", memory.host.name);
   write_setting(database, "machine_id", memory.host.machine_id);
   write_setting(database, "boot_id", memory.host.boot_id);
+  write_setting(database, "usual_round_trips", format_usual(memory.round_trips));
   database.script(
       "DELETE FROM totals; DELETE FROM accepted_devices; DELETE FROM accepted_ports; DELETE FROM alerts");
   for (const auto& [unit, marks] : memory.ledger) {
@@ -82,9 +85,10 @@ void write_memory(Database& database, const Memory& memory) {
   write_accepted(database, memory.accepted);
   for (const Alert& alert : memory.alerts) {
     const auto& [rule, unit, part] = alert.key;
-    database.run("INSERT INTO alerts VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rule, unit.device.text,
-                 unit.port, part.member, part.priority, part.direction, alert.device, alert.netdev,
-                 to_string(alert.severity), alert.since, alert.message, alert.next_step);
+    database.run("INSERT INTO alerts VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rule,
+                 unit.device.text, unit.port, part.member, part.priority, part.direction, alert.device,
+                 alert.netdev, to_string(alert.severity), alert.since, alert.message, alert.next_step,
+                 part.peer, part.check);
   }
 }
 

@@ -7,6 +7,7 @@
 #include "rdmawatch/fabric/settings.hpp"
 #include "rdmawatch/health/settings.hpp"
 #include "rdmawatch/model/reading.hpp"
+#include "rdmawatch/probe/settings.hpp"
 
 namespace rdmawatch {
 
@@ -16,6 +17,7 @@ struct OptionalSources {
   bool optics = true;
   bool verbs_events = false;
   bool kernel_log = false;
+  bool lldp = false;
 };
 
 struct Config {
@@ -28,6 +30,7 @@ struct Config {
   OptionalSources sources;
   bool node_exporter_compat = false;
   HealthSettings health;
+  probe::Settings probe;
   fabric::Settings fabric;
   std::string folder_name = "rdmawatch";  // of the default state and socket folders; no key
 };

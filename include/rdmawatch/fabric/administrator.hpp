@@ -68,6 +68,7 @@ class Administrator {
   std::vector<LinkRecord> links_from(const std::vector<std::pair<Lid, PortNumber>>& ports);
   std::vector<Manager> managers_at(const std::vector<Lid>& lids);
   Records<MemberRecord> members_of(const std::vector<Lid>& groups);
+  std::vector<MemberRecord> members_among(Lid group, const std::vector<Gid>& ports);
   std::vector<PathRecord> paths(const std::vector<std::pair<Lid, Lid>>& sources_and_destinations);
 
   // If set, what was returned is incomplete.

@@ -49,6 +49,7 @@ class Pipeline {
   void rest(Duration span);
 
   const std::optional<Error>& failure() const { return failure_; }
+  bool has_administrator_key() const { return keys_.administrator != Secret{}; }
   const Traffic& traffic() const { return traffic_; }
   MonoTime now() const { return transport_.now(); }
 

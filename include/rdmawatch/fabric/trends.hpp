@@ -10,7 +10,8 @@ namespace rdmawatch::fabric {
 struct PortTrend {
   PortCounters last;
   MonoTime first_seen;
-  std::uint64_t sweep = 0;              // the last one that had this port
+  std::uint64_t sweep = 0;  // the last one that had this port
+  std::optional<MonoTime> restarted;
   MonoTime trained;                     // errors until then belong to the link's last drop
   std::map<Pma, GrowthWindow> windows;  // only of what moved; packets only from the first discard on
 

@@ -12,6 +12,8 @@ struct Part {
   std::string member;  // of a bond
   std::string priority;
   std::string direction;  // "received" or "sent"
+  std::string peer;       // of a probe
+  std::string check;      // of the fabric
   auto operator<=>(const Part&) const = default;
 };
 

@@ -6,6 +6,7 @@
 #include "rdmawatch/health/accepted.hpp"
 #include "rdmawatch/health/alert.hpp"
 #include "rdmawatch/health/baseline.hpp"
+#include "rdmawatch/health/probes.hpp"
 
 namespace rdmawatch {
 
@@ -15,6 +16,7 @@ struct Memory {
   Ledger ledger;
   AcceptedInventory accepted;
   std::vector<Alert> alerts;
+  UsualRoundTrips round_trips;
 };
 
 // Whether `memory` came with another machine's disk image.

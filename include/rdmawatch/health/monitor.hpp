@@ -20,6 +20,7 @@ class Monitor {
   void apply(const Listing& listing, Instant at);
   void apply(Reading reading);
   void apply(const Notice& notice) { node_.apply(notice); }
+  void apply(ProbeReport report, Instant at);
   void evaluate(Instant now);
 
   void reconfigure(HealthSettings settings);
@@ -37,6 +38,7 @@ class Monitor {
   Result<Acknowledgement> acknowledge(const Selector& which, Instant now);
 
   const Node& node() const { return node_; }
+  const Probes& probes() const { return probes_; }
   const HostInfo& host() const { return host_; }
   const HealthSettings& settings() const { return settings_; }
   const Baseline& baseline() const { return baseline_; }
@@ -46,6 +48,7 @@ class Monitor {
   HistoryRecorder& history() { return history_; }
   const HistoryRecorder& history() const { return history_; }
 
+  Baseline take_baseline(std::string name, BaselineKind kind, Instant now) const;
   Memory memory() const;
   std::vector<Event> take_events();
   // True once after something changed that a crash should not lose.
@@ -53,6 +56,8 @@ class Monitor {
 
  private:
   bool awaits_judgement(const UnitId& unit) const;
+  void name_neighbors(Judgements& judgements) const;
+  void learn_round_trips(const Rule& latency_rule, const Judgements& judgements, MonoTime now);
 
   HealthSettings settings_;
   std::vector<Rule> rules_;
@@ -63,6 +68,7 @@ class Monitor {
   AlertTracker tracker_;
   Baseline baseline_;
   UsualRates usual_;
+  Probes probes_;
   HistoryRecorder history_;
   std::optional<Error> store_failure_;
   std::vector<Event> events_;

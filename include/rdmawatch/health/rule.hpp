@@ -10,6 +10,7 @@
 #include "rdmawatch/health/alert_tracker.hpp"
 #include "rdmawatch/health/evidence.hpp"
 #include "rdmawatch/health/history.hpp"
+#include "rdmawatch/health/probes.hpp"
 
 namespace rdmawatch {
 
@@ -18,6 +19,7 @@ struct Situation {
   const Node& node;
   const AcceptedInventory& accepted;
   const UsualRates& usual;
+  const Probes& probes;
   const HealthSettings& settings;
   const AlertTracker& alerts;  // rules run in order, so one can give way to an earlier one
   const std::optional<Error>& store_failure;
@@ -78,7 +80,7 @@ class RuleRun {
 
   // If one of `rules` is firing on the port, gives way to it and returns true.
   bool gives_way(const PortView& view, Case& current, std::initializer_list<std::string_view> rules) const;
-  const Judgements& judgements() const { return judgements_; }
+  Judgements& judgements() { return judgements_; }
 
   const Situation& situation;
 

@@ -8,6 +8,7 @@
 
 #include "rdmawatch/base/time.hpp"
 #include "rdmawatch/model/catalog.hpp"
+#include "rdmawatch/model/network_settings.hpp"
 #include "rdmawatch/model/selector.hpp"
 
 namespace rdmawatch {
@@ -65,6 +66,18 @@ struct Override {
   RuleTunings rules;
 };
 
+struct GidExpectation {
+  std::optional<bool> v2;
+  std::optional<bool> routable;
+  std::optional<std::string> netdev;  // a glob
+};
+
+struct RoceSettings {
+  bool lossless = true;
+  std::optional<Priority> priority;
+  std::optional<Dscp> dscp;
+};
+
 // What the matching ports must be, whether or not they ever were.
 struct Expectation {
   Selector match;
@@ -72,6 +85,11 @@ struct Expectation {
   std::optional<BitRate> rate;
   std::optional<unsigned> lanes;
   std::optional<PcieLink> pcie;
+  std::optional<Priorities> pfc{};
+  std::optional<MtuBytes> mtu{};  // RDMA's
+  std::optional<GidExpectation> gid{};
+  std::optional<unsigned> lmc{};
+  std::optional<std::vector<PartitionKey>> pkeys{};
 };
 
 enum class Measure { Growth, Rate, Ratio, BaselineMultiple, Value };
@@ -102,6 +120,8 @@ struct HealthSettings {
   std::vector<CustomRule> custom_rules;
   RuleTunings rules;
   std::vector<Override> overrides;
+  RoceSettings roce;
+  Duration probe_learning = 24h;
 
   // Virtual functions come and go with the workload, and ethtool can hang on a busy one. So unless
   // the config names them, they raise no alert and their netdevs are not read.

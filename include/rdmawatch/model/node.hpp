@@ -46,6 +46,7 @@ struct Port {
   bool seen_up = false;                 // since this process started
   GrowthWindow drops;                   // those seen by polling the state
   std::map<std::string, std::string> module_serials;  // the last seen, by netdev
+  std::map<std::string, std::string> neighbors;       // the last heard, by netdev: "NAME PORT"
   CounterSet counters;
 };
 
@@ -113,6 +114,7 @@ class Node {
   void update_rate(const Device& device, Port& port, Instant at);
   void apply_counters(Device& device, const CounterBlocks& blocks, const Reading& reading);
   void note_changed_modules(Device& device, const Modules& modules, Instant at);
+  void note_neighbors(Device& device, const NetworkSettings& settings, Instant at);
   CounterSet resume(const UnitId& unit);
   void index_devices();
   void record(Instant at, EventKind kind, const Device& device, std::optional<PortNumber> port,

@@ -10,6 +10,7 @@
 #include "rdmawatch/base/time.hpp"
 #include "rdmawatch/model/device.hpp"
 #include "rdmawatch/model/hardware_health.hpp"
+#include "rdmawatch/model/network_settings.hpp"
 
 namespace rdmawatch {
 
@@ -25,12 +26,13 @@ enum class Source {
   Link,
   Optics,
   Resources,
-  Speed
+  Speed,
+  Dcb
 };
 inline constexpr std::array all_sources{Source::Inventory,      Source::State,   Source::Counters,
                                         Source::DriverCounters, Source::Ethtool, Source::Pcie,
                                         Source::Temperature,    Source::Link,    Source::Optics,
-                                        Source::Resources,      Source::Speed};
+                                        Source::Resources,      Source::Speed,   Source::Dcb};
 std::string_view to_string(Source source);
 
 template <typename T>
@@ -80,8 +82,9 @@ struct LinkReading {
 using Temperatures = std::vector<Temperature>;
 using Modules = std::vector<Module>;
 using NetdevSpeeds = std::map<std::string, BitRate>;  // of bonds and of their members too
-using Payload = std::variant<NotOffered, Error, DeviceInfo, PortStatuses, CounterBlocks, PcieReading,
-                             Temperatures, LinkReading, Modules, ResourceCounts, NetdevSpeeds>;
+using Payload =
+    std::variant<NotOffered, Error, DeviceInfo, PortStatuses, CounterBlocks, PcieReading, Temperatures,
+                 LinkReading, Modules, ResourceCounts, NetdevSpeeds, NetworkSettings>;
 
 struct Sample {
   Payload payload;

@@ -17,6 +17,8 @@ struct ReadOptions {
   Duration details_interval = 30s;         // how often to read what rarely changes without the port's state
   bool every_detail = false;               // also read what only `status` shows
   bool optics = true;
+  bool lldp = false;
+  std::set<std::string> only_counters{};  // if any, the other counter files are not read
 };
 
 struct ReadRequest {

@@ -22,6 +22,7 @@ class Attributes {
 
   std::optional<Bytes> find(std::uint16_t type) const;
   Attributes nested(std::uint16_t type) const { return Attributes(find(type).value_or(Bytes{})); }
+  std::vector<Bytes> find_all(std::uint16_t type) const;
   std::vector<Attributes> all_nested(std::uint16_t type) const;
   std::string text(std::uint16_t type) const;
 

@@ -22,6 +22,9 @@ struct SimulatedPort {
   SimulatedCounters driver;
   std::map<std::string, SimulatedCounters> ethtool;  // by netdev
 
+  std::vector<GidEntry> gids;
+  NetdevSettings flow_control;  // of each of its netdevs
+
   // The statistics of the port's only netdev, or of a bond's first member.
   SimulatedCounters& wire() { return ethtool.begin()->second; }
   // RDMA traffic in each direction, in 4 KiB packets, on priority 3 where there are priorities.

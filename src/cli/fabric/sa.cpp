@@ -143,6 +143,22 @@ class SaMulticast final : public SaCommand {
     return all;
   }
 
+  std::vector<fabric::MemberRecord> member_by_member(Administrator& administrator,
+                                                     const std::vector<fabric::MemberRecord>& some) {
+    const fabric::Subnet subnet = discover();
+    std::vector<Gid> ports;
+    ports.reserve(subnet.addressed.size());
+    for (const fabric::End end : subnet.addressed)
+      ports.push_back({subnet.address_of(end).prefix, subnet.address_of(end).guid});
+    std::set<Lid> asked;
+    std::vector<fabric::MemberRecord> all;
+    for (const fabric::MemberRecord& row : some) {
+      if (asked.insert(row.lid).second)
+        std::ranges::move(administrator.members_among(row.lid, ports), std::back_inserter(all));
+    }
+    return all;
+  }
+
   Json records(Administrator& administrator) override {
     if (members_ && !config().fabric.sa_key_file)
       gaps.push_back(
@@ -150,8 +166,7 @@ class SaMulticast final : public SaCommand {
            "the subnet administrator names members only to those with its key; pass --sa-key-file"});
     auto table = administrator.members();
     if (!table.whole) table = group_by_group(administrator);
-    if (!table.whole)
-      gaps.push_back({"members", "the subnet administrator cuts a group's members to one packet"});
+    if (!table.whole) table.rows = member_by_member(administrator, table.rows);
     std::ranges::sort(table.rows, {}, [](const fabric::MemberRecord& row) {
       return std::tuple(row.lid, row.group, row.member);
     });

@@ -32,8 +32,8 @@ void list_baselines(const Call& call) {
 void diff_baselines(const Call& call) {
   const Monitor& monitor = call.watch.monitor();
   if (!call.watch.ready()) return call.fail({"the first readings are not in yet", EAGAIN});
-  const std::vector<Baseline> at_hand{monitor.baseline(),
-                                      take_baseline("now", BaselineKind::Manual, monitor.node(), call.now)};
+  const std::vector<Baseline> at_hand{
+      monitor.baseline(), call.watch.monitor().take_baseline("now", BaselineKind::Manual, call.now)};
   call.watch.with_store<Json>(
       [at_hand, from = call.text("from").value_or(monitor.baseline().name),
        to = call.text("to").value_or("now")](Store& store) -> Result<Json> {
@@ -55,7 +55,7 @@ void save_baseline(const Call& call) {
   const std::string name = call.required("name");
   accept(check_baseline_name(name));
   if (!call.watch.ready()) return call.fail({"the first readings are not in yet", EAGAIN});
-  const Baseline baseline = take_baseline(name, BaselineKind::Manual, call.watch.monitor().node(), call.now);
+  const Baseline baseline = call.watch.monitor().take_baseline(name, BaselineKind::Manual, call.now);
   // The totals go first: a baseline must never be ahead of them after a crash.
   call.watch.save(call.now, [call, baseline](const Status& saved) {
     if (!saved) return call.fail(saved.error());

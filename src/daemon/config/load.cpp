@@ -22,7 +22,8 @@ std::optional<std::string> environment(const char* name) {
 PerSource<Duration> default_intervals() {
   PerSource<Duration> intervals;
   intervals[Source::Inventory] = intervals[Source::Pcie] = intervals[Source::Speed] = 30s;
-  intervals[Source::Optics] = intervals[Source::Link] = intervals[Source::Temperature] = 1min;
+  intervals[Source::Optics] = intervals[Source::Link] = intervals[Source::Temperature] =
+      intervals[Source::Dcb] = 1min;
   intervals[Source::Resources] = 15s;
   intervals[Source::State] = 2s;
   intervals[Source::Counters] = intervals[Source::DriverCounters] = intervals[Source::Ethtool] = 15s;

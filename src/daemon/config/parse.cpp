@@ -100,16 +100,20 @@ PcieLink read_pcie_link(const Field& field) {
 
 Expectation read_expectation(const Field& field) {
   Expectation expected;
-  field.read_keys({
-      {"match", [&](const Field& value) { expected.match = read_selector(value); }},
-      {"active_ports", [&](const Field& value) { expected.active_ports = value.count(); }},
-      {"rate", [&](const Field& value) { expected.rate = value.require(parse_bit_rate(value.text())); }},
-      {"width",
-       [&](const Field& value) {
-         expected.lanes = static_cast<unsigned>(value.require(fabric::parse_lanes(value.text())));
-       }},
-      {"pcie", [&](const Field& value) { expected.pcie = read_pcie_link(value); }},
-  });
+  Keys keys = audit_expectation_keys(expected);
+  keys.insert(
+      keys.begin(),
+      {
+          {"match", [&](const Field& value) { expected.match = read_selector(value); }},
+          {"active_ports", [&](const Field& value) { expected.active_ports = value.count(); }},
+          {"rate", [&](const Field& value) { expected.rate = value.require(parse_bit_rate(value.text())); }},
+          {"width",
+           [&](const Field& value) {
+             expected.lanes = static_cast<unsigned>(value.require(fabric::parse_lanes(value.text())));
+           }},
+          {"pcie", [&](const Field& value) { expected.pcie = read_pcie_link(value); }},
+      });
+  field.read_keys(keys);
   return expected;
 }
 
@@ -222,6 +226,7 @@ void read_root(const Field& root, Config& config) {
          sources.read_keys(
              {{"optics", [&](const Field& value) { config.sources.optics = value.boolean(); }},
               {"verbs_events", [&](const Field& value) { config.sources.verbs_events = value.boolean(); }},
+              {"lldp", [&](const Field& value) { config.sources.lldp = value.boolean(); }},
               {"kernel_log", [&](const Field& value) { config.sources.kernel_log = value.boolean(); }}});
        }},
       {"compat",
@@ -239,6 +244,8 @@ void read_root(const Field& root, Config& config) {
        [&](const Field& value) {
          std::ranges::transform(value.items(), std::back_inserter(health.expectations), read_expectation);
        }},
+      {"roce", [&](const Field& value) { read_roce(value, health.roce); }},
+      {"probe", [&](const Field& value) { read_probe(value, config); }},
       {"fabric", [&](const Field& value) { read_fabric(value, config.fabric); }},
       {"rules", [&](const Field& value) { tunings = value; }},
       {"overrides", [&](const Field& value) { overrides = value.items(); }},

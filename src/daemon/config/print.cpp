@@ -83,6 +83,7 @@ Json expectation_json(const Expectation& expected) {
   if (expected.rate) json["rate"] = setting_json(expected.rate->bits_per_second / 1e9).dump() + "Gb/s";
   if (expected.lanes) json["width"] = std::to_string(*expected.lanes) + "X";
   if (expected.pcie) json["pcie"] = to_string(*expected.pcie);
+  add_audit_expectations(json, expected);
   return json;
 }
 
@@ -118,11 +119,14 @@ Json config_json(const Config& config) {
       {"sources",
        {{"optics", config.sources.optics},
         {"verbs_events", config.sources.verbs_events},
+        {"lldp", config.sources.lldp},
         {"kernel_log", config.sources.kernel_log}}},
       {"compat", config.node_exporter_compat ? Json::array({"node_exporter"}) : Json::array()},
       {"boot_grace", format_duration(health.boot_grace)},
       {"history", {{"retention", format_duration(health.retention)}}},
       {"expect", list_json(health.expectations, expectation_json)},
+      {"roce", roce_json(health.roce)},
+      {"probe", probe_json(config)},
       {"fabric", fabric_json(config.fabric)},
       {"rules", rules},
       {"overrides", list_json(health.overrides, override_json)},

@@ -47,9 +47,7 @@ class CableJudge {
   }
 
   std::string during(Duration window) const {
-    return "in " + format_duration(found_.scene.brief
-                                       ? std::chrono::round<std::chrono::milliseconds>(sides_[0].trend->span)
-                                       : window);
+    return "in " + (found_.scene.brief ? format_latency(sides_[0].trend->span) : format_duration(window));
   }
   std::string name_of(const Side& side) const { return found_.subnet.name_of(side.end); }
   bool is_switch(End end) const { return found_.subnet[end.node].is_switch(); }
@@ -71,9 +69,13 @@ class CableJudge {
   bool flapping() {
     const RuleSettings settings = found_.settings("link_flapping", end_);
     std::uint64_t count = 0;
-    // A host that boots drops its link more than once, but starts its own count anew.
+    // A host that boots drops its link more than once. It then starts its own count anew, and the switch's is
+    // not believed.
+    const bool may_have_booted =
+        !between_switches() &&
+        (sides_.size() == 1 || sides_[1].trend->restarted > found_.scene.now - settings.window);
     for (const Side& side : sides_) {
-      if (between_switches() || !is_switch(side.end))
+      if (!may_have_booted || !is_switch(side.end))
         count = std::max(count, growth(side, {Pma::LinkDowned, Pma::Retrainings}, settings.window));
     }
     return raise("link_flapping", settings, settings.grade(static_cast<double>(count)),
@@ -110,8 +112,8 @@ class CableJudge {
     }
     const Duration watched = found_.scene.brief ? worst.first->trend->span : window;
     return raise("symbol_errors", settings, severity,
-                 fmt::format("{} symbol errors at {} {}, a bit error ratio of {:.1e}{}.", worst.second,
-                             name_of(*worst.first), during(window),
+                 fmt::format("{} symbol error{} at {} {}, a bit error ratio of {:.1e}{}.", worst.second,
+                             worst.second == 1 ? "" : "s", name_of(*worst.first), during(window),
                              static_cast<double>(worst.second) / (rate.bits_per_second * to_seconds(watched)),
                              damaged > 0 ? fmt::format("; {} packets arrived damaged", damaged) : ""));
   }

@@ -32,10 +32,17 @@ void Findings::add(Fault fault, const RuleSettings& tuned) {
   // A severity that is turned off gives way to the next lower one, or failing that to a higher.
   std::optional<Severity> allowed;
   for (const Severity severity : all_severities) {
-    if (tuned.threshold(severity) && (severity <= fault.severity || !allowed)) allowed = severity;
+    if (tuned.threshold(severity) &&
+        (severity <= fault.severity || (!allowed && fault.severity > Severity::Info)))
+      allowed = severity;
   }
-  if (!tuned.enabled || !allowed || (fault.severity == Severity::Info && allowed > Severity::Info)) return;
-  fault.severity = *allowed;
+  if (!tuned.enabled || !allowed) return;
+  // A severity that the config adds to a rule that judges a state is meant for that state.
+  const auto graded = tuned.grade(1);
+  const bool added = graded && fault.check->severity == fault.severity && !fault.check->rule.empty() &&
+                     tuned.threshold(*graded) == 1.0 &&
+                     !builtin_rule(fault.check->rule).defaults.threshold(*graded);
+  fault.severity = added ? *graded : *allowed;
   faults_.push_back(std::move(fault));
 }
 

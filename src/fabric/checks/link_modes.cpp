@@ -48,7 +48,7 @@ std::optional<Standard> siblings_of(const Subnet& subnet, End end) {
   }
   if (faster.empty() || 2 * faster.size() < alike) return std::nullopt;
   return Standard{std::ranges::min(faster, {}, &LinkMode::rate),
-                  fmt::format("is what {} of the {} like cables on {} run at", faster.size(), alike,
+                  fmt::format("is reached by {} of the {} cables from {} to that model", faster.size(), alike,
                               subnet[end.node].name)};
 }
 

@@ -189,6 +189,10 @@ Conclusion conclude(const Situation& situation, const PortView& view, const Exam
   if (const Alert* fault = first_of(alerts, {"RdmaDriverFault"}))
     return {"card_fault", "hardware", true, fault->message, fault->next_step};
   if (auto cause = physical_cause(found, alerts, found.loss.empty() ? "link" : "loss")) return *cause;
+  const Alert* mismatch = first_of(alerts, {"RdmaConfigMismatch"});
+  if (mismatch != nullptr && !found.loss.empty())
+    return {"misconfiguration", "loss", false,
+            fmt::format("{} And packets are lost: {}.", mismatch->message, found.loss), mismatch->next_step};
   if (auto cause = traffic_cause(view, found)) return *cause;
   if (const Alert* storm = first_of(alerts, {"RdmaPfcStorm"})) {
     return {storm->key.part.direction == "received" ? "network_congestion" : "slow_receiver", "congestion",
@@ -197,6 +201,13 @@ Conclusion conclude(const Situation& situation, const PortView& view, const Exam
   if (const Alert* fault = first_of(alerts, {"RdmaOverheating", "RdmaPcieErrors"}))
     return {"card_fault", "hardware", true, fault->message, fault->next_step};
   if (auto cause = bandwidth_cause(found)) return *cause;
+  if (const Alert* failing = first_of(alerts, {"RdmaProbeFailing"}))
+    return {"peer_unreachable", "loss", false, failing->message, failing->next_step};
+  if (!found.slow_paths.empty()) {
+    return {"slow_path", "latency", false, "This port is clean, but " + found.slow_paths + ".",
+            fmt::format("Compare other peers to find the hop that they share; {}.", switch_counters(view))};
+  }
+  if (mismatch != nullptr) return {"misconfiguration", "none", false, mismatch->message, mismatch->next_step};
   if (const Alert* drop = first_of(alerts, {"RdmaLinkDowned"}))
     return {"link_dropped", "link", true, drop->message, drop->next_step};
   if (found.blind || first_of(alerts, {"RdmaSourceStale"}) != nullptr) {

@@ -19,6 +19,7 @@ struct Symptoms {
   bool ecn_silent = false;  // it could be measured, and neither marks nor notifications came
   std::optional<std::string> link_shortfall;
   std::optional<std::string> pcie_shortfall;
+  std::string slow_paths;
   std::string uneven_bond;
   std::string throughput;
   bool throughput_fell = false;

@@ -47,7 +47,7 @@ class Examiner {
     congestion();
     receiver();
     begin("latency");
-    add({"round trip", Outcome::Unmeasured, "counters do not show latency; measure it with ib_send_lat"});
+    latency();
     begin("bandwidth");
     bandwidth();
     return {std::move(steps_), std::move(found_)};
@@ -60,8 +60,29 @@ class Examiner {
   }
 
   RuleSettings rule(std::string_view name) const {
-    return settings_for(*std::ranges::find(builtin_rules(), name, &Rule::name), situation_.settings,
-                        view_.device.entry, {&view_.port.info, 1});
+    return settings_for(builtin_rule(name), situation_.settings, view_.device.entry, {&view_.port.info, 1});
+  }
+
+  void latency() {
+    const RuleSettings settings = rule("RdmaLatencyDeviation");
+    const auto paths = latencies(situation_, view_, std::min(window_, settings.window));
+    if (paths.empty())
+      add({"round trip", Outcome::Unmeasured,
+           "no peer is probed through this port; see 'probe:' in the config"});
+    for (const Latency& path : paths) {
+      const std::string name = "round trip to " + path.peer;
+      if (!path.median || !path.usual) {
+        add({name, Outcome::Unmeasured,
+             path.median ? format_latency(*path.median) + ", but the usual is not known yet" : "no answer"});
+      } else if (add({name, outcome_of(path.rise() >= trouble_threshold(settings)),
+                      format_latency(*path.median), to_seconds(*path.median),
+                      format_percent(trouble_threshold(settings)) + " over the usual",
+                      format_latency(*path.usual)})) {
+        found_.slow_paths +=
+            fmt::format("{}{} is {}, usually {}", found_.slow_paths.empty() ? "the " : "; the ", name,
+                        format_latency(*path.median), format_latency(*path.usual));
+      }
+    }
   }
 
   bool add_unmeasured(const std::string& name, Counters needed) {
@@ -137,7 +158,7 @@ class Examiner {
 
   void loss() {
     const RuleSettings settings = rule("RdmaPacketLoss");
-    const auto dropped = discards(view_, window_);
+    const auto dropped = discards(view_, situation_.settings.roce, window_);
     const auto worst = std::ranges::max_element(dropped, {}, [&](const Discards& entry) {
       return std::pair(entry.share.grade(settings), entry.share.events.count);
     });

@@ -15,7 +15,7 @@ std::optional<Severity> grade_loss(const Share& share, bool may_page, RuleSettin
 }
 
 void packet_loss(RuleRun& run) {
-  run.each_link([](const PortView& view, Case& current) {
+  run.each_link([&](const PortView& view, Case& current) {
     using namespace counters;
     const RuleSettings& settings = current.settings;
     if (view.blind_to({transmit_discards, receive_discards, priority_discards, phy_receive_discards,
@@ -23,7 +23,7 @@ void packet_loss(RuleRun& run) {
       current.unknown();
     }
     std::set<std::string> told;
-    auto dropped = discards(view, settings.window);
+    auto dropped = discards(view, run.situation.settings.roce, settings.window);
     // The most exact account first: one with a priority, then the port's.
     std::ranges::reverse(dropped);
     for (const auto& [share, what, lossless, part, netdev] : dropped) {

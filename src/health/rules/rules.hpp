@@ -15,6 +15,7 @@ std::vector<Rule> signal_rules();
 std::vector<Rule> loss_rules();
 std::vector<Rule> congestion_rules();
 std::vector<Rule> card_rules();
+std::vector<Rule> network_rules();
 std::vector<Rule> daemon_rules();
 std::vector<Rule> fabric_rules();
 Rule rule_of(const CustomRule& custom);

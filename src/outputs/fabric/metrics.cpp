@@ -21,7 +21,7 @@ void add_subnet_health(Families& families, const fabric::SubnetMonitor& monitor)
                       Labels()
                           .with("rule", alert.key.rule)
                           .with("severity", to_string(alert.severity))
-                          .with("check", alert.key.part.member)
+                          .with("check", alert.key.part.check)
                           .with("device", alert.device)
                           .with("guid", guid ? to_string(*guid) : "")
                           .with("port", alert.key.unit.port ? to_string(*alert.key.unit.port) : ""),

@@ -98,7 +98,7 @@ class Picture {
 
   std::string draw_switch(NodeIndex index, const Box& box) const {
     const fabric::SubnetNode& node = subnet_[index];
-    std::string tip = fmt::format("{}; hosts: {}", node.name, box.hosts);
+    std::string tip = fmt::format("{}; hosts: {}.", node.name, box.hosts);
     std::optional<Severity> severity;
     for (std::uint32_t number = 0; number < node.ports.size(); ++number) {
       const auto peer = node.ports[number].peer;
@@ -107,7 +107,7 @@ class Picture {
            {fault_at({index, PortNumber{number}}), peer ? fault_at(*peer) : nullptr}) {
         if (fault == nullptr) continue;
         severity = std::max(severity, std::optional(fault->severity));
-        tip += ". " + fault->message;
+        tip += " " + fault->message;
       }
     }
     const double box_width = std::min(pitch_of(box) * 0.85, widest_box);

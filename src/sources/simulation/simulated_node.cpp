@@ -122,6 +122,7 @@ SimulatedDevice simulated_infiniband_adapter(unsigned index) {
   status.lid = Lid{11 + index};
   status.sm_lid = Lid{1};
   status.lmc = 0;
+  device.port.gids = {{0, {Gid::link_local_prefix, *device.entry.guid}, "IB/RoCE v1"}};
   device.port.carry(BitRate::gigabits(210 + 15 * (index % 4)));
   return device;
 }
@@ -132,6 +133,25 @@ SimulatedDevice simulated_roce_adapter(unsigned index) {
   port.info.netdev = fmt::format("eth{}", index);
   port.status.link_rate = LinkRate{BitRate::gigabits(100), 4, "EDR"};
   port.status.netdev_speed = BitRate::gigabits(100);
+  constexpr std::uint64_t mapped_test_net = 0xffff'c000'0200;
+  port.gids = {{0, {Gid::link_local_prefix, *device.entry.guid}, "RoCE v2", port.info.netdev},
+               {1, {0, Guid{mapped_test_net + index}}, "RoCE v2", port.info.netdev}};
+  const DcbSide lossless{Priorities{1 << 3},
+                         Ets{{0, 0, 0, 1}, {20, 80}, {Scheduling::Ets, Scheduling::Ets}},
+                         {},
+                         false,
+                         {{AppSelector::CodePoint, 26, Priority{3}}}};
+  port.flow_control = {"",
+                       MtuBytes{9000},
+                       false,
+                       std::uint8_t{0x09},
+                       "dscp",
+                       lossless,
+                       lossless,
+                       true,
+                       {{1 << 16, 1 << 16, 1 << 16, 1 << 18, 1 << 16, 1 << 16, 1 << 16, 1 << 16}},
+                       Priorities{0xff},
+                       LldpState{Neighbor{"simulated-leaf", fmt::format("Ethernet{}", index)}, {}, 1}};
   add_counters(port.driver,
                {"np_ecn_marked_roce_packets", "np_cnp_sent", "rp_cnp_handled", "rp_cnp_ignored"});
   SimulatedCounters& wire = port.ethtool[port.info.netdev];

@@ -66,6 +66,12 @@ Payload read_device(const SimulatedDevice& device, Source source, const ReadRequ
                                                                 : Payload(device.modules);
     case Source::Resources:
       return device.resources;
+    case Source::Dcb: {
+      PortSettings settings{port.info.number, port.gids, {{PartitionKey{0xffff}}}};
+      for (const std::string& netdev : request.netdevs)
+        settings.netdevs.emplace_back(port.flow_control).netdev = netdev;
+      return NetworkSettings{settings};
+    }
     case Source::Speed: {
       if (!port.status.netdev_speed) return NotOffered{};
       NetdevSpeeds speeds{{port.info.netdev, *port.status.netdev_speed}};

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "rdmawatch/outputs/json.hpp"
+
+namespace rdmawatch {
+
+Json audit_json(const Monitor& monitor, const Selector& which, MonoTime now);
+
+}  // namespace rdmawatch

@@ -1,0 +1,108 @@
+// The audit's findings, and what the probes show.
+#include <algorithm>
+
+#include "../measures.hpp"
+#include "rdmawatch/base/text.hpp"
+#include "rdmawatch/health/audit.hpp"
+#include "rules.hpp"
+
+namespace rdmawatch {
+namespace {
+
+void config_mismatch(RuleRun& run) {
+  run.each_link([&](const PortView& view, Case& current) {
+    const PortAudit audit = audit_port(view, run.situation.settings);
+    const SourceState& source = view.device.sources[Source::Dcb];
+    if (view.up() != true || (source.offered && (audit.settings == nullptr || !source.problems.empty())))
+      current.unknown();
+    // After a restart, the switch has to be heard again before its side is known.
+    const bool awaits_switch = audit.settings != nullptr &&
+                               std::ranges::any_of(audit.settings->netdevs, [](const NetdevSettings& netdev) {
+                                 return netdev.lldp && netdev.lldp->frames == 0;
+                               });
+    if (awaits_switch && view.now - run.situation.started < 3min) current.unknown();
+
+    std::vector<std::string> messages;
+    std::string_view next_step;
+    for (const AuditFinding& finding : audit.findings) {
+      // RdmaPacketLoss tells of discards, once they are enough to matter.
+      if (finding.severity == Severity::Info || finding.check == "lossless_discards") continue;
+      messages.push_back(view.port.info.members.empty() || finding.netdev.empty()
+                             ? finding.message
+                             : finding.netdev + ": " + finding.message);
+      if (next_step.empty()) next_step = finding.next_step;
+    }
+    if (!messages.empty())
+      current.raise_at(1, join(messages, " "),
+                       fmt::format("{} 'rdmawatch audit' shows both sides.", next_step));
+  });
+}
+
+void judge_answers(const Situation& situation, const ProbedPath& path, Case& current) {
+  if (!situation.probes.fresh(situation.now.mono) || situation.booting()) return current.unknown();
+  if (path.answers()) return current.measured({.peer = path.last.peer});
+  if (path.last.failure.empty()) return current.unknown();
+  if (const auto severity = current.settings.grade(1)) {
+    current.raise({*severity,
+                   fmt::format("Probes to {} get no answer: {}.", path.last.peer, path.last.failure),
+                   "Check that the peer is up, responds and allows this host; if it does, RDMA traffic is "
+                   "being lost on the way.",
+                   {.peer = path.last.peer}});
+  }
+}
+
+void probe_failing(RuleRun& run) {
+  const Situation& situation = run.situation;
+
+  // An alert from before a restart waits for the first report.
+  const bool awaits_report = situation.probes.paths().empty() && situation.now.mono - situation.started < 10s;
+  run.each_port([&](const PortView& view, Case& current) {
+    const bool port_down =
+        view.up() == false && run.gives_way(view, current, {"RdmaPortDown", "RdmaNoSubnetManager"});
+    if (awaits_report) current.unknown();
+    for (const auto& [name, path] : situation.probes.paths()) {
+      if (path.leaves_by(view.device.entry.name, view.port.info.number) && !port_down)
+        judge_answers(situation, path, current);
+    }
+  });
+  run.judge({}, {}, {}, [&](Case& current) {
+    if (awaits_report) current.unknown();
+    for (const auto& [name, path] : situation.probes.paths()) {
+      if (path.last.device.empty()) judge_answers(situation, path, current);
+    }
+  });
+}
+
+void latency_deviation(RuleRun& run) {
+  run.each_link([&](const PortView& view, Case& current) {
+    if (run.situation.probes.paths().empty() && view.now - run.situation.started < 10s) current.unknown();
+    for (const Latency& latency : latencies(run.situation, view, current.settings.window)) {
+      if (!latency.median || !latency.usual) {
+        current.unknown();
+        continue;
+      }
+      current.measured({.peer = latency.peer});
+      if (const auto severity = current.settings.grade(latency.rise())) {
+        current.raise({*severity,
+                       fmt::format("The median round trip to {} is {}, {} over the usual {}.", latency.peer,
+                                   format_latency(*latency.median), format_percent(latency.rise()),
+                                   format_latency(*latency.usual)),
+                       "A queue on the way is filling, or a host is slow to wake: compare other peers, and "
+                       "run 'rdmawatch diagnose' at both ends.",
+                       {.peer = latency.peer}});
+      }
+    }
+  });
+}
+
+}  // namespace
+
+std::vector<Rule> network_rules() {
+  return {
+      {"RdmaConfigMismatch", {.hold = 5min, .warning = 1}, config_mismatch},
+      {"RdmaProbeFailing", {.hold = 1min, .warning = 1}, probe_failing},
+      {"RdmaLatencyDeviation", {.hold = 5min, .window = 1min, .warning = 0.5}, latency_deviation, {}, true},
+  };
+}
+
+}  // namespace rdmawatch

@@ -1,0 +1,108 @@
+// The audit's and the probes' series.
+#include <fmt/format.h>
+
+#include "metric_table.hpp"
+#include "rdmawatch/base/text.hpp"
+#include "rdmawatch/health/audit.hpp"
+#include "sections.hpp"
+
+namespace rdmawatch {
+namespace {
+
+using metrics::named;
+
+void add_side(Families& families, const DcbSide& side, const Labels& labels) {
+  for (std::uint8_t index = 0; index < priority_count; ++index) {
+    const std::string number = std::to_string(index);
+    if (side.pfc)
+      families.add(named("pfc_enabled"), labels.with("priority", number),
+                   side.pfc->has(Priority{index}) ? 1 : 0);
+    if (side.ets && side.ets->algorithms.at(index) == Scheduling::Ets && side.ets->shares.at(index) > 0)
+      families.add(named("ets_share_ratio"), labels.with("class", number),
+                   side.ets->shares.at(index) / 100.0);
+  }
+}
+
+void add_netdev_settings(Families& families, const NetdevSettings& settings, const Labels& labels) {
+  if (settings.mtu)
+    families.add(named("netdev_mtu_bytes"), labels, static_cast<std::uint32_t>(*settings.mtu));
+  if (settings.host.pfc)
+    families.add(named("dcb_info"),
+                 labels.with("pfc", to_string(*settings.host.pfc)).with("trust", settings.trust), 1);
+  add_side(families, settings.host, labels.with("side", "host"));
+  add_side(families, settings.peer, labels.with("side", "switch"));
+  if (!settings.lldp) return;
+  families.add(named("lldp_frames_total"), labels, static_cast<double>(settings.lldp->frames));
+  families.add(named("lldp_malformed_frames_total"), labels, static_cast<double>(settings.lldp->malformed));
+  if (const auto& neighbor = settings.lldp->neighbor)
+    families.add(named("neighbor_info"),
+                 labels.with("neighbor", neighbor->name).with("neighbor_port", neighbor->port), 1);
+}
+
+void add_round_trips(Families& families, const RoundTripCounts& counts, const Labels& labels) {
+  families.add(named("probe_sent_total"), labels, static_cast<double>(counts.sent));
+  families.add(named("probe_lost_total"), labels, static_cast<double>(counts.lost));
+  const Metric& histogram = named("probe_round_trip_seconds");
+  double within = 0;
+  for (std::size_t index = 0; index < counts.buckets.size(); ++index) {
+    within += static_cast<double>(counts.buckets.at(index));
+    const std::string limit = index < round_trip_buckets.size()
+                                  ? fmt::format("{:g}", to_seconds(round_trip_buckets.at(index)))
+                                  : "+Inf";
+    families.add_part(histogram, "_bucket", labels.with("le", limit), within);
+  }
+  families.add_part(histogram, "_sum", labels, to_seconds(counts.sum));
+  families.add_part(histogram, "_count", labels, within);
+}
+
+}  // namespace
+
+void add_audit_metrics(Families& families, const PortView& view, const HealthSettings& health,
+                       const Labels& labels) {
+  const PortAudit audit = audit_port(view, health);
+  for (const AuditFinding& finding : audit.findings) {
+    if (health.is_physical(view.device))
+      families.add_once(named("audit_finding"),
+                        labels.with("netdev", finding.netdev)
+                            .with("check", finding.check)
+                            .with("severity", to_string(finding.severity)),
+                        1);
+  }
+  if (audit.settings == nullptr) return;
+  std::set<std::string> seen;
+  for (const NetdevSettings& settings : audit.settings->netdevs) {
+    if (seen.insert(settings.netdev).second)
+      add_netdev_settings(families, settings, labels.with("netdev", settings.netdev));
+  }
+  if (!audit.settings->pkeys || view.is_ethernet() || view.up() != true) return;
+  std::set<std::string> keys;
+  for (const PartitionKey key : *audit.settings->pkeys) keys.insert(to_string(key));
+  families.add(named("port_pkeys_info"), labels.with("pkeys", join({keys.begin(), keys.end()}, ",")), 1);
+}
+
+void add_probe_metrics(Families& families, const Monitor& monitor, MonoTime now) {
+  const Probes& probes = monitor.probes();
+  if (!probes.fresh(now)) return;
+  if (const auto connections = probes.responder().connections) {
+    families.add(named("probe_connections"), {}, *connections);
+    families.add(named("probe_refused_total"), {}, static_cast<double>(probes.responder().refused));
+  }
+  std::set<Labels> seen;
+  for (const auto& [name, path] : probes.paths()) {
+    const Labels labels = Labels()
+                              .with("device", path.last.device)
+                              .with("port", path.last.port ? to_string(*path.last.port) : "")
+                              .with("peer", path.last.peer);
+    if (!seen.insert(labels).second) continue;
+    if (path.last_answer || !path.last.failure.empty())
+      families.add(named("probe_up"), labels, path.answers() ? 1 : 0);
+    if (const auto usual = probes.usual(name, monitor.settings().probe_learning))
+      families.add(named("probe_usual_round_trip_seconds"), labels, to_seconds(*usual));
+    for (const Service service : all_services) {
+      if (path.counts[service].sent > 0)
+        add_round_trips(families, path.counts[service], labels.with("transport", to_string(service)));
+    }
+  }
+}
+
+}  // namespace rdmawatch

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "hub.hpp"
+#include "rdmawatch/probe/settings.hpp"
+
+namespace rdmawatch::probe {
+
+// The end that connects.
+class Caller : public Party {
+ public:
+  Caller(Hub& hub, Peer called, CmPort port, Greeting greeting, std::optional<Dscp> dscp)
+      : Party(hub), peer(called), port_(port), greeting_(greeting), dscp_(dscp) {}
+
+  void dial();
+  bool connected() const { return queues && established_; }
+  void on_event(const CmEvent& event) override;
+
+  const Peer peer;
+  // Of the last attempt that got so far.
+  std::string device;
+  std::optional<PortNumber> device_port;
+
+ private:
+  Status resolve();
+  Status advance(const CmEvent& event);
+
+  CmPort port_;
+  Greeting greeting_;
+  std::optional<Dscp> dscp_;
+  bool established_ = false;
+};
+
+// Both ends ask for the same: no RDMA reads, and as many retries as there can be.
+rdma_conn_param connection_parameters(const Message& greeting);
+// 67 ms instead of the subnet's default of a second or more, so that a loss makes a tail and not a gap.
+void shorten_ack_timeout(rdma_cm_id& id);
+
+}  // namespace rdmawatch::probe

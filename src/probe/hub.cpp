@@ -1,0 +1,137 @@
+#include "hub.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "rdmawatch/base/file.hpp"
+
+namespace rdmawatch::probe {
+namespace {
+
+constexpr Duration removal_look_interval = 500ms;
+
+ino_t inode_of(const std::string& path) {
+  struct stat file{};
+  return stat(path.c_str(), &file) == 0 ? file.st_ino : 0;
+}
+
+ino_t inode_of(int descriptor) {
+  struct stat file{};
+  return fstat(descriptor, &file) == 0 && S_ISCHR(file.st_mode) ? file.st_ino : 0;
+}
+
+}  // namespace
+
+Party::Party(Hub& hub) : hub_(hub) {
+  hub_.parties_.insert(this);
+}
+
+Party::~Party() {
+  hang_up({});
+  hub_.parties_.erase(this);
+}
+
+Status Party::open() {
+  hang_up({});
+  rdma_cm_id* created = nullptr;
+  if (rdma_create_id(hub_.channel_.get(), &created, this, RDMA_PS_TCP) != 0)
+    return system_error("the RDMA connection manager refuses", errno);
+  id.reset(created);
+  return Done{};
+}
+
+void Party::hang_up(std::string why) {
+  if (queues) rdma_disconnect(id.get());
+  queues.reset();
+  id.reset();
+  failure = std::move(why);
+}
+
+Result<std::unique_ptr<Hub>> Hub::open() {
+  auto hub = std::make_unique<Hub>();
+  hub->channel_.reset(rdma_create_event_channel());
+  if (!hub->channel_)
+    return system_error(
+        "probes need an RDMA device, the modules ib_uverbs and rdma_ucm, and access to /dev/infiniband",
+        errno);
+  fcntl(hub->channel_->fd, F_SETFL, O_NONBLOCK);
+  return hub;
+}
+
+void Hub::remember(ibv_context& device) {
+  const char* path = device.device->dev_path;
+  opened_[&device] = {path, inode_of(path), device.cmd_fd, device.async_fd, inode_of(device.cmd_fd)};
+}
+
+// With some drivers, removing a device waits until every program has closed it, and librdmacm never closes
+// one that it has opened. So its descriptors are pointed elsewhere; the library drops the husk when it next
+// lists the devices.
+void Hub::release_removed_devices() {
+  std::erase_if(opened_, [&](const auto& entry) {
+    const auto& [device, opened] = entry;
+    if (inode_of(opened.sysfs_path) == opened.sysfs_inode) return false;
+    for (Party* party : parties_) {
+      if (party->id && party->id->verbs == device) party->hang_up("the device was removed");
+    }
+    const FileDescriptor nothing(::open("/dev/null", O_RDWR | O_CLOEXEC));
+    if (opened.command_inode != 0 && inode_of(opened.command_descriptor) == opened.command_inode) {
+      dup3(nothing.get(), opened.event_descriptor, O_CLOEXEC);
+      dup3(nothing.get(), opened.command_descriptor, O_CLOEXEC);
+    }
+    return true;
+  });
+}
+
+void Hub::take_events() {
+  constexpr int most_at_once = 64;
+  rdma_cm_event* raw = nullptr;
+  for (int count = 0; count < most_at_once && rdma_get_cm_event(channel_.get(), &raw) == 0; ++count) {
+    const auto* data = static_cast<const std::uint8_t*>(raw->param.conn.private_data);
+    const CmEvent event{raw->event,
+                        raw->status,
+                        raw->id,
+                        {data, data + (data == nullptr ? 0 : raw->param.conn.private_data_len)}};
+    rdma_ack_cm_event(raw);
+    if (event.id->verbs != nullptr && event.type == RDMA_CM_EVENT_CONNECT_REQUEST) remember(*event.id->verbs);
+    static_cast<Party*>(event.id->context)->on_event(event);
+  }
+}
+
+void Hub::drain(Party& party, bool arm) {
+  const Status drained = party.queues->drain(arm, std::bind_front(&Party::on_ping, &party));
+  if (!drained) party.hang_up(drained.error().message);
+}
+
+void Hub::poll_queues() {
+  for (Party* party : parties_) {
+    if (party->queues) drain(*party, false);
+  }
+}
+
+void Hub::wait(MonoTime until, int interrupt) {
+  std::vector<pollfd> waiting{{channel_->fd, POLLIN, 0}, {interrupt, POLLIN, 0}};
+  std::vector<Party*> owners;
+  for (Party* party : parties_) {
+    if (!party->queues) continue;
+    waiting.push_back({party->queues->descriptor(), POLLIN, 0});
+    owners.push_back(party);
+  }
+  const MonoTime end = opened_.empty() ? until : std::min(until, next_look_);
+  const auto patience =
+      std::chrono::ceil<std::chrono::milliseconds>(std::clamp<Duration>(end - Instant::now().mono, 0s, 1h));
+  poll(waiting.data(), waiting.size(), static_cast<int>(patience.count()));
+
+  for (std::size_t index = 0; index < owners.size(); ++index) {
+    if (waiting[index + 2].revents != 0) drain(*owners[index], true);
+  }
+  if (waiting[0].revents != 0) take_events();
+  if (const MonoTime now = Instant::now().mono; now >= next_look_) {
+    next_look_ = now + removal_look_interval;
+    release_removed_devices();
+  }
+}
+
+}  // namespace rdmawatch::probe

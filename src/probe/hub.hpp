@@ -1,0 +1,77 @@
+#pragma once
+
+#include <sys/stat.h>
+
+#include <map>
+#include <set>
+
+#include "queues.hpp"
+#include "rdmawatch/base/time.hpp"
+
+namespace rdmawatch::probe {
+
+// An event of the connection manager, copied so that its id may be destroyed while it is handled.
+struct CmEvent {
+  rdma_cm_event_type type{};
+  int status = 0;
+  rdma_cm_id* id = nullptr;
+  std::vector<std::uint8_t> private_data;
+};
+
+class Hub;
+
+// A listener, or one end of a connection.
+class Party {
+ public:
+  explicit Party(Hub& hub);
+  Party(const Party&) = delete;
+  Party& operator=(const Party&) = delete;
+  virtual ~Party();
+
+  virtual void on_event(const CmEvent& event) = 0;
+  virtual void on_ping(Service /*service*/, Sequence /*ping*/) {}
+  // Lets go of the device.
+  void hang_up(std::string why);
+
+  CmId id;
+  std::unique_ptr<Queues> queues;
+  std::string failure;
+
+ protected:
+  Status open();
+
+  Hub& hub_;
+};
+
+// Waits for whatever its parties expect, on one thread.
+class Hub {
+ public:
+  static Result<std::unique_ptr<Hub>> open();
+  // Sleeps until something happens, `until` passes or `interrupt` becomes readable.
+  void wait(MonoTime until, int interrupt = -1);
+  // Handles what is there without sleeping, for a measurement that may spin.
+  void poll_queues();
+  // Notes that the library has opened this device.
+  void remember(ibv_context& device);
+
+ private:
+  friend class Party;
+  struct Opened {
+    std::string sysfs_path;
+    ino_t sysfs_inode;
+    int command_descriptor;
+    int event_descriptor;
+    ino_t command_inode;
+  };
+
+  static void drain(Party& party, bool arm);
+  void take_events();
+  void release_removed_devices();
+
+  Owned<rdma_event_channel, rdma_destroy_event_channel> channel_;
+  std::set<Party*> parties_;
+  std::map<ibv_context*, Opened> opened_;
+  MonoTime next_look_;
+};
+
+}  // namespace rdmawatch::probe

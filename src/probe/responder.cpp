@@ -1,0 +1,89 @@
+#include "responder.hpp"
+
+#include <netinet/in.h>
+
+#include "caller.hpp"
+
+namespace rdmawatch::probe {
+
+class Responder::Guest final : public Party {
+ public:
+  Guest(Hub& hub, CmId accepted, Greeting greeting) : Party(hub), theirs_(greeting) {
+    id = std::move(accepted);
+    id->context = static_cast<Party*>(this);
+    shorten_ack_timeout(*id);
+    auto made = Queues::make(*id, greeting);
+    if (made) queues = std::move(*made);
+    const Message answer = encode(made ? queues->greeting() : greeting);
+    if (rdma_conn_param parameters = connection_parameters(answer);
+        !made || rdma_accept(id.get(), &parameters) != 0) {
+      hang_up("it could not be accepted");
+      return;
+    }
+    queues->pair_with(theirs_.datagram_queue);
+  }
+
+  void on_event(const CmEvent& event) override {
+    if (event.type != RDMA_CM_EVENT_ESTABLISHED) hang_up("the caller hung up");
+  }
+  void on_ping(Service service, Sequence ping) override { queues->send(service, ping); }
+
+  MonoTime last_active = Instant::now().mono;
+  std::uint64_t bytes_counted = 0;
+
+ private:
+  Greeting theirs_;
+};
+
+Responder::Responder(Hub& hub, Terms terms) : Party(hub), terms_(std::move(terms)) {}
+Responder::~Responder() = default;
+
+Status Responder::listen() {
+  if (Status opened = open(); !opened) return opened;
+  // One listener takes both IP versions.
+  int one_family = 0;
+  rdma_set_option(id.get(), RDMA_OPTION_ID, RDMA_OPTION_ID_AFONLY, &one_family, sizeof(one_family));
+  sockaddr_in anywhere{AF_INET, htons(static_cast<std::uint16_t>(terms_.port))};
+  if (rdma_bind_addr(id.get(), reinterpret_cast<sockaddr*>(&anywhere)) == 0 &&
+      rdma_listen(id.get(), static_cast<int>(terms_.most_connections)) == 0)
+    return Done{};
+  const Error error =
+      system_error("cannot listen on RDMA port " + std::to_string(static_cast<unsigned>(terms_.port)), errno);
+  hang_up(error.message);
+  return error;
+}
+
+std::optional<Refusal> Responder::objection(rdma_cm_id& caller,
+                                            const std::optional<Greeting>& greeting) const {
+  if (!terms_.allows(IpAddress::of(*rdma_get_peer_addr(&caller)))) return Refusal::NotAllowed;
+  if (!greeting || greeting->purpose != terms_.purpose) return Refusal::WrongPurpose;
+  return connections() >= terms_.most_connections ? std::optional(Refusal::Full) : std::nullopt;
+}
+
+void Responder::on_event(const CmEvent& event) {
+  if (event.type != RDMA_CM_EVENT_CONNECT_REQUEST) return hang_up(rdma_event_str(event.type));
+  CmId caller(event.id);
+  tidy(Instant::now().mono);
+  const auto greeting = decode_greeting(event.private_data);
+  if (const auto refusal = objection(*caller, greeting)) {
+    ++refused;
+    const Message reason = encode(*refusal);
+    rdma_reject(caller.get(), reason.data(), sizeof(reason));
+    return;
+  }
+  ++served;
+  guests_.emplace_back(hub_, std::move(caller), *greeting);
+}
+
+void Responder::tidy(MonoTime now) {
+  constexpr Duration longest_idle = 1min;
+  for (Guest& guest : guests_) {
+    if (!guest.queues || guest.queues->bytes_received == guest.bytes_counted) continue;
+    bytes_received +=
+        guest.queues->bytes_received - std::exchange(guest.bytes_counted, guest.queues->bytes_received);
+    guest.last_active = now;
+  }
+  guests_.remove_if([&](const Guest& guest) { return !guest.id || now - guest.last_active > longest_idle; });
+}
+
+}  // namespace rdmawatch::probe

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <list>
+
+#include "hub.hpp"
+#include "rdmawatch/probe/address.hpp"
+
+namespace rdmawatch::probe {
+
+// The end that listens, and sends every ping back.
+class Responder : public Party {
+ public:
+  struct Terms {
+    CmPort port{};
+    Purpose purpose = Purpose::Latency;
+    unsigned most_connections = 0;
+    std::function<bool(const IpAddress&)> allows;
+  };
+
+  Responder(Hub& hub, Terms terms);
+  ~Responder() override;
+
+  Status listen();
+  void on_event(const CmEvent& event) override;
+  // Drops the connections that have ended, or have been idle for too long.
+  void tidy(MonoTime now);
+  unsigned connections() const { return static_cast<unsigned>(guests_.size()); }
+
+  std::uint64_t refused = 0;
+  std::uint64_t served = 0;
+  std::uint64_t bytes_received = 0;  // as of the last tidy()
+
+ private:
+  class Guest;
+  std::optional<Refusal> objection(rdma_cm_id& caller, const std::optional<Greeting>& greeting) const;
+
+  Terms terms_;
+  std::list<Guest> guests_;
+};
+
+}  // namespace rdmawatch::probe

@@ -7,14 +7,20 @@ from lab.exposition import Exposition
 from lab.wait import wait_until
 
 
-def scrape_node_exporter(host, sysfs_root):
+def start_node_exporter(host, sysfs_root):
+    """Returns the process, which ends with the host, and its port."""
     process = host.start([
         tools.unpacked("node-exporter/usr/bin/prometheus-node-exporter"), f"--path.sysfs={sysfs_root}",
         "--collector.disable-defaults", "--collector.infiniband", "--web.disable-exporter-metrics",
         "--web.listen-address=127.0.0.1:0"])
+    address = wait_until(lambda: re.search(r"address=127\.0\.0\.1:([1-9]\d*)", process.output()), "node_exporter")
+    return process, int(address[1])
+
+
+def scrape_node_exporter(host, sysfs_root):
+    process, port = start_node_exporter(host, sysfs_root)
     try:
-        address = wait_until(lambda: re.search(r"address=127\.0\.0\.1:([1-9]\d*)", process.output()), "node_exporter")
-        return Exposition(host.get(int(address[1]), "/metrics").body)
+        return Exposition(host.get(port, "/metrics").body)
     finally:
         process.kill()
 

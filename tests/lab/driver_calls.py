@@ -1,0 +1,85 @@
+"""What the daemon costs a driver, as the test driver counts it. On a real card most calls are firmware commands."""
+
+import re
+import time
+from collections import Counter
+from typing import NamedTuple
+
+from lab.daemon import Daemon
+from lab.driver import Card, Driver
+from lab.gpu_node import MLX5_COUNTERS
+from lab.wait import wait_until
+
+SPEEDUP = 10
+REFRESHED = ("state", "counters", "driver_counters", "ethtool")
+UNITS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
+
+
+class Cost(NamedTuple):
+    title: str
+    calls: Counter[str]
+    budget: int
+
+
+def add_cards(driver: Driver) -> list[Card]:
+    """One port of each kind, as mlx5 offers them."""
+    counters = dict.fromkeys(MLX5_COUNTERS, 0)
+    infiniband = driver.add("ib0", "InfiniBand", hw_counters=counters)
+    ethernet = driver.add("roce0", hw_counters=counters, ecn=True)
+    ethernet.netdev().set_fec("rs", corrected_bits=0)
+    ethernet.netdev().set_pfc([3])
+    ethernet.netdev().set_ets(classes=[0] * 8, bandwidths=[100] + [0] * 7)
+    return [infiniband, ethernet]
+
+
+def default_intervals(host) -> dict[str, float]:
+    """In seconds, from the binary, so that a new source or a changed default is counted too."""
+    empty = host.scratch() / "config.yaml"
+    host.write(empty, "{}")
+    section = re.findall(r"^intervals:\n((?: .*\n)+)", host.cli("config", "print", empty).text, re.M)[0]
+    return {source: sum(int(count) * UNITS[unit] for count, unit in re.findall(r"(\d+)(ms|[smh])", text))
+            for source, text in re.findall(r"(\w+): (.*)", section)}
+
+
+def poll_at(daemon: Daemon, intervals: dict[str, float]) -> None:
+    reloads = len(daemon.log_lines("configuration reloaded"))
+    daemon.reload({"devices": {"include": ["ib0", "roce0"]},
+                   "intervals": {source: f"{round(seconds * 1000)}ms" for source, seconds in intervals.items()}})
+    wait_until(lambda: len(daemon.log_lines("configuration reloaded")) > reloads, "the reload")
+
+
+def calls_in(period: float, cards: list[Card]) -> list[Counter[str]]:
+    """The median of many windows of that length, since the edge of any one may cut through a reading."""
+    samples = []
+    # A reload reads everything once, out of turn.
+    time.sleep(0.5)
+    end = time.monotonic() + period + 1.5
+    while len(samples) < 2 or samples[-1][0] < end:
+        samples.append((time.monotonic(), [card.calls() for card in cards]))
+        time.sleep(0.05)
+    windows = [(first, min(samples, key=lambda sample: abs(sample[0] - start - period))[1])
+               for start, first in samples if start + period <= samples[-1][0]]
+    return [sorted((last[place] - first[place] for first, last in windows), key=Counter.total)[len(windows) // 2]
+            for place in range(len(cards))]
+
+
+def measure(daemon: Daemon, cards: list[Card], defaults: dict[str, float]) -> list[Cost]:
+    """Changes the daemon's intervals as it goes."""
+    def costs(title: str, counts: list[Counter[str]], budget: int) -> list[Cost]:
+        return [Cost(f"{card.name}, {title}", calls, budget) for card, calls in zip(cards, counts)]
+
+    never = dict.fromkeys(defaults, 3600.0)
+    poll_at(daemon, never)
+    cards[-1].settled_calls()
+    before = [card.calls() for card in cards]
+    for _ in range(5):
+        assert daemon.scrape().label_values("port_up", "device") == {card.name for card in cards}
+    found = costs("5 scrapes", [card.calls() - calls for card, calls in zip(cards, before)], 0)
+    poll_at(daemon, never | dict.fromkeys(REFRESHED, 1.0))
+    found += costs("one refresh", calls_in(1, cards), 26)
+    poll_at(daemon, {source: seconds / SPEEDUP for source, seconds in defaults.items()})
+    found += costs("a minute at the defaults", calls_in(60 / SPEEDUP, cards), 140)
+    for cost in found:
+        assert not cost.budget or cost.calls.keys() >= {"query_port", "process_mad", "get_hw_stats"}, \
+            f"the daemon did not poll: {cost}"
+    return found

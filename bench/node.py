@@ -60,6 +60,8 @@ class Server:
         self._socket = socket.create_connection(("127.0.0.1", port))
         self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self._buffer, self._head, self._size = bytearray(32 << 20), b"", 0
+        # A connection that has asked nothing is soon dropped.
+        self.scrape()
 
     def scrape(self, packed: bool = False) -> float:
         """The seconds until the last byte."""

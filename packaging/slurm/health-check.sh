@@ -16,7 +16,8 @@ reason=${listing#*|}
 
 case $reason in
   none | "") drained_by=nobody ;;
-  "rdmawatch "*) drained_by=us ;;
+  # An admin's own reason may well start with the name too.
+  "rdmawatch CRITICAL"[:\ ]* | "rdmawatch WARNING"[:\ ]*) drained_by=us ;;
   *) exit 0 ;;
 esac
 

@@ -45,6 +45,8 @@ def health_check(host, listing, *args):
     (True, f"drained|{OURS}", RESUME),
     (True, f"down|{OURS}", []),
     (True, "drained|fan replacement", []),
+    (True, "drained|rdmawatch found a bad cable, keep it out", []),
+    (True, "drained|rdmawatch WARNING (no daemon: own reading): RdmaLinkDegraded mlx5_0/1", RESUME),
     (True, "idle|none", []),
 ])
 def test_slurm_resumes_only_what_it_drained(host, node, up, listing, expected):

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import socket
 
 import pytest
@@ -68,3 +69,21 @@ def test_the_unit_is_hardened(host):
     report = host.run([tools.installed("systemd-analyze"), "security", "--offline=true",
                        tools.ROOT / "systemd/rdmawatch.service"]).text
     assert float(re.search(r"Overall exposure level for \S+: ([\d.]+)", report)[1]) <= 2.0
+
+
+@pytest.mark.parametrize("drop_in, opened", [
+    ("lldp.conf", {"AmbientCapabilities", "CapabilityBoundingSet_CAP_NET_BIND_SERVICE_BROADCAST_RAW)",
+                   "RestrictAddressFamilies_AF_PACKET"}),
+    ("probe.conf", {"PrivateDevices"})])
+def test_a_drop_in_opens_what_it_needs_and_takes_nothing_away(host, drop_in, opened):
+    unit = shutil.copy(tools.ROOT / "systemd/rdmawatch.service", host.scratch())
+
+    def protections():
+        report = host.run([tools.installed("systemd-analyze"), "security", "--offline=true", "--json=short", unit])
+        assert drop_in.encode() not in report.stderr, "systemd complains of a line"
+        return {row["json_field"] for row in report.json() if row["set"]}
+
+    before = protections()
+    host.run(["install", "-D", "-m", "644", "-t", f"{unit}.d", tools.ROOT / "systemd/drop-ins" / drop_in])
+    after = protections()
+    assert (before - after, after - before) == (opened, set())

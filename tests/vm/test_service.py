@@ -14,7 +14,7 @@ from lab.driver import Driver
 from lab.exposition import Exposition
 from lab.host import Host
 from lab.packages import build_packages
-from lab.soft_roce import SoftRoce
+from lab.soft_roce import ADDRESSES, SoftRoce
 from lab.vm import Guest
 from lab.wait import wait_until
 
@@ -141,7 +141,7 @@ def test_an_upgrade_restarts_it_and_keeps_the_config_and_the_baseline(system):
     before = system.property("MainPID")
     # The upgrade's restart brings these in for the next test.
     system.run("sh", "-ec", "cd /usr/share/rdmawatch/systemd/drop-ins;"
-               "cp optics.conf kernel-log.conf verbs-events.conf /etc/systemd/system/rdmawatch.service.d")
+               "cp *.conf /etc/systemd/system/rdmawatch.service.d")
     system.install(system.upgrade)
     after = system.property("MainPID")
     assert after not in (before, "0")
@@ -153,10 +153,18 @@ def test_an_upgrade_restarts_it_and_keeps_the_config_and_the_baseline(system):
 
 def test_the_drop_ins_grant_what_their_sources_need(system):
     status = system.run("cat", f"/proc/{system.property('MainPID')}/status").text
-    assert "Uid:\t0\t" not in status and "CapEff:\t0000000400001000" in status
+    assert "Uid:\t0\t" not in status and "CapEff:\t0000000400003000" in status
     wait_for_value(system, "resources", 1, device="rxe0", resource="ctx")
     system.guest.write("/dev/kmsg", "rxe0: unrecoverable hardware error\n")
     wait_until(lambda: system.scrape().alerts("RdmaDriverFault"), "the kernel's message")
+
+
+def test_with_their_drop_ins_it_listens_to_lldp_and_probes(system):
+    peer = {"address": ADDRESSES["rxe1"], "from": ADDRESSES["rxe0"]}
+    system.configure(CONFIG + f"sources: {{lldp: true}}\nprobe: {json.dumps({'respond': True, 'peers': [peer]})}\n")
+    system.run("systemctl", "restart", "rdmawatch")
+    wait_for_value(system, "probe_up", 1, peer=peer["address"])
+    wait_until(lambda: b" 88cc " in system.guest.read("/proc/net/packet"), "a socket for LLDP")
 
 
 def test_the_fabric_service_starts_without_a_subnet_and_says_why_it_is_blind(system):

@@ -13,8 +13,9 @@ config:
   sources:
     optics: false  # needs NET_ADMIN below
 
+# NET_ADMIN for sources.optics, NET_RAW for sources.lldp.
 capabilities: []
-# For sources that open a device of the node: verbs_events and kernel_log.
+# For what opens a device of the node: verbs_events, kernel_log and probe.
 privileged: false
 
 # Baselines and history stay on the node, and so outlast the pod.

@@ -17,15 +17,20 @@ route:
           group_by: [alertname]
           group_wait: 1m
           group_interval: 15m
+        - matchers: ['alertname=~"RdmaProbeFailing|RdmaLatencyDeviation"']
+          group_by: [alertname]
     # These come by the rack.
-    - matchers: ['alertname=~"RdmaWatchDown|RdmaNoSubnetManager"']
+    - matchers: ['alertname=~"RdmaWatchDown|RdmaNoSubnetManager|Rdma(Pfc|Mtu|Pkey)Drift"']
+      group_by: [alertname]
+    # One sick host alerts for each of its peers, and so does each node that probes it. Neither label gathers both.
+    - matchers: ['alertname=~"RdmaProbeFailing|RdmaLatencyDeviation"']
       group_by: [alertname]
 
 inhibit_rules:
   # The same trouble at a lower severity.
   - source_matchers: ['alertname=~"Rdma.+"', 'severity="critical"']
     target_matchers: ['severity="warning"']
-    equal: [alertname, rule, check, instance, device, guid, port, netdev, priority, direction]
+    equal: [alertname, rule, check, instance, device, guid, port, netdev, priority, direction, peer]
   # What a silent daemon last said is no news. A host's node and fabric daemons can have the same instance.
   - source_matchers: ['alertname="RdmaWatchDown"']
     target_matchers: ['alertname=~"Rdma.+"', 'alertname!="RdmaWatchDown"']

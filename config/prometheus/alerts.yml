@@ -194,6 +194,37 @@ groups:
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmacongestion
 
+      - alert: RdmaConfigMismatch
+        expr: rdmawatch:alert:held{rule="RdmaConfigMismatch"}
+        annotations:
+          summary: An RDMA port's settings do not fit its network.
+          description: >-
+            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} on {{ $labels.instance }} differs from its
+            switch or from what is expected, or is not lossless. Run 'rdmawatch audit' there.
+          runbook_url: >-
+            {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmaconfigmismatch
+
+      - alert: RdmaProbeFailing
+        expr: rdmawatch:alert:held{rule="RdmaProbeFailing"}
+        annotations:
+          summary: A peer does not answer RDMA probes.
+          description: >-
+            {{ $labels.instance }} gets no answer from {{ $labels.peer }}{{ with $labels.device }} through
+            {{ . }}{{ end }}{{ with $labels.port }}/{{ . }}{{ end }}. Check that the peer is up, responds and allows
+            this host.
+          runbook_url: >-
+            {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmaprobefailing
+
+      - alert: RdmaLatencyDeviation
+        expr: rdmawatch:alert:held{rule="RdmaLatencyDeviation"}
+        annotations:
+          summary: RDMA round trips take longer than usual.
+          description: >-
+            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} on {{ $labels.instance }} reaches
+            {{ $labels.peer }} more slowly than usual. Compare other peers, and run 'rdmawatch diagnose' at both ends.
+          runbook_url: >-
+            {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmalatencydeviation
+
       - alert: RdmaOptics
         expr: rdmawatch:alert:held{rule="RdmaOptics"}
         annotations:
@@ -363,7 +394,7 @@ groups:
             rule!~"Rdma(PortDown|NoSubnetManager|DeviceMissing|LinkDowned|PortFlapping|LinkDegraded|PcieDegraded)",
             rule!~"Rdma(SymbolErrors|LinkErrors|SignalDegraded|CounterSaturated|PacketLoss|Retransmits|EcnMarking)",
             rule!~"Rdma(PfcPauseGrowth|PfcStorm|Congestion|Optics|Overheating|PcieErrors|DriverFault|SourceStale)",
-            rule!~"Rdma(StoreFailing)",
+            rule!~"Rdma(StoreFailing|ConfigMismatch|ProbeFailing|LatencyDeviation)",
             rule!~"RdmaFabric(SubnetManager|Addressing|Routing|NodeSilent|LinkInit|LinkLost|Partitions|Router)",
             rule!~"RdmaFabric(Congestion|Firmware)"
           }

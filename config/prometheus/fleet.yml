@@ -74,3 +74,77 @@ groups:
             settings.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/prometheus.md#rdmaslowerthanpeers
+
+      # A setting drifts unless more than half of the group's nodes have it on the port of that name. A bond's members
+      # count as one port, and ports that are down do not count.
+      - record: port_pfc:rdmawatch_settings:group
+        expr: |
+          group without (netdev, trust) (
+            last_over_time(rdmawatch_dcb_info{peer_group!=""}[10m])
+            and on (job, instance, device, port) max_over_time(rdmawatch_port_up[10m]) == 1
+          )
+      - alert: RdmaPfcDrift
+        expr: |
+          port_pfc:rdmawatch_settings:group
+          and on (job, peer_group, device, port, pfc) (
+            2 * count by (job, peer_group, device, port, pfc) (port_pfc:rdmawatch_settings:group)
+            <= on (job, peer_group, device, port) group_left
+              count by (job, peer_group, device, port) (group without (pfc) (port_pfc:rdmawatch_settings:group))
+          )
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: A RoCE port's PFC priorities differ from its peers'.
+          description: >-
+            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} on {{ $labels.instance }} has PFC on
+            {{ $labels.pfc }}, which is not the rule in {{ $labels.peer_group }}. Compare 'rdmawatch audit' there and
+            on a peer.
+          runbook_url: >-
+            {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/prometheus.md#rdmapfcdrift
+
+      - record: port_mtu:rdmawatch_settings:group
+        expr: |
+          count_values without (netdev) ("mtu",
+            last_over_time(rdmawatch_netdev_mtu_bytes{peer_group!=""}[10m])
+            and on (job, instance, device, port) max_over_time(rdmawatch_port_up[10m]) == 1
+          )
+      - alert: RdmaMtuDrift
+        expr: |
+          port_mtu:rdmawatch_settings:group
+          and on (job, peer_group, device, port, mtu) (
+            2 * count by (job, peer_group, device, port, mtu) (port_mtu:rdmawatch_settings:group)
+            <= on (job, peer_group, device, port) group_left
+              count by (job, peer_group, device, port) (group without (mtu) (port_mtu:rdmawatch_settings:group))
+          )
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: A RoCE port's MTU differs from its peers'.
+          description: >-
+            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} on {{ $labels.instance }} has a netdev MTU of
+            {{ $labels.mtu }}, which is not the rule in {{ $labels.peer_group }}. Compare 'rdmawatch audit' there and
+            on a peer.
+          runbook_url: >-
+            {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/prometheus.md#rdmamtudrift
+
+      - record: port_pkeys:rdmawatch_settings:group
+        expr: |
+          last_over_time(rdmawatch_port_pkeys_info{peer_group!=""}[10m])
+      - alert: RdmaPkeyDrift
+        expr: |
+          port_pkeys:rdmawatch_settings:group
+          and on (job, peer_group, device, port, pkeys) (
+            2 * count by (job, peer_group, device, port, pkeys) (port_pkeys:rdmawatch_settings:group)
+            <= on (job, peer_group, device, port) group_left
+              count by (job, peer_group, device, port) (group without (pkeys) (port_pkeys:rdmawatch_settings:group))
+          )
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: An InfiniBand port's P_Keys differ from its peers'.
+          description: >-
+            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} on {{ $labels.instance }} has the P_Keys
+            {{ $labels.pkeys }}, which are not the rule in {{ $labels.peer_group }}. Check the subnet manager's
+            partition file.
+          runbook_url: >-
+            {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/prometheus.md#rdmapkeydrift

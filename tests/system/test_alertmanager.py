@@ -29,7 +29,7 @@ def test_the_example_is_valid(host):
     assert "SUCCESS" in amtool(host, "check-config", ALERTMANAGER_FILE).text
 
 
-@pytest.mark.parametrize("name", ["RdmaSymbolErrors", "RdmaNoSubnetManager", "RdmaWatchDown"])
+@pytest.mark.parametrize("name", ["RdmaSymbolErrors", "RdmaNoSubnetManager", "RdmaWatchDown", "RdmaProbeFailing"])
 @pytest.mark.parametrize("severity, receiver", [("critical", "page"), ("warning", "ticket"), ("info", "nowhere")])
 def test_severity_picks_the_receiver(host, name, severity, receiver):
     routed = amtool(host, "config", "routes", "test", f"--config.file={ALERTMANAGER_FILE}",
@@ -46,6 +46,23 @@ def test_a_lost_subnet_manager_is_one_page_and_ports_are_one_a_node(start_alertm
     wait_until(lambda: len({a["fingerprint"] for a in webhook.alerts("/page", "firing")}) == 12, "all the pages")
     assert {tuple(sorted(notification["groupLabels"].values())) for notification in webhook.notifications} == {
         ("RdmaNoSubnetManager",), *(("RdmaPortDown", node) for node in nodes)}
+
+
+def test_a_sick_peer_is_one_notification_and_a_path_silences_no_other(start_alertmanager):
+    alertmanager, webhook = start_alertmanager()
+    paths = [("n1", "10.0.0.3"), ("n2", "10.0.0.3"), ("n3", "10.0.0.1"), ("n3", "10.0.0.2")]
+    silenced = alert("RdmaLatencyDeviation", "warning", "n3", peer="10.0.0.1")
+    alertmanager.add([
+        *(alert("RdmaLatencyDeviation", "critical", node, peer=peer) for node, peer in paths[:3]),
+        silenced, alert("RdmaLatencyDeviation", "warning", "n3", peer="10.0.0.2"),
+        *(alert("RdmaProbeFailing", "warning", node, peer=peer) for node, peer in paths),
+        *(alert("RdmaMtuDrift", "warning", node) for node in ["n1", "n2"])])
+    wait_until(lambda: len({a["fingerprint"] for path in ["/page", "/ticket"]
+                            for a in webhook.alerts(path, "firing")}) >= 10, "all the notifications")
+    assert {(sent["path"], *sent["groupLabels"].values()) for sent in webhook.notifications} == {
+        ("/page", "RdmaLatencyDeviation"), ("/ticket", "RdmaLatencyDeviation"), ("/ticket", "RdmaProbeFailing"),
+        ("/ticket", "RdmaMtuDrift")}
+    assert alertmanager.inhibited() == [silenced]
 
 
 def test_a_cause_silences_its_effects_and_nothing_else(start_alertmanager):

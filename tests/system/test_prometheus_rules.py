@@ -15,10 +15,12 @@ PORT = {**NODE, "device": "mlx5_0", "port": "1"}
 NETDEV = {**PORT, "netdev": "eth0"}
 PRIORITY = {**NETDEV, "priority": "3"}
 PAUSE = {**PRIORITY, "direction": "sent"}
+PATH = {**PORT, "peer": "10.0.0.7"}
 FABRIC = {"job": "rdmawatch-fabric", "instance": "m1"}
 SWITCH_PORT = {**FABRIC, "device": "leaf1", "guid": "0x0002c90300a00010", "port": "7", "check": "some_check"}
 SHARED_WITH_FABRIC = ["RdmaSymbolErrors", "RdmaLinkErrors", "RdmaLinkDowned", "RdmaPortFlapping", "RdmaPacketLoss",
                       "RdmaCounterSaturated", "RdmaLinkDegraded"]
+ON_PATHS = ["RdmaProbeFailing", "RdmaLatencyDeviation"]
 GBPS_100 = 12_500_000_000
 
 
@@ -50,7 +52,8 @@ def forwarded():
 
 def forwarding_cases():
     for alert, rule in [*zip(forwarded(), forwarded()), ("RdmaCustomRule", "RdmaPortDownOften")]:
-        labels = warning(SWITCH_PORT if rule.startswith("RdmaFabric") else PAUSE, rule=rule)
+        labels = warning(SWITCH_PORT if rule.startswith("RdmaFabric") else PATH if rule in ON_PATHS else PAUSE,
+                         rule=rule)
         others = [series("alert", warning(PORT, rule=other), "1x12") for other in forwarded() if other != rule]
         yield Case(FORWARD, alert, "follows its own rule",
                    [series("up", NODE, "1x12"), series("alert", labels, "_ _ 1 1 1 stale"), *others],
@@ -60,6 +63,12 @@ def forwarding_cases():
         labels = warning(SWITCH_PORT, rule=rule)
         yield Case(FORWARD, rule, "follows the fabric daemon too", [series("alert", labels, "_ 1 stale")],
                    {0: [], 1: [labels], 5: []})
+
+    for rule in ON_PATHS:
+        first, second = (warning(PATH, rule=rule, peer=peer) for peer in ["10.0.0.7", "10.0.0.8"])
+        yield Case(FORWARD, rule, "keeps peers apart",
+                   [series("alert", first, "1 stale"), series("alert", second, "1x6")],
+                   {0: [first, second], 5: [second]})
 
     down = {**PORT, "rule": "RdmaPortDown", "severity": "critical"}
     for title, up, alert in [("one failed scrape", "1 1 0 1x30", "1 1 stale 1x30"),
@@ -151,7 +160,40 @@ def fleet_cases():
                {35: [warning(NODE, peer_group="gpu")]})
 
 
-CASES = [*forwarding_cases(), *promql_cases(), *fleet_cases()]
+def drift_cases(alert, name, label, usual, odd):
+    def port(number, setting, samples="{}x60", up=1, group="gpu", netdev="eth0", **more):
+        where = PORT | {"instance": f"n{number}", "peer_group": group} | more
+        shown = {"mtu": {"netdev": netdev}, "pfc": {"netdev": netdev, "pfc": setting}, "pkeys": {"pkeys": setting}}
+        return [series(name, where | shown[label], samples.replace("{}", setting if label == "mtu" else "1")),
+                *([] if up is None else [series("port_up", where, f"{up}x60")])]
+
+    def case(title, ports, firing):
+        return Case(FLEET, alert, title, [one for both in ports for one in both], {
+            minute: [warning(PORT, instance=f"n{number}", peer_group="gpu", **{label: setting})
+                     for number, setting in nodes.items()] for minute, nodes in firing.items()})
+
+    others = [port(2, usual), port(3, usual)]
+    yield case("names the odd one, across a failed scrape", [port(1, odd, "{}x9 stale {}x50"), *others],
+               {20: {}, 35: {1: odd}})
+    yield case("names all when there is no majority", [port(1, odd), port(4, odd), *others],
+               {35: {1: odd, 4: odd, 2: usual, 3: usual}})
+    yield case("ends once it is mended", [port(1, odd, "{}x35 stale" if label != "mtu" else f"{odd}x35 {usual}x24"),
+                                          *others], {35: {1: odd}, 50: {}})
+    for title, ports in [("ignores nodes that agree", [port(1, usual), *others]),
+                         ("ignores a lone node", [port(1, odd)]),
+                         ("needs a peer group", [port(1, odd, group=""), port(2, usual, group="")]),
+                         ("keeps groups apart", [port(1, odd, group="storage"), *others]),
+                         ("keeps a node's ports apart", [port(1, odd, device="mlx5_1"), *others])]:
+        yield case(title, ports, {35: {}})
+    if label != "pkeys":
+        yield case("ignores a port that is down", [port(1, odd, up=0), *others], {35: {}})
+        yield case("counts a bond once", [port(1, odd), port(1, odd, netdev="eth1", up=None), *others], {35: {1: odd}})
+
+
+CASES = [*forwarding_cases(), *promql_cases(), *fleet_cases(),
+         *drift_cases("RdmaPfcDrift", "dcb_info", "pfc", "3,4", "3"),
+         *drift_cases("RdmaMtuDrift", "netdev_mtu_bytes", "mtu", "9000", "1500"),
+         *drift_cases("RdmaPkeyDrift", "port_pkeys_info", "pkeys", "0x8001,0xffff", "0xffff")]
 SHIPPED = [(path.name, rule) for path in sorted(PROMETHEUS_FILES.iterdir()) if path.name != "prometheus.yml"
            for rule in rules_in(path.name) if "alert" in rule]
 
@@ -230,6 +272,20 @@ def test_a_shared_rule_does_not_put_a_switch_on_the_management_node(run_rules):
             "exp_annotations": {"summary": "An RDMA link keeps dropping.", "description": text,
                                 "runbook_url": "/usr/share/doc/rdmawatch/docs/alerts.md#rdmaportflapping"}}
             for labels, text in zip((node, fabric), texts)]}]}])
+
+
+def test_a_failing_probe_names_its_peer_and_its_port_if_it_has_one(run_rules):
+    paths = {" through mlx5_0/1": PATH, "": {**NODE, "peer": PATH["peer"]}}
+    run_rules([FORWARD], [{
+        "input_series": [series("alert", warning(path, rule="RdmaProbeFailing"), "1 1") for path in paths.values()],
+        "alert_rule_test": [{"eval_time": "1m", "alertname": "RdmaProbeFailing", "exp_alerts": [{
+            "exp_labels": warning(path, rule="RdmaProbeFailing"),
+            "exp_annotations": {
+                "summary": "A peer does not answer RDMA probes.",
+                "description": f"n1 gets no answer from 10.0.0.7{through}. "
+                               "Check that the peer is up, responds and allows this host.",
+                "runbook_url": "/usr/share/doc/rdmawatch/docs/alerts.md#rdmaprobefailing"}}
+            for through, path in paths.items()]}]}])
 
 
 @pytest.mark.parametrize("external, base", [

@@ -1,10 +1,22 @@
-import { graph, multiple, PORT, page, readings, row, stat, variable } from "./panels";
+import { graph, multiple, PORT, PORT_COLUMNS, page, readings, row, stat, table, variable } from "./panels";
 import { MARKED_SHARE, oneNode, PAUSED_SHARE } from "./queries";
 
 const perPriority = (counter: string): string => oneNode.rate(counter, 'priority=~"$priority"');
 const PRIORITY = "{{device}} {{netdev}} priority {{priority}}";
 // Some drivers count only traffic per priority, and some only pause frames or only their duration.
-const WITH_PRIORITY = `{__name__=~"rdmawatch_(pfc|priority)_.+", ${oneNode.matcher}}`;
+const WITH_PRIORITY = `{__name__=~"rdmawatch_(pfc|priority)_.+_total", ${oneNode.matcher}}`;
+const peakPauses = (direction: string): string =>
+  oneNode.peakRate(`pfc_pause_frames_${direction}`, 'priority=~"$priority"');
+const BURSTS = "Shorter bursts are averaged away: `rdmawatch burst PORT` on the node samples every millisecond.";
+
+const onHost = oneNode.metric("pfc_enabled", 'side="host"');
+const onSwitch = oneNode.metric("pfc_enabled", 'side="switch"');
+// A side that cannot be seen is unknown, and never a mismatch.
+const pfcSides = [
+  `(${onHost} + ignoring (side) 2 * ${onSwitch}) > 0`,
+  `(4 * ${onHost} > 0 unless ignoring (side) ${onSwitch})`,
+  `(5 * ${onSwitch} > 0 unless ignoring (side) ${onHost})`,
+].join(" or ");
 
 export const congestion = page("congestion", "One node's PFC pauses for each priority, and its ECN marks and CNPs.")
   .withVariable(variable("node", "Node", 'rdmawatch_port_info{link_layer="Ethernet"}', "instance"))
@@ -48,6 +60,31 @@ export const congestion = page("congestion", "One node's PFC pauses for each pri
       unit: "pps",
       limits: { orange: 0.001 },
       width: 5,
+    }),
+  )
+  .withRow(row("Host and switch"))
+  .withPanel(
+    table({
+      title: "PFC, host against switch",
+      description: "Each priority that has PFC on either side. `rdmawatch audit` on the node shows the other settings.",
+      query: pfcSides,
+      columns: { ...PORT_COLUMNS, netdev: "Netdev", priority: "Priority", Value: "PFC is on at" },
+      names: {
+        1: ["the host only", "red"],
+        2: ["the switch only", "red"],
+        3: ["both", "green"],
+        4: ["the host; switch unknown", "text"],
+        5: ["the switch; host unknown", "text"],
+      },
+      lowestFirst: true,
+    }),
+  )
+  .withPanel(
+    table({
+      title: "Neighbours",
+      description: "The other end of each cable. Needs the lldp source.",
+      query: oneNode.metric("neighbor_info"),
+      columns: { ...PORT_COLUMNS, netdev: "Netdev", neighbor: "Switch", neighbor_port: "Switch port" },
     }),
   )
   .withRow(row("PFC, for each priority"))
@@ -112,6 +149,23 @@ export const congestion = page("congestion", "One node's PFC pauses for each pri
       unit: "pps",
       series: { [`${PORT} handled`]: oneNode.rate("cnp_handled"), [`${PORT} ignored`]: oneNode.rate("cnp_ignored") },
       width: 8,
+    }),
+  )
+  .withRow(row("Bursts"))
+  .withPanel(
+    graph({
+      title: "Peak pause rate",
+      description: `The most PFC frames a second between two scrapes. ${BURSTS}`,
+      unit: "pps",
+      series: { [`${PRIORITY} received`]: peakPauses("received"), [`${PRIORITY} sent`]: peakPauses("sent") },
+    }),
+  )
+  .withPanel(
+    graph({
+      title: "Peak ECN rate",
+      description: `The most marked packets a second between two scrapes. ${BURSTS}`,
+      unit: "pps",
+      series: { [PORT]: oneNode.peakRate("ecn_marked_packets") },
     }),
   )
   .withRow(row("Traffic and discards, for each priority"))

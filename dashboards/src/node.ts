@@ -20,6 +20,12 @@ const moving = (counters: Record<string, string>): Record<string, string> => ({
     .join(" or "),
 });
 
+const PATH = `${PORT} to {{peer}}`;
+const NO_PROBES = "No peer is probed";
+const roundTrip = (quantile: number): string =>
+  `histogram_quantile(${quantile}, rate(${oneNode.metric("probe_round_trip_seconds_bucket")}[$__rate_interval]))`;
+const findings = (severity: string): string => oneNode.metric("audit_finding", `severity="${severity}"`);
+
 export const node = page("node", "One node's RDMA ports: alerts, state, traffic, errors and hardware.")
   .withVariable(variable("node", "Node", "rdmawatch_devices", "instance"))
   .withPanel(readings())
@@ -95,6 +101,18 @@ export const node = page("node", "One node's RDMA ports: alerts, state, traffic,
         5: ["ACTIVE_DEFER", "orange"],
       },
       lowestFirst: true,
+    }),
+  )
+  .withPanel(
+    table({
+      title: "Audit findings",
+      description:
+        "Empty when the settings are sound. Run `rdmawatch audit` on the node for both sides and the next step.",
+      query: `2 * ${findings("warning")} or 1 * ${findings("info")}`,
+      columns: { Value: "Severity", ...PORT_COLUMNS, netdev: "Netdev", check: "Check" },
+      names: SEVERITIES,
+      width: 24,
+      height: 6,
     }),
   )
   .withRow(row("Traffic"))
@@ -175,6 +193,45 @@ export const node = page("node", "One node's RDMA ports: alerts, state, traffic,
       description: "InfiniBand congestion, in ticks a second. A tick's length depends on the device.",
       unit: "cps",
       series: { [PORT]: oneNode.rate("port_transmit_wait_ticks") },
+    }),
+  )
+  .withRow(row("Probes"))
+  .withPanel(
+    graph({
+      title: "Round trip",
+      description: "The median, estimated from histogram buckets, and the usual one over RC, which is exact.",
+      unit: "s",
+      series: {
+        [`${PATH} {{transport}}`]: roundTrip(0.5),
+        [`${PATH} usual`]: oneNode.metric("probe_usual_round_trip_seconds"),
+      },
+      empty: NO_PROBES,
+      width: 8,
+    }),
+  )
+  .withPanel(
+    graph({
+      title: "Round trip, 99th percentile",
+      description: "Estimated from histogram buckets. RC sends lost packets again, so loss shows as its long tail.",
+      unit: "s",
+      series: { [`${PATH} {{transport}}`]: roundTrip(0.99) },
+      empty: NO_PROBES,
+      width: 8,
+    }),
+  )
+  .withPanel(
+    graph({
+      title: "Probes lost",
+      description:
+        "The share without an answer in time: on UD, the network's loss. A peer that is unreachable is 100 %.",
+      unit: "percentunit",
+      series: {
+        [`${PATH} {{transport}}`]: `${oneNode.rate("probe_lost")} / (${oneNode.rate("probe_sent")} > 0)`,
+        // Without a connection nothing is sent, and so nothing is counted as lost.
+        [`${PATH} unreachable`]: `1 - ${oneNode.metric("probe_up")} > 0`,
+      },
+      empty: NO_PROBES,
+      width: 8,
     }),
   )
   .withRow(row("Hardware"))

@@ -207,6 +207,7 @@ export const ALERT_COLUMNS = {
   netdev: "Netdev",
   priority: "Priority",
   direction: "Direction",
+  peer: "Peer",
 };
 export const PORT = "{{device}}/{{port}}";
 

@@ -12,6 +12,11 @@ export class Scope {
     return `rate(${this.metric(`${counter}_total`, extraMatcher)}[$__rate_interval])`;
   }
 
+  /** The highest rate between two scrapes within each step of a graph, which `rate` would average away. */
+  peakRate(counter: string, extraMatcher?: string): string {
+    return `max_over_time(i${this.rate(counter, extraMatcher)}[$__rate_interval:5s])`;
+  }
+
   utilisation(direction: "receive" | "transmit"): string {
     return `${this.rate(`port_${direction}_bytes`)} / (${this.metric("port_rate_bytes_per_second")} > 0)`;
   }

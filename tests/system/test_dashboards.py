@@ -1,6 +1,7 @@
 """The committed Grafana dashboards' queries, against a Prometheus that has no rules.
 
-It scrapes demo daemons, and fabric daemons of which one is on a simulated subnet with faults.
+It scrapes demo daemons, a stand-in for one that probes, and fabric daemons of which one is on a simulated subnet
+with faults.
 """
 
 import contextlib
@@ -12,7 +13,7 @@ from urllib.parse import urlencode
 
 import pytest
 
-from lab import tools, topology
+from lab import prober, tools, topology
 from lab.daemon import Daemon
 from lab.fabric import FabricDaemon
 from lab.host import Host
@@ -23,8 +24,8 @@ from lab.sysfs import Sysfs
 FILES = {name: tools.ROOT / f"dashboards/json/{name}.json" for name in ("fleet", "node", "congestion", "fabric")}
 DASHBOARDS = {name: json.loads(file.read_text()) for name, file in FILES.items()}
 # Each node is named after its scenario. "real" reads a sysfs tree, and "stopped" is a demo that ends early.
-SCENARIOS = ("healthy", "port-down", "dying-cable", "incast", "saturated")
-NODES = {*SCENARIOS, "real", "stopped"}
+SCENARIOS = ("healthy", "port-down", "dying-cable", "incast", "saturated", "pfc-mismatch")
+NODES = {*SCENARIOS, "real", "stopped", "prober"}
 
 
 def panels(dashboard):
@@ -86,8 +87,9 @@ class Viewer:
         return [(row["metric"], float(row["values"][-1][1])) for row in rows]
 
     def show(self, dashboard, title, **chosen):
-        (target,) = (t for panel in panels(dashboard) if panel["title"] == title for t in panel["targets"])
-        return self.run(target, self.variables(dashboard, **chosen)[1])
+        (panel,) = (panel for panel in panels(dashboard) if panel["title"] == title)
+        values = self.variables(dashboard, **chosen)[1]
+        return [row for target in panel["targets"] for row in self.run(target, values)]
 
     def number(self, dashboard, title, **chosen):
         """What a stat panel shows, or None for its "no data" text."""
@@ -121,6 +123,7 @@ def viewer():
         # A demo first plays its past, which takes a second or two.
         with ThreadPoolExecutor() as pool:
             list(pool.map(Daemon.start, daemons.values()))
+        daemons["prober"] = stack.enter_context(contextlib.closing(prober.Prober()))
         subnet, fabrics = start_fabric(stack)
         ports = {name: daemon.port for name, daemon in (daemons | fabrics).items()}
 
@@ -148,7 +151,7 @@ def test_variables_offer_the_nodes_and_priorities(viewer):
         assert viewer.variables("fleet")[0] == {"job": ["rdma"], "node": sorted(NODES)}
         assert viewer.variables("node")[0] == {"node": sorted(NODES)}
         assert viewer.variables("congestion", node="incast")[0] == {
-            "node": sorted(NODES - {"real"}), "priority": ["0", "3"]}
+            "node": sorted(NODES - {"real", "prober"}), "priority": ["0", "3"]}
         assert viewer.variables("fabric", fabric="subnet")[0] == {"fabric": ["blind", "subnet"], "switch": ["S1", "S2"]}
 
     eventually(check)
@@ -221,7 +224,8 @@ def test_simulated_nodes_are_marked_and_real_ones_are_not(viewer):
         for dashboard in ("node", "congestion"):
             assert [viewer.number(dashboard, "Readings", node=node) for node in ("incast", "real")] == [1, 0]
         rows = viewer.show("fleet", "Sick ports, worst first")
-        assert {labels.get("simulated") for labels, _ in rows} == {"SIMULATED"}
+        assert {(labels["instance"] == "prober", labels.get("simulated")) for labels, _ in rows} == {
+            (False, "SIMULATED"), (True, None)}
         assert [labels.get("simulated") for labels, _ in viewer.show("fleet", "Firmware", node="real")] == [None]
 
     eventually(check)
@@ -233,6 +237,57 @@ def test_pauses_are_shown_for_the_chosen_priority(viewer):
         assert viewer.number("congestion", "Paused by the network", node="healthy", priority="3") == 0
         rows = viewer.show("congestion", "Received", node="incast", priority="0")
         assert {labels["priority"] for labels, _ in rows} == {"0"}
+
+    eventually(check)
+
+
+def test_the_audit_shows_the_priority_that_only_the_switch_pauses(viewer):
+    def pfc(node, device):
+        rows = viewer.show("congestion", "PFC, host against switch", node=node)
+        (panel,) = (panel for panel in panels("congestion") if panel["title"] == "PFC, host against switch")
+        ((names,),) = (setting["value"] for override in panel["fieldConfig"]["overrides"]
+                       for setting in override["properties"] if setting["id"] == "mappings")
+        return sorted((labels["priority"], names["options"][f"{value:.0f}"]["text"])
+                      for labels, value in rows if labels["device"] == device)
+
+    def check():
+        assert pfc("pfc-mismatch", "mlx5_4") == [("3", "both"), ("4", "the switch only")]
+        assert pfc("prober", "mlx5_0") == [("3", "the host; switch unknown")]
+        findings = viewer.show("node", "Audit findings", node="pfc-mismatch")
+        assert ("mlx5_4", "pfc_mismatch", 2) in [(labels["device"], labels["check"], n) for labels, n in findings]
+        assert viewer.show("node", "Audit findings", node="healthy") == []
+
+    eventually(check)
+
+
+def test_probes_show_their_round_trips_and_losses_and_a_dead_peer(viewer):
+    def shown(title):
+        return {(labels["peer"], labels.get("transport")): value
+                for labels, value in viewer.show("node", title, node="prober")}
+
+    def check():
+        rc, ud, usual = ((prober.SLOW, transport) for transport in ("rc", "ud", None))
+        assert shown("Round trip") == pytest.approx({rc: 37.5e-6, ud: 37.5e-6, usual: 20e-6})
+        assert shown("Round trip, 99th percentile") == pytest.approx({rc: 49.75e-6, ud: 49.75e-6})
+        assert shown("Probes lost") == pytest.approx({rc: 0, ud: 0.2, (prober.DEAD, None): 1})
+
+    eventually(check)
+
+
+def test_the_stand_in_for_probes_has_the_daemons_names_and_labels():
+    table = dict(re.findall(r'{"rdmawatch_(\w+)", [\w:]+, "([^"]*)"',
+                            (tools.ROOT / "src/outputs/metric_table.hpp").read_text()))
+    for name, labels, _ in prober.samples(0):
+        assert set(labels) - {"le"} <= set(re.findall(r"\w+", table[name.removesuffix("_bucket")])), name
+
+
+def test_peaks_show_on_a_congested_node_and_not_on_a_calm_one(viewer):
+    def peak(title, node):
+        return max((value for _, value in viewer.show("congestion", title, node=node)), default=-1)
+
+    def check():
+        for title in "Peak pause rate", "Peak ECN rate":
+            assert peak(title, "incast") > peak(title, "healthy") >= 0, title
 
     eventually(check)
 
@@ -270,7 +325,7 @@ def test_queries_name_only_metrics_of_the_catalog(dashboard):
     """A misspelt name beside an `or` would still give a result."""
     catalog = set(re.findall(r"^\| `(rdmawatch_\w+)`", (tools.ROOT / "docs/metrics.md").read_text(), re.MULTILINE))
     catalog |= {name.replace("_port_", "_fabric_port_", 1) for name in catalog if name.endswith("_total")}
-    used = {name for panel in panels(dashboard) for target in panel["targets"]
+    used = {name.removesuffix("_bucket") for panel in panels(dashboard) for target in panel["targets"]
             for name in re.findall(r"([\w:]+)\{", target["expr"])}
     assert used and used - {"up"} <= catalog
 

@@ -17,11 +17,26 @@ intervals:
   ethtool: 15s
   optics: 1m
   inventory: 30s
+  dcb: 1m  # the audit
 
 sources:
   optics: true         # needs CAP_NET_ADMIN
   verbs_events: false  # keeps each device open, which pins some drivers' modules
   kernel_log: false    # needs CAP_SYSLOG
+  lldp: false          # hears the switch's side for the audit; needs CAP_NET_RAW
+
+# For the audit; see docs/roce.md.
+roce:
+  lossless: true  # false for lossy RoCE on purpose
+  # These have no default.
+  # priority: 3
+  # dscp: 26
+
+# Round trips to other nodes' daemons. Under systemd it needs the drop-in probe.conf; docs/roce.md has every key.
+probe:
+  respond: false
+  allow: []  # callers beside `peers`, such as 10.1.0.0/16
+  peers: []  # IP addresses
 
 # [node_exporter] also serves the node_infiniband_* series.
 compat: []
@@ -37,6 +52,7 @@ boot_grace: 5m
 # Without this, a port that was already dead at the first start counts as unused.
 expect: []
 # expect: [{match: "mlx5_*", active_ports: 8, rate: 400Gb/s}]
+# expect: [{match: {link_layer: Ethernet}, pfc: [3], mtu: 4096}]  # the audit also takes gid, lmc and pkeys
 
 history:
   retention: 35d

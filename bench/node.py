@@ -13,8 +13,10 @@ import gzip
 import multiprocessing
 import random
 import re
+import shutil
 import socket
 import sys
+import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -101,6 +103,14 @@ class Server:
         if not (count := self._socket.recv_into(view[self._size:])):
             sys.exit("the server hung up")
         self._size += count
+
+
+@contextlib.contextmanager
+def tree(ports: int) -> Iterator[GpuNode]:
+    """In memory, as sysfs is, if there is room."""
+    roomy = shutil.disk_usage("/dev/shm").free > 1e9
+    with tempfile.TemporaryDirectory(prefix="rdmawatch-", dir="/dev/shm" if roomy else None) as folder:
+        yield GpuNode(Sysfs(Path(folder)), ports)
 
 
 @contextlib.contextmanager
@@ -203,8 +213,8 @@ def at_rest(report: Report, host: Host, node: GpuNode, minutes: int) -> None:
 
 def scaling(report: Report, host: Host) -> None:
     sizes, interval = (9, 90, 900), 2.0
-    nodes = [GpuNode(Sysfs(host.scratch()), ports) for ports in sizes]
     with contextlib.ExitStack() as stack:
+        nodes = [stack.enter_context(tree(ports)) for ports in sizes]
         servers = [stack.enter_context(rdmawatch(host, node, {"state": interval, "counters": interval}))
                    for node in nodes]
         time.sleep(interval)
@@ -273,8 +283,8 @@ def main() -> int:
         parser.error("--minutes must be at least 1")
     groups = [args.only] if args.only else ["latency", "rest", "scaling", *["vm"] * args.vm]
 
-    with contextlib.closing(Host()) as host:
-        node, report = GpuNode(Sysfs(host.scratch())), Report()
+    with contextlib.closing(Host()) as host, tree(9) as node:
+        report = Report()
         if "latency" in groups:
             back_to_back(report, host, node)
             after_change(report, host, node)

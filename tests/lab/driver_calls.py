@@ -53,7 +53,7 @@ def calls_in(period: float, cards: list[Card]) -> list[Counter[str]]:
     samples = []
     # A reload reads everything once, out of turn.
     time.sleep(0.5)
-    end = time.monotonic() + period + 1.5
+    end = time.monotonic() + period + 1
     while len(samples) < 2 or samples[-1][0] < end:
         samples.append((time.monotonic(), [card.calls() for card in cards]))
         time.sleep(0.05)
@@ -77,8 +77,14 @@ def measure(daemon: Daemon, cards: list[Card], defaults: dict[str, float]) -> li
     found = costs("5 scrapes", [card.calls() - calls for card, calls in zip(cards, before)], 0)
     poll_at(daemon, never | dict.fromkeys(REFRESHED, 1.0))
     found += costs("one refresh", calls_in(1, cards), 26)
-    poll_at(daemon, {source: seconds / SPEEDUP for source, seconds in defaults.items()})
-    found += costs("a minute at the defaults", calls_in(60 / SPEEDUP, cards), 140)
+    # At a tenth of its interval an emulated state reading counts as slow, and the daemon would spare the driver. So
+    # it is read once a second, and the readings that a minute has beyond those are added.
+    poll_at(daemon, never | {"state": 1.0})
+    states, further = calls_in(1, cards), round(60 / defaults["state"] - 60 / SPEEDUP)
+    assert all(states), "the daemon did not read the state"
+    poll_at(daemon, {source: seconds / SPEEDUP for source, seconds in defaults.items()} | {"state": 1.0})
+    minutes = [sum([state] * further, calls) for state, calls in zip(states, calls_in(60 / SPEEDUP, cards))]
+    found += costs("a minute at the defaults", minutes, 140)
     for cost in found:
         assert not cost.budget or cost.calls.keys() >= {"query_port", "process_mad", "get_hw_stats"}, \
             f"the daemon did not poll: {cost}"

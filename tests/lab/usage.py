@@ -2,6 +2,7 @@
 
 import os
 import re
+import time
 from pathlib import Path
 
 
@@ -26,16 +27,12 @@ def descriptors(pid: int) -> int:
 
 
 class CpuMeter:
-    """CPU time since it was made. schedstat counts nanoseconds, where stat counts ticks of 10 ms."""
+    """CPU time since it was made, to the nanosecond. Unlike a sum of schedstat files, it keeps threads that ended."""
 
     def __init__(self, pid: int) -> None:
-        self._tasks = Path(f"/proc/{pid}/task")
-        self._start = self._read()
+        # What clock_getcpuclockid(3) returns, which Python lacks.
+        self._clock = ~pid << 3 | 2
+        self._start = time.clock_gettime(self._clock)
 
     def seconds(self) -> float:
-        now = self._read()
-        assert now.keys() >= self._start.keys(), "a thread ended, and took its time with it"
-        return (sum(now.values()) - sum(self._start.values())) / 1e9
-
-    def _read(self) -> dict[str, int]:
-        return {task.name: int((task / "schedstat").read_text().split()[0]) for task in self._tasks.iterdir()}
+        return time.clock_gettime(self._clock) - self._start

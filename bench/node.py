@@ -180,7 +180,7 @@ def after_change(report: Report, host: Host, node: GpuNode) -> None:
 
 def cpu_while_scraped(servers: list[Server], interval: float, rounds: int,
                       node: GpuNode | None = None) -> tuple[list[float], list[float]]:
-    """Each server's CPU seconds for one interval, and its median scrape. Like Prometheus, it asks for gzip."""
+    """Each server's CPU seconds for one interval, and its fastest scrape. Like Prometheus, it asks for gzip."""
     for server in servers:
         server.scrape(packed=True)
     meters, started = [usage.CpuMeter(server.pid) for server in servers], time.monotonic()
@@ -192,7 +192,7 @@ def cpu_while_scraped(servers: list[Server], interval: float, rounds: int,
         times.append([server.scrape(packed=True) for server in servers])
     time.sleep(max(0, started + rounds * interval - time.monotonic()))
     elapsed = time.monotonic() - started
-    return [meter.seconds() * interval / elapsed for meter in meters], [median(column) for column in zip(*times)]
+    return [meter.seconds() * interval / elapsed for meter in meters], [min(column) for column in zip(*times)]
 
 
 def at_rest(report: Report, host: Host, node: GpuNode, minutes: int) -> None:
@@ -223,7 +223,7 @@ def scaling(report: Report, host: Host) -> None:
         if len({server.counters() / ports for server, ports in zip(servers, sizes)}) != 1:
             sys.exit("a daemon did not serve every port's counters")
     for title, values in [("CPU to read and serve, ms", [seconds * 1e3 for seconds in cpu]),
-                          ("scrape, ms", [seconds * 1e3 for seconds in scrapes]), ("memory, MB", memory)]:
+                          ("best scrape, ms", [seconds * 1e3 for seconds in scrapes]), ("memory, MB", memory)]:
         for step in (1, 2):
             report.row(f"{sizes[step]} ports against {sizes[step - 1]}: {title}", values[step], values[step - 1],
                        LINEAR)

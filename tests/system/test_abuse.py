@@ -229,6 +229,8 @@ def test_connections_do_not_take_the_descriptors_that_polling_needs(set_counter,
     witness = Witness(serve(launcher=["prlimit", "--nofile=64"]), set_counter)
     crowd(witness.daemon)
     witness.expect_service()
+    # Whether a reading meets a full table is chance; whether the table is full is not.
+    assert usage.descriptors(witness.daemon.process.pid) <= 64 - 8
     witness.daemon.ask("baseline", "save", "crowded")
     assert [sample for sample in witness.scrape().select("source_errors_total") if sample.value] == []
 

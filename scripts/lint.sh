@@ -27,7 +27,7 @@ check() {
 }
 
 tidy() {
-  configure "$BUILD/tidy" -DCMAKE_CXX_COMPILER=clang++-19 -DRDMAWATCH_TESTS=ON || return
+  configure "$BUILD/tidy" -DCMAKE_CXX_COMPILER=clang++-19 -DRDMAWATCH_TESTS=ON -DRDMAWATCH_FUZZ=ON || return
   # A file is checked in the batch that it is compiled in, if it has one.
   local file batches
   mapfile -t batches < <(grep -oP '"file": "\K[^"]*/Unity/[^"]*' "$BUILD/tidy/compile_commands.json")
@@ -39,11 +39,11 @@ tidy() {
 # They are generated together, so the file names are not passed on.
 dashboards() { scripts/dashboards.sh --check; }
 
-install_packages "${BUILD_PACKAGES[@]}" catch2 "${LINT_PACKAGES[@]}"
+install_packages "${BUILD_PACKAGES[@]}" "${UNIT_TEST_PACKAGES[@]}" "${LINT_PACKAGES[@]}"
 check clang-format '\.[ch]pp$' clang-format-19 --dry-run -Werror
 check shellcheck '\.sh$|^\.ci/run$' shellcheck --external-sources
 check flake8 '\.py$' "$PYTHON" -m flake8
 check mypy '^(scripts|bench)/.*\.py$' env MYPYPATH=tests "$PYTHON" -m mypy --strict --follow-imports=silent
 check dashboards '^dashboards/|^scripts/dashboards\.sh$' dashboards
-check clang-tidy '^(src|tests/unit)/.*\.cpp$' tidy
+check clang-tidy '^(src|tests/unit|tests/fuzz)/.*\.cpp$' tidy
 ((${#failed[@]} == 0)) || die "failed: ${failed[*]}"

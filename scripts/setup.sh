@@ -13,9 +13,10 @@ BUILD_PACKAGES=(
   libboost-dev libssl-dev libcrypt-dev libibumad-dev librdmacm-dev libibverbs-dev libmnl-dev
   libyaml-cpp-dev libspdlog-dev libfmt-dev libcli11-dev nlohmann-json3-dev libsqlite3-dev zlib1g-dev libsystemd-dev
 )
+UNIT_TEST_PACKAGES=(catch2 librapidcheck-dev)
 # Only libraries and plain commands belong here. Services and kernels go in fetch-lab.sh.
 TEST_PACKAGES=(
-  catch2 python3-pytest python3-yaml openssl
+  "${UNIT_TEST_PACKAGES[@]}" python3-pytest python3-yaml openssl
   qemu-system-x86 kmod cpio xz-utils iproute2 ethtool perftest ibverbs-providers ibverbs-utils infiniband-diags
   libopensm9 libosmcomp5 libosmvendor5 libwrap0 # for the unpacked OpenSM
   systemd # for systemd-analyze; without systemd-sysv it does not become the init

@@ -123,7 +123,7 @@ test_script() {
 unit_tests() {
   # shellcheck disable=SC2016
   bash -euo pipefail -c 'source rdmawatch/scripts/setup.sh
-    install_packages "${BUILD_PACKAGES[@]}" catch2
+    install_packages "${BUILD_PACKAGES[@]}" "${UNIT_TEST_PACKAGES[@]}"
     configure "$BUILD" -DRDMAWATCH_TESTS=ON
     compile "$BUILD"
     ctest --test-dir "$BUILD" --output-on-failure --no-tests=error'

@@ -88,12 +88,17 @@ class ShowBursts final : public ReportCommand {
                 {"unit", sampling_.in_bytes ? "bytes" : "packets"},
                 {"totals", counts_json(sampling_, whole)}};
     Json::array_t bursts;
-    bool above_line_rate = false;
+    bool looks_cached = false;
     for (const Tally direction : directions) {
       const Burstiness found = find_bursts(sampling_, direction, threshold());
       report[name_of(direction)] = {
           {"mean", found.mean}, {"p99", found.p99}, {"peak", found.peak}, {"threshold", found.threshold}};
-      above_line_rate |=
+      // Many bursts of one sample each, with nothing at all between them, are what a cached counter looks
+      // like.
+      const auto moving =
+          std::ranges::count_if(sampling_.slices, [&](const Slice& slice) { return slice[direction] > 0; });
+      looks_cached |= found.bursts.size() >= 5 && moving <= std::ssize(found.bursts) + 1;
+      looks_cached |=
           sampling_.in_bytes && port->last_rate && found.peak > 1.5 * port->last_rate->bytes_per_second();
       for (const Burst& burst : found.bursts) {
         bursts.push_back({{"direction", name_of(direction)},
@@ -110,10 +115,10 @@ class ShowBursts final : public ReportCommand {
         fmt::format("bursts shorter than the period of {} are averaged away; a switch's microbursts last "
                     "about 100 µs, and show only through the pause and ECN counts",
                     format_latency(from_seconds(report["period"]["median"].get<double>())))};
-    if (above_line_rate)
+    if (looks_cached)
       report["advice"].push_back(
-          "the peak is more than the link can carry, so the device refreshes its counters less often than "
-          "they were read; try a longer --interval");
+          "the device may refresh its counters less often than they were read, which looks like bursts; "
+          "compare with a longer --interval");
     return report;
   }
 

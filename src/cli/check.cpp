@@ -86,8 +86,12 @@ class Check final : public ReportCommand {
   Exit status_of(const Json& report) const override {
     const Json& status = report["status"];
     if (status == "unknown" || caller_ == Caller::Nagios) return nagios_status(status);
-    return status == "critical" || (status == "warning" && fail_on_ == "warning") ? Exit::Failure
-                                                                                  : Exit::Success;
+    // A probe's alert may well be the peer's fault, and one sick peer must not drain all who probe it.
+    const bool failed = std::ranges::any_of(report["alerts"], [&](const Json& alert) {
+      return alert.value("peer", Json()).is_null() &&
+             (alert["severity"] == "critical" || (alert["severity"] == "warning" && fail_on_ == "warning"));
+    });
+    return failed ? Exit::Failure : Exit::Success;
   }
 
   DaemonLink daemon_;

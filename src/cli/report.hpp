@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fmt/format.h>
+
 #include "command.hpp"
 #include "rdmawatch/outputs/json.hpp"
 #include "terminal.hpp"

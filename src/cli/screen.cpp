@@ -55,7 +55,12 @@ void Screen::draw(const std::string& text) {
   winsize size{};
   ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
   auto lines = split(text, '\n');
-  if (size.ws_row > 0 && lines.size() > size.ws_row) lines.resize(size.ws_row);
+  std::string more;
+  if (size.ws_row > 1 && lines.size() > size.ws_row) {
+    more = std::to_string(lines.size() - size.ws_row + 1) + " more lines";
+    lines.resize(size.ws_row);
+    lines.back() = more;
+  }
   std::string frame = "\x1b[H";
   for (const std::string_view& line : lines)
     frame.append(&line == lines.data() ? "" : "\n").append("\x1b[2K").append(line);

@@ -99,7 +99,8 @@ class FabricService final : public DaemonService {
     const Instant now = Instant::now();
     const MonoTime due = round.next_due;
     const bool has_news = round.counters || round.failure;
-    if (round.survey && !std::exchange(offered_baseline_, true)) save_first_baseline(round.survey);
+    if (round.survey && is_whole(round.survey->subnet) && !std::exchange(offered_baseline_, true))
+      save_first_baseline(round.survey);
     look_again_ = monitor_.apply(std::move(round), now);
     if (has_news) {
       metrics_.reset();

@@ -147,19 +147,19 @@ class LiveFeed final : public Feed {
 
   void follow_probes() {
     const Config& config = watch().config();
-    const bool wanted = config.probe.enabled() && !simulated();
-    if (!wanted && !prober_) return;
+    // Once started, a prober stays even with nothing to do: only it can release the devices that were opened.
+    if (simulated() || (!config.probe.enabled() && !prober_)) return;
     probe::Prober::Job job{config.probe, config.health.roce.dscp};
     for (const Device* device : node().devices()) {
       for (const auto& [number, port] : device->ports) {
         if (config.probe.own_ports && config.health.is_physical(*device) && !port.info.netdev.empty())
-          job.own_netdevs.push_back(port.info.netdev);
+          job.own_netdevs.emplace_back(port.info.netdev, port.info.link_layer);
       }
     }
-    if (wanted && prober_ && prober_->job() == job) return;
+    if (prober_ && prober_->job() == job) return;
     prober_.reset();
     const unsigned own = ++probers_started_;
-    if (!wanted) return watch().change_monitor().apply(ProbeReport{}, now());
+
     prober_.emplace(std::move(job), [this, own, post = loop_->poster()](const ProbeReport& report) {
       post([this, own, report] {
         if (own == probers_started_) watch().change_monitor().apply(report, now());

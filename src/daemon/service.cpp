@@ -70,6 +70,7 @@ class Daemon {
   Status take_new_config() {
     auto config = load_config(options_.flags);
     if (!config) return config.error();
+    if (Status loaded = guard_ ? guard_->load() : Done{}; !loaded) return loaded;
     const Config& old = service_->config();
     const auto keep = [](const char* key, auto& wanted, const auto& running) {
       if (std::exchange(wanted, running) != running) log::warning("'{}' changes only with a restart", key);

@@ -3,6 +3,7 @@
 #include <crypt.h>
 #include <openssl/evp.h>
 #include <openssl/sha.h>
+#include <sys/stat.h>
 
 #include <array>
 
@@ -59,19 +60,25 @@ http::Response challenge() {
 WebGuard::Stamps WebGuard::stamp_files() const {
   Stamps stamps;
   stamps.reserve(files_.size());
-  std::error_code missing;
-  for (const std::string& file : files_)
-    stamps.emplace_back(std::filesystem::last_write_time(file, missing),
-                        std::filesystem::file_size(file, missing));
+  for (const std::string& file : files_) {
+    struct stat status{};
+    stat(file.c_str(), &status);
+    stamps.push_back({status.st_ctim.tv_sec, status.st_ctim.tv_nsec, status.st_size,
+                      static_cast<std::int64_t>(status.st_ino)});
+  }
   return stamps;
 }
 
 Status WebGuard::load() {
   // Stamps are taken before reading, so that a file which changes meanwhile is read again.
-  files_ = {path_};
+  if (files_.empty()) files_ = {path_};
   stamps_ = stamp_files();
   auto config = load_web_config(path_);
-  if (!config) return config.error();
+  if (!config) {
+    // A certificate that is renewed must not wait for someone to mend the file.
+    if (config_.tls) tls_ = http::make_tls_context(*config_.tls).value_or(tls_);
+    return config.error();
+  }
   // Neither a half-written file nor a slip of the editor may open the port to everyone.
   if (loaded_ && (config->tls.has_value() != config_.tls.has_value() ||
                   (config->users.empty() && !config_.users.empty()))) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <filesystem>
+#include <array>
 #include <list>
 #include <set>
 
@@ -24,8 +24,9 @@ class WebGuard {
   void admit(const http::Request& request, const http::Respond& respond, const http::Handler& handler);
 
  private:
-  // With the size, since a file can be emptied and written within one tick of its clock.
-  using Stamps = std::vector<std::pair<std::filesystem::file_time_type, std::uintmax_t>>;
+  // The time of any change, a chmod included, and the size, since a file can be emptied and written within
+  // one tick of its clock.
+  using Stamps = std::vector<std::array<std::int64_t, 4>>;
 
   Stamps stamp_files() const;
   void refresh();

@@ -24,6 +24,7 @@ void Patrol::reconfigure(Settings settings, SiteFiles files) {
 // activity count rises with each request that it sends: by one or two for each switch while it only polls,
 // and by at least one for each port when something has changed.
 bool Patrol::watch_master(Pipeline& pipeline) {
+  const Duration unwatched = pipeline.now() - std::exchange(managers_read_, pipeline.now());
   const std::vector<Manager> before = std::exchange(managers_, read_managers(pipeline, survey_->subnet));
   const Manager* old_master = master_among(before);
   const Manager* master = master_among(managers_);
@@ -32,7 +33,8 @@ bool Patrol::watch_master(Pipeline& pipeline) {
     return false;
   }
   const auto switches = std::ranges::count_if(survey_->subnet.nodes, &SubnetNode::is_switch);
-  const bool reconfiguring = master->activity - old_master->activity > 4 * switches + 4;
+  const bool reconfiguring = master->activity - old_master->activity >
+                             (4 * switches + 4) * std::max<Duration::rep>(1, unwatched / master_interval);
   stale_ |= reconfiguring;
   return reconfiguring;
 }
@@ -51,7 +53,7 @@ Status Patrol::patrol(Pipeline& pipeline, Round& round) {
     managers_ = survey_->managers;
     sweeper_.forget();
     stale_ = false;
-    discovered_ = start;
+    discovered_ = managers_read_ = start;
     round.discovery_took = pipeline.now() - start;
     rested_ = pipeline.now() + rest_per_discovery * *round.discovery_took;
   }
@@ -81,6 +83,8 @@ Round Patrol::round(MonoTime now, bool look_again) {
   const Status outcome = patrol(pipeline, round);
   round.traffic = pipeline.traffic();
   if (outcome) {
+    // While links are still training at boot, the port that was picked may be the one without a cable.
+    if (!settings_.port && survey_->subnet.linked_ends.empty()) close();
     round.next_due = std::min(round.next_due, next_sweep_);
     return round;
   }

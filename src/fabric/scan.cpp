@@ -1,6 +1,42 @@
 #include "rdmawatch/fabric/scan.hpp"
 
+#include <algorithm>
+#include <set>
+
 namespace rdmawatch::fabric {
+
+namespace {
+
+// A survey takes a while, and a host that boots or a cable that is plugged meanwhile makes its parts
+// disagree. So a fault that rests on it stands only if a second survey bears it out.
+Status confirm(Pipeline& pipeline, const NameMap& names, const Scene& first, std::vector<Fault>& structure,
+               std::vector<Fault>& counters) {
+  const auto is_grave = [](const Fault& fault) { return fault.severity > Severity::Info; };
+  const auto is_silence = [](const Fault& fault) { return fault.check->name == "silent_node"; };
+  if (std::ranges::none_of(structure, is_grave) && std::ranges::none_of(counters, is_silence)) return Done{};
+  const auto survey = survey_subnet(pipeline, names);
+  if (!survey) return survey.error();
+
+  std::set<std::pair<const Check*, PortId>> again;
+  for (const Fault& fault : check_structure({*survey, first.counters, first.trends, first.settings,
+                                             first.health, first.accepted, first.now, true}))
+    again.emplace(fault.check, fault.subject);
+  // A second look that was blind in places disproves nothing.
+  const bool saw_less = survey->unchecked.size() > first.survey.unchecked.size();
+  std::erase_if(structure, [&](const Fault& fault) {
+    return is_grave(fault) && !saw_less && !again.contains({fault.check, fault.subject});
+  });
+  std::set<PortId> in_service;
+  for (const End end : survey->subnet.addressed) {
+    if (survey->subnet.in_service(end)) in_service.insert(id_of(survey->subnet, end));
+  }
+  std::erase_if(counters, [&](const Fault& fault) {
+    return is_silence(fault) && !saw_less && !in_service.contains(fault.subject);
+  });
+  return Done{};
+}
+
+}  // namespace
 
 Result<Scan> scan_subnet(Pipeline& pipeline, const NameMap& names, const Settings& settings,
                          const HealthSettings& health, Duration interval) {
@@ -26,7 +62,10 @@ Result<Scan> scan_subnet(Pipeline& pipeline, const NameMap& names, const Setting
     scene.failover = {subnet.name_of(old_master->at), subnet.name_of(master->at)};
 
   std::vector<Fault> faults = check_structure(scene);
-  std::ranges::move(check_counters(scene), std::back_inserter(faults));
+  std::vector<Fault> of_counters = check_counters(scene);
+  if (const Status confirmed = confirm(pipeline, names, scene, faults, of_counters); !confirmed)
+    return confirmed.error();
+  std::ranges::move(of_counters, std::back_inserter(faults));
   scan.assessment = assess(scene, std::move(faults));
   return scan;
 }

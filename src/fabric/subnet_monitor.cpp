@@ -151,12 +151,20 @@ bool SubnetMonitor::can_judge(const Alert& alert, const RuleSettings& settings, 
   const bool of_counters = check == "congestion" || check == "saturated_counter" ||
                            (rests_on_growth(check) && alert.key.unit.port);
   if (rests_on_growth(check) && now - started_ < settings.window) return false;
+  const Subnet& subnet = survey_->subnet;
+  const PortId port{guid_of(alert.key.unit).value_or(Guid{}), alert.key.unit.port.value_or(PortNumber{})};
+  const auto end =
+      std::ranges::find(subnet.linked_ends, port, [&](End linked) { return id_of(subnet, linked); });
+  const bool there = end != subnet.linked_ends.end();
+  // A cable that is gone has no more faults, unless it may only lie behind a silent node.
+  if (alert.key.unit.port && check != "silent_node" && check != "lost_link" && !subnet.unanswered.empty() &&
+      (!there || !subnet[*end].peer))
+    return false;
   if (of_counters) {
-    // A cable that is gone has no more errors; one that is there must be read.
-    const Subnet& subnet = survey_->subnet;
-    const PortId port{guid_of(alert.key.unit).value_or(Guid{}), alert.key.unit.port.value_or(PortNumber{})};
-    return trends_.find(port) != nullptr ||
-           std::ranges::none_of(subnet.linked_ends, [&](End end) { return id_of(subnet, end) == port; });
+    return !there || std::ranges::all_of(std::array{*end, subnet[*end].peer.value_or(*end)}, [&](End side) {
+      const PortTrend* trend = trends_.find(id_of(subnet, side));
+      return trend != nullptr && !(trend->blind() && (check == "symbol_errors" || check == "link_errors"));
+    });
   }
   return std::ranges::none_of(survey_->unchecked, [&](const Unchecked& gap) {
     return gap.check == check || (gap.check == "routing" && alert.key.rule == "RdmaFabricRouting");

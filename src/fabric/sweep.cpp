@@ -32,6 +32,10 @@ constexpr std::array<PmaLayout, pma_count> pma_layouts{{
 
 constexpr BitField port_select{8, 8};
 
+bool is_limited(const SubnetPort& port) {
+  return port.partitions && std::ranges::count(*port.partitions, PartitionKey{0xffff}) == 0;
+}
+
 std::vector<bool> shared_lids(const Subnet& subnet) {
   std::vector<bool> taken(1 << 16);
   std::vector<bool> shared(taken.size());
@@ -119,6 +123,8 @@ std::vector<PortCounters> Sweeper::sweep(Pipeline& pipeline, const Subnet& subne
     if (!subnet.in_service(agent) || !subnet.in_service(subnet.local) ||
         shared[static_cast<std::size_t>(lid)])
       continue;
+    // Two limited members cannot talk, and asking would only count as a P_Key violation there.
+    if (agent != subnet.local && is_limited(subnet[agent]) && is_limited(subnet[subnet.local])) continue;
     for (std::size_t place = first; place < last; ++place) counters[place].asked = true;
 
     const Addressee addressee = pipeline.new_addressee();

@@ -34,6 +34,7 @@ bool advance(PortTrend& trend, const PortCounters& now, bool after_gap) {
   if (trend.windows.contains(Pma::TransmitDiscards))
     trend.windows[Pma::TransmitPackets].add(now.at, grew(Pma::TransmitPackets));
   trend.span = now.at - trend.last.at;
+  trend.damaged_in_training = training && !restarted ? grew(Pma::ReceiveErrors) : 0;
   trend.waited = grew(Pma::TransmitWait);
   trend.packets = grew(Pma::TransmitPackets);
   return dropped;
@@ -56,8 +57,9 @@ bool Trends::take(const Subnet& subnet, const std::vector<PortCounters>& counter
       changed |= known != ports_.end() && known->second.sweep + 1 == sweeps_;
       continue;
     }
-    const auto [known, is_new] = ports_.try_emplace(id, PortTrend{.first_seen = counters[place].at});
+    const auto [known, is_new] = ports_.try_emplace(id);
     PortTrend& trend = known->second;
+    if (is_new && sweeps_ > 1) trend.restarted = counters[place].at;
     if (!is_new) changed |= advance(trend, counters[place], trend.sweep + 1 != sweeps_);
     trend.last = counters[place];
     trend.sweep = sweeps_;

@@ -12,6 +12,8 @@ namespace rdmawatch::fabric {
 namespace {
 
 constexpr int largest_table = 64 << 20;
+// As on a virtual function, or a multi-plane adapter's data port. Such a port is the last choice.
+constexpr std::uint32_t no_subnet_management = 0x400;
 constexpr int permissive_lid = 0xffff;
 constexpr int general_services_key = static_cast<int>(0x80010000);
 
@@ -20,6 +22,7 @@ struct LocalPort {
   int number = 0;
   unsigned state = 0;
   int manager_service_level = 0;
+  int key_index = 0;  // of the default partition's full membership, which every node answers
 };
 
 std::vector<LocalPort> infiniband_ports() {
@@ -31,9 +34,15 @@ std::vector<LocalPort> infiniband_ports() {
     if (umad_get_ca(device->ca_name, &adapter) != 0) continue;
     for (const umad_port_t* port : adapter.ports) {
       // Without the file that names the link layer, the library says "IB".
-      if (port != nullptr &&
-          (std::string_view(port->link_layer) == "InfiniBand" || std::string_view(port->link_layer) == "IB"))
-        ports.push_back({device->ca_name, port->portnum, port->state, static_cast<int>(port->sm_sl)});
+      if (port == nullptr ||
+          (std::string_view(port->link_layer) != "InfiniBand" && std::string_view(port->link_layer) != "IB"))
+        continue;
+      const std::span keys(port->pkeys, port->pkeys_size);
+      const auto full = std::ranges::find(keys, 0xffff);
+      ports.push_back({device->ca_name, port->portnum,
+                       (be32toh(port->capmask) & no_subnet_management) != 0 ? 0 : port->state,
+                       static_cast<int>(port->sm_sl),
+                       full == keys.end() ? 0 : static_cast<int>(full - keys.begin())});
     }
     umad_release_ca(&adapter);
   }
@@ -71,6 +80,7 @@ class Umad final : public Transport {
       umad_set_addr(outgoing_.data(), static_cast<int>(query.lid), 1,
                     query.agent == Agent::Administrator ? port_.manager_service_level : 0,
                     general_services_key);
+      umad_set_pkey(outgoing_.data(), port_.key_index);
     }
     const int sent = umad_send(descriptor_, agents_.at(index_of(query.agent)), outgoing_.data(), sizeof(Mad),
                                milliseconds(timeout), 0);

@@ -82,7 +82,6 @@ std::optional<Share> retransmits(const PortView& view, Duration window) {
 }
 
 double Latency::rise() const {
-  constexpr Duration least_rise = 25us;
   return *median - *usual < least_rise ? 0 : to_seconds(*median - *usual) / to_seconds(*usual);
 }
 
@@ -92,7 +91,8 @@ std::vector<Latency> latencies(const Situation& situation, const PortView& view,
     if (!path.leaves_by(view.device.entry.name, view.port.info.number)) continue;
     found.push_back({path.last.peer,
                      situation.probes.fresh(view.now) ? path.median(view.now, window) : std::nullopt,
-                     situation.probes.usual(name, situation.settings.probe_learning)});
+                     situation.probes.usual(name, situation.settings.probe_learning),
+                     situation.settings.probe_least_rise});
   }
   return found;
 }

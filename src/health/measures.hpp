@@ -40,6 +40,7 @@ struct Latency {
   std::string peer;
   std::optional<Duration> median;
   std::optional<Duration> usual;
+  Duration least_rise{};
 
   // As a share of the usual; 0 while it is within what waking a thread can add.
   double rise() const;

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include <fmt/format.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 
 #include <boost/asio/generic/stream_protocol.hpp>
@@ -31,6 +32,13 @@ namespace beast = boost::beast::http;
 using boost::system::error_code;
 using Protocol = asio::generic::stream_protocol;
 using Completion = std::function<void(error_code, std::size_t)>;
+
+// Clients must leave descriptors for the program's own work.
+std::size_t affordable(std::size_t connections) {
+  rlimit descriptors{};
+  getrlimit(RLIMIT_NOFILE, &descriptors);
+  return std::clamp<std::size_t>(descriptors.rlim_cur / 4, 1, connections);
+}
 
 std::string_view view(boost::beast::string_view text) {
   return {text.data(), text.size()};
@@ -263,7 +271,8 @@ Result<Server> Server::on_tcp(asio::io_context& loop, const ListenAddress& addre
     std::ranges::stable_partition(candidates,
                                   [](const tcp::endpoint& endpoint) { return endpoint.address().is_v4(); });
   }
-  const auto listener = std::make_shared<Listener>(loop, std::move(handler), Limits{});
+  const auto listener =
+      std::make_shared<Listener>(loop, std::move(handler), Limits{.connections = affordable(128)});
   listener->tls = std::move(tls);
   for (tcp::endpoint endpoint : candidates) {
     failure = listener->start(endpoint);
@@ -290,7 +299,8 @@ Result<Server> Server::on_unix_socket(asio::io_context& loop, const std::string&
     static_cast<void>(Protocol::socket(loop).connect(endpoint, refused));
     if (refused == asio::error::connection_refused) unlink(path.c_str());
   }
-  const auto listener = std::make_shared<Listener>(loop, std::move(handler), Limits{.connections = 32});
+  const auto listener =
+      std::make_shared<Listener>(loop, std::move(handler), Limits{.connections = affordable(32)});
   if (const error_code failure = listener->start(endpoint)) return system_error(what, failure.value());
   listener->socket_path = path;
   chmod(path.c_str(), 0666);

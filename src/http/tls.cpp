@@ -29,6 +29,7 @@ Result<TlsContext> make_tls_context(const TlsSettings& settings) {
   SSL_CTX_set_max_proto_version(tls, protocol_of(settings.newest));
   // Without resumption, every connection is checked against the certificates of that moment.
   SSL_CTX_set_options(tls, SSL_OP_NO_RENEGOTIATION | SSL_OP_NO_TICKET);
+  SSL_CTX_set_mode(tls, SSL_MODE_RELEASE_BUFFERS);
   SSL_CTX_set_num_tickets(tls, 0);
   SSL_CTX_set_session_cache_mode(tls, SSL_SESS_CACHE_OFF);
   // An encrypted key must fail, not ask for its password on the terminal.

@@ -54,7 +54,7 @@ inline constexpr auto table = std::to_array<Metric>({
   {"rdmawatch_netdev_mtu_bytes", gauge, "device, port, netdev", "The MTU of a RoCE port's netdev."},
   {"rdmawatch_port_pkeys_info", gauge, "device, port, pkeys", "The P_Keys of an InfiniBand port that is up, sorted."},
   {"rdmawatch_neighbor_info", gauge, "device, port, netdev, neighbor, neighbor_port", "The other end of the cable, from LLDP."},
-  {"rdmawatch_lldp_frames_total", counter, "device, port, netdev", "LLDP frames heard."},
+  {"rdmawatch_lldp_frames_total", counter, "device, port, netdev", "Well-formed LLDP frames heard."},
   {"rdmawatch_lldp_malformed_frames_total", counter, "device, port, netdev", "LLDP frames dropped as malformed."},
   {"rdmawatch_probe_up", gauge, "device, port, peer", "1 if the peer answers probes. Device and port are left out while none leads there."},
   {"rdmawatch_probe_round_trip_seconds", MetricType::Histogram, "device, port, peer, transport", "Round trips of probes, over rc and ud."},

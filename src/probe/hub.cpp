@@ -62,6 +62,7 @@ Result<std::unique_ptr<Hub>> Hub::open() {
 }
 
 void Hub::remember(ibv_context& device) {
+  const std::scoped_lock lock(opened_mutex_);
   const char* path = device.device->dev_path;
   opened_[&device] = {path, inode_of(path), device.cmd_fd, device.async_fd, inode_of(device.cmd_fd)};
 }
@@ -70,6 +71,7 @@ void Hub::remember(ibv_context& device) {
 // one that it has opened. So its descriptors are pointed elsewhere; the library drops the husk when it next
 // lists the devices.
 void Hub::release_removed_devices() {
+  const std::scoped_lock lock(opened_mutex_);
   std::erase_if(opened_, [&](const auto& entry) {
     const auto& [device, opened] = entry;
     if (inode_of(opened.sysfs_path) == opened.sysfs_inode) return false;
@@ -119,7 +121,7 @@ void Hub::wait(MonoTime until, int interrupt) {
     waiting.push_back({party->queues->descriptor(), POLLIN, 0});
     owners.push_back(party);
   }
-  const MonoTime end = opened_.empty() ? until : std::min(until, next_look_);
+  const MonoTime end = std::min(until, next_look_);
   const auto patience =
       std::chrono::ceil<std::chrono::milliseconds>(std::clamp<Duration>(end - Instant::now().mono, 0s, 1h));
   poll(waiting.data(), waiting.size(), static_cast<int>(patience.count()));

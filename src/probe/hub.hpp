@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include <map>
+#include <mutex>
 #include <set>
 
 #include "queues.hpp"
@@ -52,7 +53,7 @@ class Hub {
   // Handles what is there without sleeping, for a measurement that may spin.
   void poll_queues();
   // Notes that the library has opened this device.
-  void remember(ibv_context& device);
+  static void remember(ibv_context& device);
 
  private:
   friend class Party;
@@ -70,7 +71,9 @@ class Hub {
 
   Owned<rdma_event_channel, rdma_destroy_event_channel> channel_;
   std::set<Party*> parties_;
-  std::map<ibv_context*, Opened> opened_;
+  // The library keeps them open for the whole process, so they outlive a hub.
+  static inline std::map<ibv_context*, Opened> opened_;
+  static inline std::mutex opened_mutex_;
   MonoTime next_look_;
 };
 

@@ -107,7 +107,10 @@ Result<Hosted> host_test(Purpose purpose, CmPort port, const std::vector<Network
   on_listening();
 
   const MonoTime deadline = Instant::now().mono + patience;
-  while (responder.served == 0 && responder.id && Instant::now().mono < deadline) (*hub)->wait(deadline);
+  while (responder.served == 0 && responder.accept_failure.empty() && responder.id &&
+         Instant::now().mono < deadline)
+    (*hub)->wait(deadline);
+  if (!responder.accept_failure.empty()) return Error{responder.accept_failure};
   if (responder.served == 0)
     return Error{"no allowed caller came within " + format_duration(patience) +
                  "; refused: " + std::to_string(responder.refused)};

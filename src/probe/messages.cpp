@@ -26,6 +26,7 @@ bool is_of_kind(Wire wire, Kind kind) {
 
 std::string_view to_string(Refusal refusal) {
   if (refusal == Refusal::NotAllowed) return "it does not allow this address";
+  if (refusal == Refusal::NoResources) return "it cannot get a queue pair or register memory";
   return refusal == Refusal::Full ? "it has too many connections" : "it does not serve this kind of test";
 }
 

@@ -20,14 +20,15 @@ constexpr Duration own_ports_interval = 10s;
 class Pinger final : public Caller {
  public:
   Pinger(Hub& hub, const Peer& called, const Prober::Job& job)
-      : Caller(hub, called, job.settings.port, {}, job.dscp), timeout_(job.settings.timeout) {}
+      : Caller(hub, called, job.settings.port, {}, job.dscp),
+        timeout_(job.settings.timeout),
+        patience_(std::max(dial_patience, 2 * timeout_) + 2 * job.settings.interval) {}
 
   void tick(MonoTime now) {
     for (const Service service : all_services)
       tallies_[service].lost +=
           std::erase_if(open_[service], [&](const auto& ping) { return now - ping.second > timeout_; });
-    if (id && awaited_since_ && now - *awaited_since_ > std::max(dial_patience, 2 * timeout_))
-      hang_up("the peer does not answer");
+    if (id && awaited_since_ && now - *awaited_since_ > patience_) hang_up("the peer does not answer");
     if (!failure.empty()) trouble_ = failure;
     if (!id && now >= next_dial_) {
       next_dial_ = now + redial_interval;
@@ -63,6 +64,7 @@ class Pinger final : public Caller {
 
  private:
   Duration timeout_;
+  Duration patience_;
   std::uint64_t sequence_ = 0;
   PerService<std::map<Sequence, MonoTime>> open_;
   PerService<ProbeTally> tallies_;
@@ -76,15 +78,19 @@ std::set<Peer> peers_of(const Prober::Job& job) {
   std::set<Peer> peers(job.settings.peers.begin(), job.settings.peers.end());
   if (job.own_netdevs.empty()) return peers;
   const auto addresses = own_addresses();
-  std::vector<IpAddress> ring;
-  for (const std::string& netdev : job.own_netdevs) {
+  std::map<LinkLayer, std::vector<IpAddress>> rings;
+  for (const auto& port : job.own_netdevs) {
+    const std::string& netdev = port.first;
+    std::vector<IpAddress>& ring = rings[port.second];
     const auto found = std::ranges::find_if(
         addresses, [&](const auto& entry) { return entry.first == netdev && entry.second.is_v4(); });
     if (found != addresses.end() && std::ranges::count(ring, found->second) == 0)
       ring.push_back(found->second);
   }
-  for (std::size_t index = 0; ring.size() > 1 && index < ring.size(); ++index)
-    peers.insert({ring[(index + 1) % ring.size()], ring[index]});
+  for (const auto& [layer, ring] : rings) {
+    for (std::size_t index = 0; ring.size() > 1 && index < ring.size(); ++index)
+      peers.insert({ring[(index + 1) % ring.size()], ring[index]});
+  }
   return peers;
 }
 
@@ -161,7 +167,7 @@ class ProbeLoop {
     responder->tidy(now);
     if (responder->id || responder->listen()) news.connections = responder->connections();
     news.refused = responder->refused;
-    news.responder_failure = responder->failure;
+    news.responder_failure = responder->id ? responder->accept_failure : responder->failure;
     return news;
   }
 

@@ -92,10 +92,10 @@ void Queues::create_datagram_queue(ibv_qp_init_attr wanted) {
 void Queues::pair_with(QueueNumber datagram_queue) {
   ibv_qp_attr state{.min_rnr_timer = receiver_not_ready_timer};
   ibv_modify_qp(id_.qp, &state, IBV_QP_MIN_RNR_TIMER);
-  ibv_qp_init_attr ignored{};
-  if (!datagrams_ || datagram_queue == QueueNumber{} ||
-      ibv_query_qp(id_.qp, &state, IBV_QP_AV, &ignored) != 0)
-    return;
+  // Asking the queue pair instead would lose the service level on some drivers.
+  state = {.qp_state = IBV_QPS_RTR};
+  int filled = 0;
+  if (!datagrams_ || datagram_queue == QueueNumber{} || rdma_init_qp_attr(&id_, &state, &filled) != 0) return;
   state.ah_attr.port_num = id_.port_num;
   datagram_path_.reset(ibv_create_ah(domain_.get(), &state.ah_attr));
   peer_queue_ = datagram_queue;

@@ -6,21 +6,34 @@
 
 namespace rdmawatch::probe {
 
+namespace {
+
+void turn_away(rdma_cm_id& caller, Refusal refusal) {
+  const Message reason = encode(refusal);
+  rdma_reject(&caller, reason.data(), sizeof(reason));
+}
+
+}  // namespace
+
 class Responder::Guest final : public Party {
  public:
-  Guest(Hub& hub, CmId accepted, Greeting greeting) : Party(hub), theirs_(greeting) {
+  Guest(Hub& hub, CmId accepted, Greeting greeting) : Party(hub) {
     id = std::move(accepted);
     id->context = static_cast<Party*>(this);
     shorten_ack_timeout(*id);
     auto made = Queues::make(*id, greeting);
-    if (made) queues = std::move(*made);
-    const Message answer = encode(made ? queues->greeting() : greeting);
-    if (rdma_conn_param parameters = connection_parameters(answer);
-        !made || rdma_accept(id.get(), &parameters) != 0) {
-      hang_up("it could not be accepted");
+    if (!made) {
+      turn_away(*id, Refusal::NoResources);
+      hang_up(made.error().message);
       return;
     }
-    queues->pair_with(theirs_.datagram_queue);
+    queues = std::move(*made);
+    const Message answer = encode(queues->greeting());
+    if (rdma_conn_param parameters = connection_parameters(answer); rdma_accept(id.get(), &parameters) != 0) {
+      hang_up(system_error("the connection manager refuses", errno).message);
+      return;
+    }
+    queues->pair_with(greeting.datagram_queue);
   }
 
   void on_event(const CmEvent& event) override {
@@ -30,9 +43,6 @@ class Responder::Guest final : public Party {
 
   MonoTime last_active = Instant::now().mono;
   std::uint64_t bytes_counted = 0;
-
- private:
-  Greeting theirs_;
 };
 
 Responder::Responder(Hub& hub, Terms terms) : Party(hub), terms_(std::move(terms)) {}
@@ -67,20 +77,18 @@ void Responder::on_event(const CmEvent& event) {
   const auto greeting = decode_greeting(event.private_data);
   if (const auto refusal = objection(*caller, greeting)) {
     ++refused;
-    const Message reason = encode(*refusal);
-    rdma_reject(caller.get(), reason.data(), sizeof(reason));
-    return;
+    return turn_away(*caller, *refusal);
   }
-  ++served;
-  guests_.emplace_back(hub_, std::move(caller), *greeting);
+  const Guest& guest = guests_.emplace_back(hub_, std::move(caller), *greeting);
+  ++(guest.id ? served : refused);
+  accept_failure = guest.id ? "" : "a probe could not be accepted: " + guest.failure;
 }
 
 void Responder::tidy(MonoTime now) {
   constexpr Duration longest_idle = 1min;
   for (Guest& guest : guests_) {
     if (!guest.queues || guest.queues->bytes_received == guest.bytes_counted) continue;
-    bytes_received +=
-        guest.queues->bytes_received - std::exchange(guest.bytes_counted, guest.queues->bytes_received);
+    guest.bytes_counted = guest.queues->bytes_received;
     guest.last_active = now;
   }
   guests_.remove_if([&](const Guest& guest) { return !guest.id || now - guest.last_active > longest_idle; });

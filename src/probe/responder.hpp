@@ -28,7 +28,7 @@ class Responder : public Party {
 
   std::uint64_t refused = 0;
   std::uint64_t served = 0;
-  std::uint64_t bytes_received = 0;  // as of the last tidy()
+  std::string accept_failure;  // of the last caller that was welcome
 
  private:
   class Guest;

@@ -63,6 +63,17 @@ void decode_dcb(const netlink::Attributes& reply, std::string_view driver_family
 
   // mlx5 never fills the willing bit in, and hns3 always sets it.
   if (driver_family == "mlx5" || driver_family == "hns") settings.host.willing.reset();
+  // Beside a class with the whole link, mlx5 reports how the classes without a share split the rest.
+  if (auto& ets = settings.host.ets; driver_family == "mlx5" && ets) {
+    const auto has_it_all = [&](std::size_t index) {
+      return ets->algorithms.at(index) == Scheduling::Ets && ets->shares.at(index) == 100;
+    };
+    for (std::size_t whole = 0; whole < priority_count; ++whole) {
+      for (std::size_t other = 0; has_it_all(whole) && other < priority_count; ++other) {
+        if (ets->algorithms.at(other) == Scheduling::Ets && !has_it_all(other)) ets->shares.at(other) = 0;
+      }
+    }
+  }
   // Until PFC has been set through dcbnl, bnxt_en reads 0 in host mode, whatever its firmware does.
   if (driver_family == "bnxt_re" && settings.host.pfc == Priorities{} &&
       (settings.dcbx.value_or(0) & DCB_CAP_DCBX_HOST) != 0)

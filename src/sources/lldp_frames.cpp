@@ -23,6 +23,7 @@ Result<std::vector<Tlv>> split_tlvs(Wire rest) {
     tlvs.push_back({rest.get({0, 7}), rest.part(2, length)});
     rest = rest.part(2 + length);
   }
+  if (rest.size() == 1 && rest.byte(0) != 0) return Error{"a TLV's header is cut"};
   return tlvs;
 }
 

@@ -105,8 +105,11 @@ class SettingsReader final : public SourceReader {
       sample.problems.push_back(netdev + ": " + read.error().message);
     if (const std::string trust = read_text(root_.netdev(netdev) + "/qos/trust"); !trust.empty())
       settings.trust = trust;
-    if (ethtool_pauseparam pause{.cmd = ETHTOOL_GPAUSEPARAM}; ethtool_ioctl(netdev)(&pause) == 0)
-      settings.link_pause = pause.rx_pause != 0 || pause.tx_pause != 0;
+    if (ethtool_pauseparam pause{.cmd = ETHTOOL_GPAUSEPARAM}; ethtool_ioctl(netdev)(&pause) == 0) {
+      // One direction is enough to clash with PFC, but only both make a link lossless.
+      const int directions = (pause.rx_pause != 0 ? 1 : 0) + (pause.tx_pause != 0 ? 1 : 0);
+      settings.link_pause = directions >= (settings.host.pfc.value_or(Priorities{}).empty() ? 2 : 1);
+    }
     if (request.options->lldp) listen(settings, sample);
     return settings;
   }

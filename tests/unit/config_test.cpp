@@ -67,3 +67,9 @@ TEST_CASE("docs/metrics.md is what the catalog generates", "[outputs][docs]") {
   if (std::getenv("RDMAWATCH_UPDATE_DOCS") != nullptr) REQUIRE(write_file(path, render_metrics_reference()));
   CHECK((test::content_of(path) == render_metrics_reference()));
 }
+
+TEST_CASE("a config with bare CR line ends is read, not taken for one comment", "[daemon]") {
+  CHECK(parse_config("# site\rboot_grace: 7m\r", "file")->health.boot_grace == 7min);
+  CHECK_THAT(parse_config("```yaml\nboot_grace: 7m\n```\n", "file").error().message,
+             ContainsSubstring("fence"));
+}

@@ -229,6 +229,36 @@ TEST_CASE("where switches can route adaptively, freedom from credit loops is unv
   CHECK_THAT(scan->assessment.faults[0].message, ContainsSubstring("unverified"));
 }
 
+TEST_CASE("a subnet with an M_Key answers only when it is sent", "[fabric]") {
+  FakeFabric subnet(1, 1);
+  subnet.management_key = 0x1122334455667788;
+  CHECK_THAT(subnet.scan().error().message, ContainsSubstring("--m-key-file"));
+  fabric::Pipeline pipeline(subnet, {}, {fabric::Secret{subnet.management_key}});
+  CHECK(discovered(pipeline).nodes.size() == 4);
+}
+
+TEST_CASE("a switch port that filters out its host's partition is found", "[fabric]") {
+  FakeFabric subnet(1, 2);
+  subnet["leaf1"].filters_partitions = true;
+  CHECK(faults_in(subnet.scan()).empty());
+  subnet["host1-2"].keys.push_back(0x8005);
+  const auto scan = subnet.scan();
+  CHECK(faults_in(scan) == Faults{"pkey_mismatch warning"});
+  CHECK_THAT(scan->assessment.faults[0].message,
+             ContainsSubstring("leaf1/2 <-> host1-2/1") && ContainsSubstring("0x8005"));
+}
+
+TEST_CASE("an ACTIVE port with LID 0 is found, and is not asked for counters", "[fabric]") {
+  FakeFabric subnet(1, 1);
+  subnet.tamper = [](const fabric::Query& query, std::vector<std::uint8_t>& reply) {
+    if (query.agent == fabric::Agent::Subnet && query.attribute == fabric::Attribute::PortInfo &&
+        query.route.ports.size() == 3)
+      reply[81] = 0;
+  };
+  CHECK(faults_in(subnet.scan()) == Faults{"invalid_lid warning"});
+  CHECK(subnet.unanswered.empty());
+}
+
 TEST_CASE("two ports with one port GUID are found", "[fabric]") {
   FakeFabric subnet(1, 2);
   subnet.tamper = [](const fabric::Query& query, std::vector<std::uint8_t>& reply) {

@@ -46,6 +46,7 @@ class Patrol {
   std::vector<Manager> managers_;
   bool stale_ = true;
   MonoTime discovered_;
+  MonoTime managers_read_;
   MonoTime rested_;
   MonoTime next_sweep_;
 };

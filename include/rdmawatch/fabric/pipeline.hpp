@@ -12,7 +12,7 @@ namespace rdmawatch::fabric {
 
 struct Pace {
   unsigned window = 64;
-  unsigned smp_window = 4;
+  unsigned smp_window = 8;
   unsigned rate_limit = 0;  // requests a second; 0 for none
   Duration timeout = 500ms;
   unsigned retries = 2;

@@ -130,5 +130,9 @@ struct Unchecked {
 
 // What discovery itself could not see.
 std::vector<Unchecked> gaps_in(const Subnet& subnet);
+// Whether it is fit to be a baseline.
+inline bool is_whole(const Subnet& subnet) {
+  return !subnet.linked_ends.empty() && gaps_in(subnet).empty();
+}
 
 }  // namespace rdmawatch::fabric

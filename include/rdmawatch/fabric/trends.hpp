@@ -9,7 +9,7 @@ namespace rdmawatch::fabric {
 // How one port's counters have moved.
 struct PortTrend {
   PortCounters last;
-  MonoTime first_seen;
+
   std::uint64_t sweep = 0;  // the last one that had this port
   std::optional<MonoTime> restarted;
   MonoTime trained;                     // errors until then belong to the link's last drop
@@ -19,6 +19,10 @@ struct PortTrend {
   Duration span{};
   std::uint64_t waited = 0;
   std::uint64_t packets = 0;
+  std::uint64_t damaged_in_training = 0;
+
+  // A counter of link errors is stuck, so they can no longer be seen to grow.
+  bool blind() const { return last.saturated(Pma::SymbolErrors) || last.saturated(Pma::ReceiveErrors); }
 
   std::uint64_t growth(Pma counter, MonoTime now, Duration window) const;
 };

@@ -122,6 +122,7 @@ struct HealthSettings {
   std::vector<Override> overrides;
   RoceSettings roce;
   Duration probe_learning = 24h;
+  Duration probe_least_rise = 200us;
 
   // Virtual functions come and go with the workload, and ethtool can hang on a busy one. So unless
   // the config names them, they raise no alert and their netdevs are not read.

@@ -20,7 +20,7 @@ struct Greeting {
   QueueNumber datagram_queue{};     // 0 if there is none
 };
 
-enum class Refusal : std::uint8_t { NotAllowed = 1, Full, WrongPurpose };
+enum class Refusal : std::uint8_t { NotAllowed = 1, Full, WrongPurpose, NoResources };
 std::string_view to_string(Refusal refusal);
 
 using Message = std::array<std::uint8_t, 16>;

@@ -16,7 +16,7 @@ class Prober {
   struct Job {
     Settings settings;
     std::optional<Dscp> dscp;
-    std::vector<std::string> own_netdevs;  // one for each port, if `own_ports` is set
+    std::vector<std::pair<std::string, LinkLayer>> own_netdevs;  // one for each port, if `own_ports` is set
     bool operator==(const Job&) const = default;
   };
 

@@ -7,6 +7,14 @@
 namespace rdmawatch::cli {
 namespace {
 
+// Where part of the subnet is silent, a cable is lost only if one of its ports says so.
+bool seen_down(const fabric::Subnet& subnet, fabric::PortId id) {
+  const auto node = std::ranges::find(subnet.nodes, id.guid, &fabric::SubnetNode::guid);
+  const auto number = static_cast<std::size_t>(id.port);
+  return node != subnet.nodes.end() && number < node->ports.size() && node->ports[number].known &&
+         !node->ports[number].linked();
+}
+
 class FabricDiff final : public FabricCommand {
   void declare_arguments(Options& options) override {
     options.value("baseline", "BASELINE", baseline_,
@@ -32,7 +40,12 @@ class FabricDiff final : public FabricCommand {
     if (save_) {
       require(check_baseline_name(name), Exit::Usage);
       const std::string path = fabric_baseline_path(config(), name);
-      require(write_file(path, format_topology(discover())));
+      const fabric::Subnet subnet = discover();
+      if (!is_whole(subnet))
+        throw CommandError("nothing was saved, since " +
+                               (gaps.empty() ? "this port has no link" : "there are " + gaps[0].reason),
+                           Exit::Failure);
+      require(write_file(path, format_topology(subnet)));
       return {{"saved", path}, {"changes", Json::array()}};
     }
     const std::string path = path_to_read(name);
@@ -43,7 +56,13 @@ class FabricDiff final : public FabricCommand {
       }
     }
     Json changes = Json::array();
-    for (const fabric::CableChange& change : compare(before, cables_of(discover()))) {
+    const fabric::Subnet subnet = discover();
+    if (subnet.linked_ends.empty())
+      throw CommandError("this port has no link, so nothing can be compared", Exit::Failure);
+    for (const fabric::CableChange& change : compare(before, cables_of(subnet))) {
+      if (change.kind == fabric::ChangeKind::Lost && !gaps.empty() &&
+          !seen_down(subnet, change.before->a.id) && !seen_down(subnet, change.before->b.id))
+        continue;
       changes.push_back({{"change", to_string(change.kind)},
                          {"message", describe(change)},
                          {"before", change.before ? cable_json(*change.before) : Json()},

@@ -62,10 +62,13 @@ class FabricCounters final : public FabricCommand {
     std::ranges::move(gaps_in(counters), std::back_inserter(gaps));
     Json report{{"ports", Json::array()}};
     for (std::size_t place = 0; place < ends.size(); ++place) {
+      const auto has_errors = [&](fabric::Pma counter) {
+        return counter < fabric::Pma::TransmitWait && counters[place].raw(counter) != 0U;
+      };
+      if (nonzero_ && std::ranges::none_of(fabric::all_pma, has_errors)) continue;
       Json port = port_counters_json(subnet, ends[place], counters[place]);
       if (nonzero_ && counters[place].read()) port["counters"] = errors_among(port["counters"]);
-      if (!port["counters"].is_object() || !port["counters"].empty())
-        report["ports"].push_back(std::move(port));
+      report["ports"].push_back(std::move(port));
     }
     return report;
   }

@@ -1,5 +1,6 @@
 #include "session.hpp"
 
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <cstdio>
@@ -29,7 +30,7 @@ void FabricFlags::declare(Options& options) {
   options.value("--m-key-file", "FILE", m_key_file_, "A file with the subnet's M_Key");
   options.value("--sa-key-file", "FILE", sa_key_file_, "A file with the subnet administrator's key");
   options.value("--window", "N", window_, "Counter requests in flight (default: 64)");
-  options.value("--smp-window", "N", smp_window_, "Subnet management requests in flight (default: 4)");
+  options.value("--smp-window", "N", smp_window_, "Subnet management requests in flight (default: 8)");
   options.value("--rate-limit", "N", rate_limit_, "At most this many requests a second (default: no limit)");
   options.value("--timeout", "DURATION", timeout_, "How long to wait for each reply (default: 500ms)");
   options.value("--retries", "N", retries_, "How often to ask again (default: 2)");

@@ -40,9 +40,19 @@ Field::Field(const YAML::Node& node, std::string path, int line, std::size_t& bu
 
 Status Field::parse(const std::string& text, const std::string& file_name,
                     const std::function<void(const Field&)>& read) {
+  // It looks like a space, and comes with text copied from a web page.
+  constexpr const char* odd_space_hint =
+      " (the file holds a non-breaking space, which YAML does not take for a space)";
   const auto at = [&](int line, std::string_view cause) {
     return Error{printable(fmt::format("{}:{}: {}", file_name, line + 1, cause))};
   };
+  // The parser takes no bare CR for the end of a line, so one comment would swallow the whole file.
+  if (text.find('\r') != std::string::npos && text.find('\n') >= text.size() - 1 &&
+      text.find('\r') + 2 < text.size()) {
+    std::string mended = text;
+    std::ranges::replace(mended, '\r', '\n');
+    return parse(mended, file_name, read);
+  }
   try {
     const YAML::Node root = YAML::Load(text);
     if (const auto line = second_document(text, root))
@@ -59,17 +69,17 @@ Status Field::parse(const std::string& text, const std::string& file_name,
     if (!lines.empty() &&
         lines[line].substr(0, lines[line].find_first_not_of(" \t")).find('\t') != std::string_view::npos) {
       cause += " (indent with spaces, not tabs)";
+    } else if (text.find("\u00a0") != std::string::npos) {
+      cause += odd_space_hint;
+    } else if (!lines.empty() && lines[line].starts_with("```")) {
+      cause += " (remove the Markdown fence)";
     } else if (!lines.empty() && lines[line].find('*') != std::string_view::npos) {
       cause += " (put a pattern that starts with * in quotes)";
     }
     return at(line, cause);
   } catch (const Invalid& failure) {
-    // It looks like a space, and comes with text copied from a web page.
-    const bool has_odd_space = text.find("\u00a0") != std::string::npos;
     return Error{printable(file_name + ":" + failure.what()) +
-                 (has_odd_space
-                      ? " (the file holds a non-breaking space, which YAML does not take for a space)"
-                      : "")};
+                 (text.find("\u00a0") != std::string::npos ? odd_space_hint : "")};
   }
 }
 

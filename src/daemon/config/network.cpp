@@ -118,6 +118,7 @@ void read_probe(const Field& field, Config& config) {
       {"interval", [&](const Field& value) { settings.interval = value.duration(10ms, 10s); }},
       {"timeout", [&](const Field& value) { settings.timeout = value.duration(1ms, 10s); }},
       {"learn", [&](const Field& value) { config.health.probe_learning = value.duration(1s, 7 * 24h); }},
+      {"least_rise", [&](const Field& value) { config.health.probe_least_rise = value.duration(0s, 1s); }},
       {"max_connections",
        [&](const Field& value) {
          settings.max_connections = value.count(1, probe::Settings::most_connections);
@@ -135,6 +136,7 @@ Json probe_json(const Config& config) {
             {"interval", format_duration(settings.interval)},
             {"timeout", format_duration(settings.timeout)},
             {"learn", format_duration(config.health.probe_learning)},
+            {"least_rise", format_duration(config.health.probe_least_rise)},
             {"max_connections", settings.max_connections}};
   for (const probe::Network& network : settings.allow) json["allow"].push_back(network.text());
   for (const probe::Peer& peer : settings.peers)

@@ -70,13 +70,16 @@ class CableJudge {
     const RuleSettings settings = found_.settings("link_flapping", end_);
     std::uint64_t count = 0;
     // A host that boots drops its link more than once. It then starts its own count anew, and the switch's is
-    // not believed.
+    // discounted.
+    constexpr std::uint64_t drops_in_a_boot = 4;
     const bool may_have_booted =
         !between_switches() &&
         (sides_.size() == 1 || sides_[1].trend->restarted > found_.scene.now - settings.window);
     for (const Side& side : sides_) {
-      if (!may_have_booted || !is_switch(side.end))
-        count = std::max(count, growth(side, {Pma::LinkDowned, Pma::Retrainings}, settings.window));
+      const std::uint64_t counted = growth(side, {Pma::LinkDowned, Pma::Retrainings}, settings.window);
+      const bool excused = may_have_booted && is_switch(side.end) &&
+                           !settings.grade(static_cast<double>(counted) / drops_in_a_boot);
+      if (!excused) count = std::max(count, counted);
     }
     return raise("link_flapping", settings, settings.grade(static_cast<double>(count)),
                  fmt::format("{} drops or retrainings {}.", count, during(settings.window)));
@@ -122,7 +125,12 @@ class CableJudge {
     const RuleSettings settings = found_.settings("link_errors", end_);
     const Side& side =
         *worse_side({Pma::ReceiveErrors, Pma::IntegrityErrors, Pma::OverrunErrors}, settings.window).first;
-    const std::uint64_t damaged = growth(side, {Pma::ReceiveErrors}, settings.window);
+    std::uint64_t damaged = growth(side, {Pma::ReceiveErrors}, settings.window);
+    // A scan gets no later reading, so a drop excuses only a few.
+    for (const Side& either : sides_) {
+      if (found_.scene.brief && settings.grade(static_cast<double>(either.trend->damaged_in_training)))
+        damaged += either.trend->damaged_in_training;
+    }
     const std::uint64_t grave =
         worse_side({Pma::IntegrityErrors, Pma::OverrunErrors}, settings.window).second;
     const auto severity = std::max(settings.grade(static_cast<double>(damaged)),
@@ -196,9 +204,12 @@ class CableJudge {
 
 void check_mute_agents(Findings& found) {
   const Survey& survey = found.scene.survey;
-  // A broken route or an unknown LID explains silence, there and for all whom this port cannot reach.
-  if (!survey.routing.faults.empty() || !survey.has_master()) return;
+  // A broken route or an unknown LID explains silence; a broken route back to this port explains anyone's.
   std::set<End> told(survey.unknown_to_administrator.begin(), survey.unknown_to_administrator.end());
+  for (const RoutingFault& fault : survey.routing.faults) {
+    for (const auto& [lid, end] : fault.destinations) told.insert(end);
+  }
+  if (told.contains(found.subnet.local) || !survey.has_master()) return;
   for (std::size_t place = 0; place < found.scene.counters.size(); ++place) {
     const End agent = found.subnet.addressed_as(found.subnet.linked_ends[place]);
     const PortCounters& counters = found.scene.counters[place];

@@ -118,6 +118,14 @@ Assessment assess(const Scene& scene, std::vector<Fault> faults) {
     const PortTrend* trend = scene.trends.find(id_of(scene.survey.subnet, end));
     return scene.brief && trend != nullptr && trend->span == Duration::zero();
   });
+  const auto blind = std::ranges::count_if(scene.survey.subnet.linked_ends, [&](End end) {
+    const PortTrend* trend = scene.trends.find(id_of(scene.survey.subnet, end));
+    return trend != nullptr && trend->blind();
+  });
+  if (blind > 0)
+    assessment.unchecked.push_back(
+        {"counters",
+         fmt::format("ports whose symbol or receive errors are stuck at the maximum: {}", blind)});
   if (read_once > 0)
     assessment.unchecked.push_back(
         {"counters", fmt::format("{} ports gave their counters only once", read_once)});

@@ -52,8 +52,7 @@ std::optional<Standard> siblings_of(const Subnet& subnet, End end) {
                               subnet[end.node].name)};
 }
 
-std::vector<Standard> standards_for(const Findings& found, End end, const Cable& cable) {
-  if (auto expected = expected_of(found, end)) return {std::move(*expected)};
+std::vector<Standard> customary_for(const Findings& found, End end, const Cable& cable) {
   std::vector<Standard> standards;
   if (const auto known = found.scene.accepted.find(cable.key()); known != found.scene.accepted.end()) {
     if (known->second.mode.rate() > cable.mode.rate())
@@ -70,6 +69,20 @@ std::vector<Standard> standards_for(const Findings& found, End end, const Cable&
     if (auto siblings = subnet[side].mode.known() ? siblings_of(subnet, side) : std::nullopt)
       standards.push_back(std::move(*siblings));
   }
+  return standards;
+}
+
+// An expectation replaces the other standards in what it names: the width, the speed or both.
+std::vector<Standard> standards_for(const Findings& found, End end, const Cable& cable) {
+  std::vector<Standard> standards = customary_for(found, end, cable);
+  const SubnetNode& far = found.subnet[found.subnet[end].peer->node];
+  auto expected = far.kind == NodeKind::Adapter && !far.is_host() ? std::nullopt : expected_of(found, end);
+  if (!expected) return standards;
+  for (Standard& standard : standards) {
+    if (expected->mode.lanes != Lanes::Unknown) standard.mode.lanes = Lanes::Unknown;
+    if (expected->mode.speed != Speed::Unknown) standard.mode.speed = Speed::Unknown;
+  }
+  standards.push_back(std::move(*expected));
   return standards;
 }
 

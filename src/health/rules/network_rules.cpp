@@ -9,6 +9,15 @@
 namespace rdmawatch {
 namespace {
 
+// As a management port, or a bond's standby, on a card that could do RoCE.
+bool carries_no_rdma(const Situation& situation, const PortView& view) {
+  const auto sent = view.observe(*counters::transmit_packets);
+  return !sent.empty() && sent[0].series.raw == 0 && sent[0].series.total == 0 &&
+         std::ranges::none_of(situation.settings.expectations, [&](const Expectation& entry) {
+           return entry.match.matches(view.device.entry, view.port.info);
+         });
+}
+
 void config_mismatch(RuleRun& run) {
   run.each_link([&](const PortView& view, Case& current) {
     const PortAudit audit = audit_port(view, run.situation.settings);
@@ -27,6 +36,9 @@ void config_mismatch(RuleRun& run) {
     for (const AuditFinding& finding : audit.findings) {
       // RdmaPacketLoss tells of discards, once they are enough to matter.
       if (finding.severity == Severity::Info || finding.check == "lossless_discards") continue;
+      if ((finding.check == "roce_without_pfc" || finding.check == "no_roce_v2_gid") &&
+          carries_no_rdma(run.situation, view))
+        continue;
       messages.push_back(view.port.info.members.empty() || finding.netdev.empty()
                              ? finding.message
                              : finding.netdev + ": " + finding.message);
@@ -68,7 +80,11 @@ void probe_failing(RuleRun& run) {
   run.judge({}, {}, {}, [&](Case& current) {
     if (awaits_report) current.unknown();
     for (const auto& [name, path] : situation.probes.paths()) {
-      if (path.last.device.empty()) judge_answers(situation, path, current);
+      // No port's alert covers a path without a device, or one by a virtual function.
+      const bool has_port = std::ranges::any_of(
+          situation.accepted,
+          [&device = path.last.device](const auto& known) { return known.second.entry.name == device; });
+      if (!has_port) judge_answers(situation, path, current);
     }
   });
 }

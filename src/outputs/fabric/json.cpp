@@ -72,6 +72,7 @@ Json port_counters_json(const fabric::Subnet& subnet, fabric::End end, const fab
     if (counters.saturated(counter)) saturated.push_back(row.counter->name);
   }
   Json json = cable_end_json(cable_end(subnet, end));
+  json.get_ref<Json::object_t&>().reserve(json.size() + 2);
   json["saturated"] = std::move(saturated);
   json["counters"] = counters.read() ? Json(std::move(values)) : Json();
   return json;

@@ -85,6 +85,7 @@ void FakeFabric::answer_subnet(std::span<std::uint8_t> data, std::size_t index, 
   if (attribute == 0x10) std::ranges::copy(node.name, data.begin());
   if (attribute == 0x11) put_node_info(data, index, entry);
   if (attribute == 0x12) put(data, 6, 2, nodes.size());
+  if (attribute == 0x12) put(data, 14, 2, 8);
   for (unsigned at = 0; attribute == 0x16 && at < node.keys.size(); ++at) put(data, 2 * at, 2, node.keys[at]);
   for (unsigned at = 0; attribute == 0x19 && at < 64; ++at) data[at] = egress_for(index, 64 * modifier + at);
   if (attribute == 0x20) {
@@ -94,7 +95,9 @@ void FakeFabric::answer_subnet(std::span<std::uint8_t> data, std::size_t index, 
   }
   if (attribute != 0x15) return;
   const unsigned number = node.kind == NodeKind::Switch ? modifier : entry;
-  const FakePort& port = node.ports.at(number);
+  if (number >= node.ports.size()) return;
+  const FakePort& port = node.ports[number];
+  if (node.kind == NodeKind::Switch && node.filters_partitions) data[43] = 0x0c;
   if (node.kind != NodeKind::Switch || number == 0) {
     put(data, 8, 8, 0xfe80ULL << 48);
     put(data, 16, 2, index + 1);
@@ -121,6 +124,7 @@ void FakeFabric::answer_performance(std::span<std::uint8_t> data, std::size_t in
     return put(data, 4, 4, node.wide_errors ? 2 << 5 : 0);
   }
   data[1] = request.byte(65);
+  if (data[1] >= node.ports.size()) return;
   for (const auto& [counter, value] : node.ports.at(data[1]).counters) {
     const auto order = static_cast<unsigned>(counter);
     constexpr std::array<std::pair<unsigned, unsigned>, 13> narrow{{{4, 2},
@@ -176,11 +180,14 @@ void FakeFabric::answer_administrator(std::vector<std::uint8_t>& reply, Wire req
 Status FakeFabric::send(const fabric::Query& query, const fabric::Mad& mad, Duration /*timeout*/) {
   if (broken) return *broken;
   methods.insert(mad[3]);
+  if (mad[1] == 0x81 && Wire(mad).get<std::uint64_t>({192, 64}) != management_key) return Done{};
   ++sent[query.agent];
   std::size_t index = mad[1] == 0x81 ? 0 : static_cast<std::size_t>(query.lid) - 1;
   unsigned entry = 1;
   for (unsigned hop = 1; mad[1] == 0x81 && hop <= mad[7] && !nodes[index].silent; ++hop) {
-    const auto peer = nodes[index].ports.at(mad.at(128 + hop)).peer;
+    const auto peer = mad.at(128 + hop) < nodes[index].ports.size()
+                          ? nodes[index].ports[mad.at(128 + hop)].peer
+                          : std::nullopt;
     if (!peer) return Done{};
     std::tie(index, entry) = *peer;
   }

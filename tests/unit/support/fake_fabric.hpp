@@ -26,6 +26,7 @@ struct FakeNode {
   std::uint32_t firmware = 28;
   bool wide_errors = false;
   bool silent = false;
+  bool filters_partitions = false;
   std::vector<std::uint16_t> keys{0xffff};
 };
 
@@ -51,6 +52,7 @@ class FakeFabric final : public fabric::Transport {
   std::function<void(const fabric::Query&, std::vector<std::uint8_t>&)> tamper;
   std::function<void()> on_rest;  // whenever the caller waits with nothing on its way
   std::optional<Error> broken;
+  std::uint64_t management_key = 0;
   unsigned copies = 1;
   std::uint32_t activity = 0;
 

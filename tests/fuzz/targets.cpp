@@ -1,0 +1,254 @@
+// One libFuzzer program for every parser. RDMAWATCH_FUZZ_TARGET picks one, and its seeds are written into the
+// corpus folder, which is the last argument. Without the variable, it lists the targets.
+#include <linux/dcbnl.h>
+
+#include <cstdlib>
+#include <iostream>
+
+#include "rdmawatch/base/file.hpp"
+#include "rdmawatch/base/text.hpp"
+#include "rdmawatch/daemon/config.hpp"
+#include "rdmawatch/fabric/topology_file.hpp"
+#include "rdmawatch/outputs/audit_json.hpp"
+#include "rdmawatch/outputs/fabric.hpp"
+#include "rdmawatch/outputs/metrics.hpp"
+#include "rdmawatch/probe/messages.hpp"
+#include "rdmawatch/sources/dcb_netlink.hpp"
+#include "rdmawatch/sources/kernel_log.hpp"
+#include "rdmawatch/sources/lldp.hpp"
+#include "rdmawatch/sources/module_memory.hpp"
+#include "rdmawatch/sources/recording.hpp"
+#include "rdmawatch/sources/simulator.hpp"
+#include "rdmawatch/sources/sysfs.hpp"
+#include "support/fake_fabric.hpp"
+
+namespace rdmawatch {
+namespace {
+
+using Seeds = std::vector<std::string>;
+
+Bytes bytes_of(const std::string& input) {
+  return {reinterpret_cast<const std::uint8_t*>(input.data()), input.size()};
+}
+
+std::string text_of(const std::vector<std::uint8_t>& bytes) {
+  return {bytes.begin(), bytes.end()};
+}
+
+void insist(bool holds) {
+  if (!holds) std::abort();
+}
+
+void fuzz_sysfs(const std::string& input) {
+  parse_state_number(input);
+  parse_link_rate(input);
+  parse_guid(input);
+  parse_gid(input);
+  is_pci_address(input);
+  MessageClassifier().classify(input);
+  insist(printable(printable(input)) == printable(input));
+}
+
+void fuzz_netlink(const std::string& input) {
+  // Attributes are aligned, as the kernel's buffer is.
+  const std::vector<std::uint8_t> aligned(input.begin(), input.end());
+  const netlink::Attributes reply(aligned);
+  NetdevSettings settings;
+  decode_dcb(reply, "", settings);
+  for (std::uint16_t type = 0; type < 4; ++type) {
+    for (const netlink::Attributes& nested : reply.all_nested(type))
+      insist(nested.text(type).size() < input.size());
+    static_cast<void>(reply.get<std::uint64_t>(type));
+  }
+}
+
+void fuzz_eeprom(const std::string& input) {
+  static_cast<void>(decode_module([&](ModuleRange range) -> Result<std::vector<std::uint8_t>> {
+    const std::size_t half = range.offset < 128 ? 0 : 1 + range.page % 5 + range.bank;
+    const std::size_t start = 128 * (half + (range.i2c_address == 0x50 ? 0 : 2)) + range.offset % 128;
+    if (start + range.length > input.size()) return Error{"no such page", EINVAL};
+    return std::vector<std::uint8_t>(&input[start], &input[start] + range.length);
+  }));
+}
+
+void fuzz_lldp(const std::string& input) {
+  LldpMemory memory;
+  memory.hear(bytes_of(input), {});
+  NetdevSettings settings;
+  memory.report(settings, {});
+  insist(settings.lldp->frames + settings.lldp->malformed == 1);
+}
+
+// Each three bytes of the input change one byte of one reply in a whole scan.
+void fuzz_mad(const std::string& input) {
+  test::FakeFabric subnet(2, 2);
+  unsigned replies = 0;
+  subnet.tamper = [&](const fabric::Query& /*query*/, std::vector<std::uint8_t>& reply) {
+    for (Bytes change = bytes_of(input); change.size() >= 3; change = change.subspan(3)) {
+      if (change[0] == replies % 256) reply[change[1] % reply.size()] = change[2];
+    }
+    ++replies;
+  };
+  const auto scan = subnet.scan();
+  if (!scan) return;
+  to_text(scan_json(scan->survey.subnet, scan->assessment));
+  render_fabric_page(scan->survey.subnet, scan->assessment, {}, false);
+  insist(static_cast<bool>(fabric::parse_topology(format_topology(scan->survey.subnet), "written")));
+}
+
+void fuzz_topology(const std::string& input) {
+  if (const auto cables = fabric::parse_topology(input, "file")) insist(compare(*cables, *cables).empty());
+  static_cast<void>(fabric::parse_accepted(input));
+}
+
+void fuzz_name_map(const std::string& input) {
+  for (const auto& [guid, name] : fabric::parse_name_map(input, "file").value_or({}))
+    insist(!name.empty() && name == printable(name));
+}
+
+// What a recording holds goes on to the rules and the outputs, which must bear it too.
+void fuzz_recording(const std::string& input) {
+  Instant now{MonoTime(1000h)};
+  Monitor monitor({}, {}, now.mono);
+  for (const std::string_view line : split(input, '\n')) {
+    static_cast<void>(decode_header(line));
+    auto entry = decode_entry(line);
+    if (!entry) continue;
+    now = now + 1s;
+    if (const auto* listing = std::get_if<Listing>(&entry->content)) monitor.apply(*listing, now);
+    auto* reading = std::get_if<RecordedReading>(&entry->content);
+    if (reading != nullptr && !monitor.node().all_devices().empty())
+      monitor.apply({monitor.node().all_devices().begin()->first, reading->source, now, reading->took,
+                     reading->interval, std::move(reading->sample)});
+  }
+  monitor.evaluate(now);
+  render_metrics(monitor, now.mono, {false, true});
+  to_text(audit_json(monitor, {}, now.mono));
+}
+
+void fuzz_config(const std::string& input) {
+  if (const auto config = parse_config(input, "file")) config_to_yaml(*config);
+}
+
+void fuzz_probe(const std::string& input) {
+  if (const auto greeting = probe::decode_greeting(bytes_of(input)))
+    insist(probe::decode_greeting(encode(*greeting))->datagram_queue == greeting->datagram_queue);
+  if (const auto refusal = probe::decode_refusal(bytes_of(input))) to_string(*refusal);
+  if (const auto ping = probe::decode_ping(bytes_of(input)))
+    insist(probe::decode_ping(encode(*ping)) == ping);
+  if (const auto network = probe::Network::parse(input))
+    insist(probe::Network::parse(network->text())->contains(network->base));
+}
+
+Seeds recording_seeds() {
+  const auto hardware = simulate({}, {}, {});
+  ReadRequest request{hardware->list({}, {})->back(), {}, {"eth7"}, std::make_shared<ReadOptions>()};
+  const auto line_of = [&](Source source) {
+    return encode_line(
+        {{}, RecordedReading{"mlx5_7", source, {}, 1min, hardware->open(source)->read(request)}});
+  };
+  Seeds seeds{encode_line(RecordingHeader{"host"})};
+  for (const Source source : all_sources)
+    seeds.push_back(encode_line({{}, Listing{request.entry}}) + line_of(Source::Inventory) +
+                    line_of(Source::State) + line_of(source));
+  return seeds;
+}
+
+Seeds netlink_seeds() {
+  Seeds seeds;
+  for (const auto& [type, size] : {std::pair<char, char>{DCB_ATTR_IEEE_ETS, sizeof(ieee_ets)},
+                                   {DCB_ATTR_DCB_BUFFER, sizeof(dcbnl_buffer)},
+                                   {DCB_ATTR_IEEE_APP_TABLE, 8}})
+    seeds.push_back(std::string{static_cast<char>(size + 8), 0, DCB_ATTR_IEEE, 0, static_cast<char>(size + 4),
+                                0, type, 0} +
+                    text_of({8, 0, 1, 0}) + std::string(size, 1));
+  return seeds;
+}
+
+Seeds lldp_seeds() {
+  const std::string start =
+      std::string(12, 0) + text_of({0x88, 0xcc, 2, 2, 7, 's', 4, 2, 5, 'p', 6, 2, 0, 120});
+  return {start + text_of({0xfe, 6,  0, 0x80, 0xc2, 11,   8,    0x18, 0xfe, 8,    0,    0x80,
+                           0xc2, 12, 0, 0x63, 0x12, 0xb7, 0xfe, 25,   0,    0x80, 0xc2, 9}) +
+              std::string(21, 2),
+          start + text_of({0xfe, 24, 0,  0x1b, 0x21, 2,    6, 6,    0,    0, 0x80, 0,    8,
+                           8,    8,  10, 0,    0,    0x80, 0, 0x89, 0x15, 0, 0x1b, 0x21, 8})};
+}
+
+std::string text_of(const probe::Message& message) {
+  return {message.begin(), message.end()};
+}
+
+struct FuzzTarget {
+  void (*run)(const std::string& input);
+  Seeds (*seeds)();
+};
+
+const std::map<std::string, FuzzTarget> targets{
+    {"sysfs",
+     {fuzz_sysfs,
+      [] {
+        return Seeds{"4: ACTIVE", "2.5 Gb/sec (1X SDR)", "0002:c903:00a1:b2c0",
+                     "fe80::1",   "0000:3b:00.0",        "mlx5_core 0000:3b:00.0: health compromised"};
+      }}},
+    {"netlink", {fuzz_netlink, netlink_seeds}},
+    {"eeprom",
+     {fuzz_eeprom,
+      [] {
+        return Seeds{"\x03" + std::string(1023, 0x60), "\x11" + std::string(1023, 8),
+                     "\x18" + std::string(1023, 2)};
+      }}},
+    {"lldp", {fuzz_lldp, lldp_seeds}},
+    {"mad",
+     {fuzz_mad,
+      [] { return Seeds{text_of({3, 67, 9}), text_of({9, 83, 0x10, 20, 81, 3}), text_of({60, 68, 2})}; }}},
+    {"topology",
+     {fuzz_topology,
+      [] {
+        return Seeds{format_topology(test::FakeFabric(1, 1).scan()->survey.subnet),
+                     "1\t2\t1\ta\t3\t1\t0\tb\t4X\tHDR\t0\n"};
+      }}},
+    {"name-map",
+     {fuzz_name_map, [] { return Seeds{"# racks\r\n0x0002c90300a1b2c0 \"leaf 1\"\n0x2 spine # top\n"}; }}},
+    {"recording", {fuzz_recording, recording_seeds}},
+    {"config",
+     {fuzz_config,
+      [] {
+        return Seeds{config_to_yaml({}).substr(0, 1500),
+                     "expect: [{match: {name: 'mlx*'}, rate: 400G, pcie: 32GT/s x16, pkeys: [0x8001], gid: "
+                     "{type: v2}}]",
+                     "custom_rules: [{name: A, counter: symbol_error, per: port_rcv_packets, warning: "
+                     "1%}]\noverrides: [{match: a/1, rules: {A: {for: 1m}}}]",
+                     "probe: {peers: [&a 10.0.0.1, *a], allow: ['::/0']}\nfabric: {expect: [{speed: HDR}]}"};
+      }}},
+    {"probe",
+     {fuzz_probe,
+      [] {
+        return Seeds{text_of(encode(probe::Greeting{probe::Purpose::Bandwidth, 4096})),
+                     text_of(encode(probe::Sequence{7})), "10.1.0.0/16", "fd00::/8"};
+      }}},
+};
+
+const FuzzTarget* chosen = nullptr;
+
+}  // namespace
+}  // namespace rdmawatch
+
+extern "C" int LLVMFuzzerInitialize(int* argc, char*** argv) {
+  using namespace rdmawatch;
+  const char* name = std::getenv("RDMAWATCH_FUZZ_TARGET");
+  if (name == nullptr) {
+    for (const auto& [known, target] : targets) std::cout << known << "\n";
+    std::exit(0);
+  }
+  chosen = &targets.at(name);
+  const std::string corpus = (*argv)[*argc - 1];
+  for (unsigned number = 0; const std::string& seed : chosen->seeds())
+    static_cast<void>(write_file(corpus + "/seed-" + std::to_string(number++), seed));
+  return 0;
+}
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  rdmawatch::chosen->run({reinterpret_cast<const char*>(data), size});
+  return 0;
+}

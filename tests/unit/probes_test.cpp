@@ -1,0 +1,149 @@
+#include <linux/dcbnl.h>
+
+#include "rdmawatch/health/bursts.hpp"
+#include "rdmawatch/probe/address.hpp"
+#include "rdmawatch/probe/messages.hpp"
+#include "rdmawatch/sources/dcb_netlink.hpp"
+#include "support/catch.hpp"
+#include "support/story.hpp"
+
+namespace rdmawatch::test {
+namespace {
+
+// Probes from the simulated RoCE port, at the default settings.
+struct ProbeStory {
+  ProbeStory& goes_on(Duration span, std::optional<Duration> round_trip) {
+    for (const Duration end = elapsed + span; elapsed < end;) {
+      story.at(elapsed += 4s);
+      PathReport path{"192.0.2.9", "", "mlx5_4", PortNumber{1}, round_trip ? "" : "the peer does not answer"};
+      if (round_trip) path.tallies[Service::Reliable] = {1, 0, {*round_trip}};
+      story.rig.watch->change_monitor().apply(ProbeReport{{path}}, story.now);
+    }
+    return *this;
+  }
+  Names alerts() const { return story.alerts(); }
+
+  Story story{{}, "probe: {learn: 10m}"};
+  Duration elapsed{};
+};
+
+Sampling sampled(const std::function<std::uint64_t(int millisecond)>& bytes) {
+  Sampling sampling;
+  for (int millisecond = 0; millisecond < 5000; ++millisecond)
+    sampling.slices.push_back({(millisecond + 1) * 1ms, 1ms, {bytes(millisecond)}});
+  return sampling;
+}
+
+}  // namespace
+
+TEST_CASE("a slower round trip fires after 5 min, is never learned as usual, and is accepted by ack",
+          "[health]") {
+  ProbeStory probes;
+  CHECK(probes.goes_on(12min, 100us).goes_on(7min, 145us).alerts().empty());
+  CHECK(probes.goes_on(4min, 400us).alerts().empty());
+  const auto usual = probes.story.monitor().probes().usual("192.0.2.9", 10min);
+  CHECK(probes.goes_on(30min, 400us).alerts() == Names{"RdmaLatencyDeviation mlx5_4/1 to 192.0.2.9 warning"});
+  CHECK(probes.story.monitor().probes().usual("192.0.2.9", 10min) == usual);
+  CHECK(
+      to_seconds(from_seconds(
+          parse_usual(format_usual(probes.story.monitor().memory().round_trips)).at("192.0.2.9").seconds)) ==
+      Approx(to_seconds(*usual)));
+  CHECK(probes.story.monitor()
+            .take_baseline("b", BaselineKind::Manual, probes.story.now)
+            .units.rbegin()
+            ->second.facts.contains("usual round trip to 192.0.2.9"));
+
+  REQUIRE(probes.story.rig.watch->change_monitor().acknowledge({.name = "mlx5_4"}, probes.story.now));
+  CHECK(probes.goes_on(20min, 400us).alerts().empty());
+}
+
+TEST_CASE("a rise of a few microseconds is no deviation, however large its share", "[health]") {
+  CHECK(ProbeStory().goes_on(12min, 8us).goes_on(10min, 30us).alerts().empty());
+}
+
+TEST_CASE("a peer that is silent for a minute fires, and probes that stall resolve nothing", "[health]") {
+  ProbeStory probes;
+  CHECK(probes.goes_on(2min, 100us).goes_on(40s, std::nullopt).alerts().empty());
+  const Names failing{"RdmaProbeFailing mlx5_4/1 to 192.0.2.9 warning"};
+  CHECK(probes.goes_on(40s, std::nullopt).alerts() == failing);
+  CHECK(probes.story.at(probes.elapsed += 20min).alerts() == failing);
+  CHECK_THAT(probes.story.metrics(), !ContainsSubstring("rdmawatch_probe_up"));
+  CHECK(probes.goes_on(6min, 100us).alerts().empty());
+}
+
+TEST_CASE("allowed networks match by their bits, within one IP version", "[probe]") {
+  const auto allows = [](const char* network, const char* address) {
+    return probe::Network::parse(network)->contains(*probe::IpAddress::parse(address));
+  };
+  CHECK(allows("10.1.0.0/17", "10.1.127.255"));
+  CHECK_FALSE(allows("10.1.0.0/17", "10.1.128.0"));
+  CHECK_FALSE(allows("10.1.0.7", "10.1.0.6"));
+  CHECK_FALSE(allows("0.0.0.0/0", "fd00::1"));
+  CHECK(allows("FD00::/8", "fd12::1"));
+  CHECK_FALSE(probe::Network::parse("10.1.0.0/33"));
+  CHECK_THAT(probe::Network::parse("gpu17").error().message, ContainsSubstring("names are not looked up"));
+}
+
+TEST_CASE("a greeting cannot ask for more memory than the limit, or aim datagrams at a management queue",
+          "[probe]") {
+  using namespace probe;
+  CHECK(decode_greeting(encode(Greeting{Purpose::Bandwidth, largest_message}))->message_bytes ==
+        largest_message);
+  CHECK_FALSE(decode_greeting(encode(Greeting{Purpose::Bandwidth, largest_message + 1})));
+  CHECK_FALSE(decode_greeting(encode(Greeting{Purpose::Latency, 0, QueueNumber{1}})));
+  CHECK_FALSE(decode_greeting(encode(Sequence{1})));
+  CHECK(decode_ping(encode(Sequence{UINT64_MAX})) == Sequence{UINT64_MAX});
+}
+
+TEST_CASE("what a driver is known not to fill in is unknown", "[sources]") {
+  std::vector<std::uint8_t> reply;
+  const auto put = [&](std::uint16_t type, std::size_t size, std::size_t filled, std::uint8_t first) {
+    reply.insert(reply.end(), {static_cast<std::uint8_t>(4 + size), 0, static_cast<std::uint8_t>(type), 0});
+    for (std::size_t at = 0; at < filled; ++at) reply.push_back(at == 0 ? first : 0);
+  };
+  put(DCB_ATTR_DCBX, 1, 4, DCB_CAP_DCBX_HOST);
+  put(DCB_ATTR_IEEE, 8 + sizeof(ieee_pfc) + 60, 0, 0);
+  put(DCB_ATTR_IEEE_PFC, sizeof(ieee_pfc), sizeof(ieee_pfc), 8);
+  put(DCB_ATTR_IEEE_ETS, sizeof(ieee_ets), 60, 1);
+  const auto host_of = [&](const char* driver) {
+    NetdevSettings settings;
+    decode_dcb(netlink::Attributes(reply), family_of_driver(driver), settings);
+    return settings.host;
+  };
+  CHECK((host_of("ice").willing == true && host_of("ice").pfc == Priorities{}));
+  CHECK_FALSE(host_of("mlx5_core").willing);
+  CHECK_FALSE(host_of("hns3").willing);
+  CHECK_FALSE(host_of("bnxt_en").pfc);
+}
+
+TEST_CASE("a port without PFC raises no alert until it sends RDMA packets", "[health]") {
+  Story story({{0s,
+                [](SimulatedNode& node) {
+                  SimulatedPort& port = node.port("mlx5_4");
+                  port.flow_control = {.host = {Priorities{}}};
+                  port.carry({});
+                }},
+               {20min, [](SimulatedNode& node) { node.port("mlx5_4").carry(BitRate::gigabits(1)); }}});
+  CHECK(story.at(19min).alerts().empty());
+  CHECK(story.at(27min).alerts() == Names{"RdmaConfigMismatch mlx5_4/1 warning"});
+}
+
+TEST_CASE("bursts are found with their length and size, and a late reading is none", "[health]") {
+  const Burstiness found = find_bursts(
+      sampled([](int at) { return at % 500 < 20 && at % 500 != 7 ? 1'000'000 : 1000; }), Tally::Received, {});
+  REQUIRE(found.bursts.size() == 10);
+  CHECK(found.bursts[3].whole.span == 20ms);
+  CHECK(found.bursts[3].whole.end == 1520ms);
+  CHECK(found.bursts[3].whole[Tally::Received] == 19'001'000);
+  CHECK(found.peak == Approx(1e9));
+
+  CHECK(find_bursts(sampled([](int at) { return at == 70   ? 2'100'000
+                                                : at == 71 ? 0
+                                                           : 1'000'000; }),
+                    Tally::Received, {})
+            .bursts.empty());
+  CHECK(find_bursts(sampled([](int at) { return at % 1000 == 0 ? 300 : 0; }), Tally::Received, {})
+            .bursts.empty());
+}
+
+}  // namespace rdmawatch::test

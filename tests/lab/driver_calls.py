@@ -63,18 +63,23 @@ def calls_in(period: float, cards: list[Card]) -> list[Counter[str]]:
             for place in range(len(cards))]
 
 
+def calls_for_scrapes(daemon: Daemon, cards: list[Card], defaults: dict[str, float]) -> list[Counter[str]]:
+    """Of five scrapes, with polling put off."""
+    poll_at(daemon, dict.fromkeys(defaults, 3600.0))
+    cards[-1].settled_calls()
+    before = [card.calls() for card in cards]
+    for _ in range(5):
+        assert daemon.scrape().label_values("port_up", "device") == {card.name for card in cards}
+    return [card.calls() - calls for card, calls in zip(cards, before)]
+
+
 def measure(daemon: Daemon, cards: list[Card], defaults: dict[str, float]) -> list[Cost]:
     """Changes the daemon's intervals as it goes."""
     def costs(title: str, counts: list[Counter[str]], budget: int) -> list[Cost]:
         return [Cost(f"{card.name}, {title}", calls, budget) for card, calls in zip(cards, counts)]
 
     never = dict.fromkeys(defaults, 3600.0)
-    poll_at(daemon, never)
-    cards[-1].settled_calls()
-    before = [card.calls() for card in cards]
-    for _ in range(5):
-        assert daemon.scrape().label_values("port_up", "device") == {card.name for card in cards}
-    found = costs("5 scrapes", [card.calls() - calls for card, calls in zip(cards, before)], 0)
+    found = costs("5 scrapes", calls_for_scrapes(daemon, cards, defaults), 0)
     poll_at(daemon, never | dict.fromkeys(REFRESHED, 1.0))
     found += costs("one refresh", calls_in(1, cards), 26)
     # At a tenth of its interval an emulated state reading counts as slow, and the daemon would spare the driver. So

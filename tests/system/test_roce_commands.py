@@ -29,7 +29,8 @@ def test_help_has_an_example(host, command):
     (f"probe bandwidth {PEER} --size 1048577", "--size")])
 def test_mistakes_are_named(host, command, named):
     result = host.cli(*command.split(), check=False)
-    assert (result.status, result.stdout) == (2, b"")
+    # As for `check`, a typo must not pass for a verdict on the node.
+    assert (result.status, result.stdout) == (3 if command.startswith("audit") else 2, b"")
     assert named in result.stderr.decode().lower()
 
 

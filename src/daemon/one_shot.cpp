@@ -5,7 +5,7 @@
 namespace rdmawatch {
 namespace {
 
-constexpr Duration patience = 2s;
+constexpr Duration answer_patience = 2s;
 
 }  // namespace
 
@@ -24,11 +24,12 @@ Instant read_everything(Rig& rig) {
   std::size_t outstanding = 0;
   const LivePolling polling(loop, poller, *rig.watch, [&] {
     const MonoTime now = Instant::now().mono;
-    if (std::exchange(outstanding, poller.outstanding()) != outstanding) give_up.set(now + patience);
+    if (std::exchange(outstanding, poller.outstanding()) != outstanding) give_up.set(now + answer_patience);
     if (outstanding == 0 && poller.next_due() > now) loop.stop();
   });
   loop.run();
-  poller.fail_outstanding(Error{"no answer within " + format_duration(patience), ETIMEDOUT}, Instant::now());
+  poller.fail_outstanding(Error{"no answer within " + format_duration(answer_patience), ETIMEDOUT},
+                          Instant::now());
   return Instant::now();
 }
 

@@ -37,9 +37,9 @@ unsigned Queues::depth() const {
 // Nobody looks at bulk data, so all of it shares one buffer.
 std::span<std::uint8_t> Queues::slot(Service service, bool sending, unsigned index) {
   if (is_bulk()) return memory_;
-  return std::span(memory_).subspan(
-      slot_bytes * (4 * (index % ping_depth) + 2 * static_cast<std::size_t>(service) + (sending ? 1 : 0)),
-      slot_bytes);
+  return std::span(memory_).subspan(slot_bytes * (std::size_t{4} * (index % ping_depth) +
+                                                  2 * static_cast<std::size_t>(service) + (sending ? 1 : 0)),
+                                    slot_bytes);
 }
 
 Status Queues::create() {

@@ -138,13 +138,13 @@ def test_no_command_changes_a_counter_or_the_subnet(subnet):
         return (errors["SymbolErrorCounter"], errors["PortUnicastRcvPkts"], ib_diags.discover(subnet),
                 subnet.tool("dump_fts").text, subnet.tool("smpquery", "switchinfo", 2).text)
 
-    subnet.set_counters("S2", 1, SymbolErrorCounter=65535)
+    subnet.set_counters("S2", 1, SymbolErrorCounter=60000)
     subnet.set_counters("S2", 1, "PortCountersExtended", PortUnicastRcvPkts=99)
     before = state()
     for command in REPORTS:
         report = subnet.fabric(*command, *(["--interval", "100ms"] if command == ["scan"] else []), "--json").json()
         assert (report["partial"], report["unchecked"]) == (False, []), command
-    assert state() == before and before[:2] == (65535, 99)
+    assert state() == before and before[:2] == (60000, 99)
 
 
 def test_the_tightest_and_widest_windows_give_the_same(managed):

@@ -104,8 +104,14 @@ def test_a_counter_that_someone_clears_has_not_grown(subnet):
 
 
 def test_a_saturated_counter(subnet):
-    subnet.set_counters("S2", 1, SymbolErrorCounter=65535)
+    subnet.set_counters("S2", 1, VL15Dropped=65535)
     Scan(subnet).expect("saturated_counter", "info", "S2", "H3")
+
+
+def test_a_cable_whose_errors_are_stuck_is_not_called_healthy(subnet):
+    subnet.set_counters("S2", 1, SymbolErrorCounter=65535)
+    scan = Scan(subnet)
+    assert (scan.status, [finding["check"] for finding in scan.findings]) == (3, ["saturated_counter"])
 
 
 def test_saturated_32_bit_traffic_is_no_finding_where_64_bits_are_read(subnet):

@@ -175,7 +175,7 @@ Seeds lldp_seeds() {
                            8,    8,  10, 0,    0,    0x80, 0, 0x89, 0x15, 0, 0x1b, 0x21, 8})};
 }
 
-std::string text_of(const probe::Message& message) {
+std::string message_text(const probe::Message& message) {
   return {message.begin(), message.end()};
 }
 
@@ -224,8 +224,8 @@ const std::map<std::string, FuzzTarget> targets{
     {"probe",
      {fuzz_probe,
       [] {
-        return Seeds{text_of(encode(probe::Greeting{probe::Purpose::Bandwidth, 4096})),
-                     text_of(encode(probe::Sequence{7})), "10.1.0.0/16", "fd00::/8"};
+        return Seeds{message_text(encode(probe::Greeting{probe::Purpose::Bandwidth, 4096})),
+                     message_text(encode(probe::Sequence{7})), "10.1.0.0/16", "fd00::/8"};
       }}},
 };
 

@@ -33,7 +33,10 @@ class SoftRoce:
         wait_until(lambda: all((b"ACTIVE" in self.guest.read(state)) == up for state in states), "the port states")
 
     def restore(self):
-        """Add the devices that a test has deleted."""
+        """Add the devices that a test has deleted, and renew those that can no longer connect."""
+        # On Linux 6.12 a pulled cable leaves rxe's management queue pair in error for good; rping fails then too.
+        for device in re.findall(r"link (\w+)/1 lqpn 1 type GSI state ERR", self.guest.run("rdma res show qp").text):
+            self.guest.run(["rdma", "link", "delete", device])
         present = self.guest.run(["ls", "/sys/class/infiniband"]).text.split()
         for device in NETDEVS.keys() - present:
             self.guest.run(["rdma", "link", "add", device, "type", "rxe", "netdev", NETDEVS[device]])

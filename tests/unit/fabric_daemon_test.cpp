@@ -100,6 +100,19 @@ TEST_CASE("an alert of the fabric outlasts a time in which its port cannot be re
   CHECK(story.after(6min).alerts().empty());
 }
 
+TEST_CASE("neither a counter that sticks nor a silent switch on the way resolves an alert", "[fabric]") {
+  FabricStory story;
+  story.after(1min);
+  story.counter("host2-2", 1, fabric::Pma::ReceiveErrors) = 500;
+  story.after(1min);
+  if (GENERATE(true, false)) {
+    story.subnet["leaf2"].silent = true;
+  } else {
+    story.counter("host2-2", 1, fabric::Pma::ReceiveErrors) = 70'000;
+  }
+  CHECK(story.after(1h).alerts().contains("RdmaLinkErrors leaf2/2 link_errors warning"));
+}
+
 TEST_CASE("a lost switch is seen at once, told once, and accepted by ack for good", "[fabric]") {
   FabricStory story;
   story.after(40s);

@@ -154,7 +154,7 @@ TEST_CASE("tables of many packets are read whole", "[fabric]") {
   CHECK(nodes.whole);
   REQUIRE(nodes.rows.size() == 622);
   CHECK(nodes.rows.back().description == "host20-30");
-  CHECK(administrator.links().rows.size() == 2 * 621);
+  CHECK(administrator.links().rows.size() == 1242);
 }
 
 TEST_CASE("NDR, XDR, unknown speeds and the high ports of a split switch", "[fabric]") {
@@ -227,6 +227,40 @@ TEST_CASE("where switches can route adaptively, freedom from credit loops is unv
   const auto scan = subnet.scan();
   CHECK(faults_in(scan) == Faults{"credit_loop info"});
   CHECK_THAT(scan->assessment.faults[0].message, ContainsSubstring("unverified"));
+}
+
+TEST_CASE("a host that boots or shuts down during a scan is no fault", "[fabric]") {
+  FakeFabric subnet(2, 2);
+  const bool boots = GENERATE(true, false);
+  const auto cable = std::pair(subnet["leaf1"].ports[1].peer, subnet["host1-1"].ports[1].peer);
+  if (boots) subnet.unplug("leaf1", 1);
+  bool changed = false;
+  subnet.tamper = [&](const fabric::Query& query, std::vector<std::uint8_t>& /*reply*/) {
+    if (query.agent != fabric::Agent::Subnet || query.attribute != fabric::Attribute::ForwardingTable ||
+        std::exchange(changed, true))
+      return;
+    if (boots) std::tie(subnet["leaf1"].ports[1].peer, subnet["host1-1"].ports[1].peer) = cable;
+    if (!boots) subnet.unplug("leaf1", 1);
+    subnet["host1-1"].silent = !boots;
+  };
+  CHECK(faults_in(subnet.scan()).empty());
+  CHECK(changed);
+}
+
+TEST_CASE("a link drop does not excuse a flood of damaged packets in a scan", "[fabric]") {
+  FakeFabric subnet(1, 1);
+  subnet.on_rest = [&] {
+    subnet["leaf1"].ports[1].counters = {{Pma::LinkDowned, 1}, {Pma::ReceiveErrors, 9000}};
+  };
+  CHECK(faults_in(subnet.scan()) == Faults{"link_errors warning"});
+}
+
+TEST_CASE("expecting a speed leaves the width checked", "[fabric]") {
+  FakeFabric subnet(1, 1);
+  subnet["leaf1"].ports[1].width = subnet["host1-1"].ports[1].width = 1;
+  fabric::Pipeline pipeline(subnet, {});
+  CHECK(faults_in(scan_subnet(pipeline, {}, {.expectations = {{.speed = fabric::Speed::Hdr}}}, {}, 1s)) ==
+        Faults{"narrow_link warning"});
 }
 
 TEST_CASE("a subnet with an M_Key answers only when it is sent", "[fabric]") {

@@ -1,7 +1,5 @@
 #include <rapidcheck.h>
 
-#include <numeric>
-
 #include "rdmawatch/health/alert_tracker.hpp"
 #include "rdmawatch/model/counter_step.hpp"
 #include "rdmawatch/model/growth_window.hpp"
@@ -17,31 +15,36 @@ T pick(T least, T most) {
   return *rc::gen::resize(rc::kNominalSize, rc::gen::inRange<T>(least, most + 1));
 }
 
+template <typename Property>
+void check_property(const std::string& name, Property property) {
+  CHECK(rc::check(name, property));
+}
+
 }  // namespace
 
 TEST_CASE("counter arithmetic holds for any readings", "[model]") {
-  CHECK(rc::check("a wrapping counter loses nothing", [] {
+  check_property("a wrapping counter loses nothing", [] {
     const Width width{32};
     const auto start = width.maximum() - pick<std::uint64_t>(0, 1 << 20);
     const auto growth = pick<std::uint64_t>(0, width.maximum() / 2);
     const CounterStep step = step_between(start, (start + growth) & width.maximum(), width, {});
     RC_ASSERT(step.growth == growth && !step.reset);
-  }));
-  CHECK(rc::check("a fall is a reset for a counter that sticks, and after a device's reset",
-                  [](std::uint32_t one, std::uint32_t other, bool sticks) {
-                    RC_PRE(one != other);
-                    const auto [low, high] = std::minmax(one, other);
-                    const CounterStep step =
-                        step_between(high, low, {32, sticks ? Overflow::Sticks : Overflow::Wraps},
-                                     {.device_reset = !sticks});
-                    RC_ASSERT(step.reset && step.growth == low);
-                  }));
-  CHECK(rc::check("a wrap never exceeds what the link could carry",
-                  [](std::uint32_t before, std::uint32_t after, std::uint32_t capacity) {
-                    const CounterStep step = step_between(before, after, {32}, {.link_capacity = capacity});
-                    RC_ASSERT(after >= before || step.reset || step.growth <= capacity);
-                  }));
-  CHECK(rc::check("a thinned window sums to what every reading would", [] {
+  });
+  check_property("a fall is a reset for a counter that sticks, and after a device's reset",
+                 [](std::uint32_t one, std::uint32_t other, bool sticks) {
+                   RC_PRE(one != other);
+                   const auto [low, high] = std::minmax(one, other);
+                   const CounterStep step =
+                       step_between(high, low, {32, sticks ? Overflow::Sticks : Overflow::Wraps},
+                                    {.device_reset = !sticks});
+                   RC_ASSERT(step.reset && step.growth == low);
+                 });
+  check_property("a wrap never exceeds what the link could carry",
+                 [](std::uint32_t before, std::uint32_t after, std::uint32_t capacity) {
+                   const CounterStep step = step_between(before, after, {32}, {.link_capacity = capacity});
+                   RC_ASSERT(after >= before || step.reset || step.growth <= capacity);
+                 });
+  check_property("a thinned window sums to what every reading would", [] {
     GrowthWindow window;
     std::vector<std::pair<MonoTime, std::uint64_t>> readings;
     MonoTime now(1000h);
@@ -53,12 +56,12 @@ TEST_CASE("counter arithmetic holds for any readings", "[model]") {
     std::uint64_t exact = 0;
     for (const auto& [at, growth] : readings) exact += at > start ? growth : 0;
     RC_ASSERT(window.since(start) == exact);
-  }));
+  });
 }
 
 TEST_CASE("rule timing holds for any course of a condition", "[health]") {
   enum Seen { Fault, Fine, Unknown };
-  CHECK(rc::check("an alert changes exactly when `for` or `clear_after` of known time has passed", [] {
+  check_property("an alert changes exactly when `for` or `clear_after` of known time has passed", [] {
     const Duration hold = pick(0, 20) * 1s;
     const Duration clear_after = pick(0, 20) * 1s;
     AlertTracker tracker;
@@ -80,7 +83,7 @@ TEST_CASE("rule timing holds for any course of a condition", "[health]") {
         RC_ASSERT(tracker.firing().size() == (firing ? 1U : 0U));
       }
     }
-  }));
+  });
 }
 
 }  // namespace rdmawatch::test

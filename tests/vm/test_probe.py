@@ -20,6 +20,7 @@ DELAY = 0.15
 
 @pytest.fixture
 def rig(soft_roce):
+    soft_roce.restore()
     yield soft_roce
     soft_roce.restore()
 

@@ -26,7 +26,7 @@ class FabricDiff final : public FabricCommand {
 
   std::string path_to_read(const std::string& name) const {
     std::error_code absent;
-    const std::string saved = fabric_baseline_path(config(), name);
+    std::string saved = fabric_baseline_path(config(), name);
     if (check_baseline_name(name) && std::filesystem::exists(saved, absent)) return saved;
     if (std::filesystem::is_directory(name, absent)) return name + "/topology.txt";
     if (!check_baseline_name(name) || std::filesystem::exists(name, absent)) return name;

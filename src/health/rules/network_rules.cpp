@@ -11,11 +11,13 @@ namespace {
 
 // As a management port, or a bond's standby, on a card that could do RoCE.
 bool carries_no_rdma(const Situation& situation, const PortView& view) {
-  const auto sent = view.observe(*counters::transmit_packets);
-  return !sent.empty() && sent[0].series.raw == 0 && sent[0].series.total == 0 &&
-         std::ranges::none_of(situation.settings.expectations, [&](const Expectation& entry) {
-           return entry.match.matches(view.device.entry, view.port.info);
-         });
+  auto sent = view.observe(*counters::transmit_packets);
+  for (const Observed& bytes : view.observe(*counters::transmit_bytes)) sent.push_back(bytes);
+  return !sent.empty() && std::ranges::all_of(sent, [](const Observed& seen) {
+    return seen.series.raw == 0 && seen.series.total == 0;
+  }) && std::ranges::none_of(situation.settings.expectations, [&](const Expectation& entry) {
+    return entry.match.matches(view.device.entry, view.port.info);
+  });
 }
 
 void config_mismatch(RuleRun& run) {

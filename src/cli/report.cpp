@@ -10,7 +10,7 @@ void ReportCommand::declare(Options& options) {
 Exit ReportCommand::run() {
   const Json result = report();
   if (json_) {
-    print(to_text(result));
+    show_json(result);
   } else {
     if (result.value("simulated", false) && !marks_simulation())
       print(paint("SIMULATED: these are not this machine's readings.", Colour::Yellow) + "\n\n");

@@ -19,6 +19,7 @@ class ReportCommand : public Command {
   virtual void declare_own(Options& options) = 0;
   virtual Json report() = 0;
   virtual void show(const Json& report) const = 0;
+  virtual void show_json(const Json& report) const { print(to_text(report)); }
   virtual Exit status_of(const Json& /*report*/) const { return Exit::Success; }
   // Whether show() itself says that the readings are simulated.
   virtual bool marks_simulation() const { return false; }

@@ -10,6 +10,10 @@ Json cable_json(const fabric::Cable& cable);
 Json links_json(const fabric::Subnet& subnet);
 // A link's end with its counters.
 Json port_counters_json(const fabric::Subnet& subnet, fabric::End end, const fabric::PortCounters& counters);
+// The same as one line of text. A tree of values for each port of a large subnet costs as much as reading
+// them.
+std::string port_counters_text(const fabric::Subnet& subnet, fabric::End end,
+                               const fabric::PortCounters& counters);
 // The fields `partial` and `unchecked`.
 Json gaps_json(const std::vector<fabric::Unchecked>& gaps);
 std::string summarise(const fabric::Subnet& subnet, const fabric::Assessment& assessment);

@@ -56,26 +56,43 @@ class FabricCounters final : public FabricCommand {
   }
 
   Json inquire() override {
-    const fabric::Subnet subnet = discover();
-    const std::vector<fabric::End> ends = chosen_ends(subnet);
-    const auto counters = fabric::Sweeper().sweep(pipeline(), subnet, ends);
-    std::ranges::move(gaps_in(counters), std::back_inserter(gaps));
-    Json report{{"ports", Json::array()}};
-    for (std::size_t place = 0; place < ends.size(); ++place) {
-      const auto has_errors = [&](fabric::Pma counter) {
-        return counter < fabric::Pma::TransmitWait && counters[place].raw(counter) != 0U;
-      };
-      if (nonzero_ && std::ranges::none_of(fabric::all_pma, has_errors)) continue;
-      Json port = port_counters_json(subnet, ends[place], counters[place]);
-      if (nonzero_ && counters[place].read()) port["counters"] = errors_among(port["counters"]);
-      report["ports"].push_back(std::move(port));
-    }
-    return report;
+    subnet_ = discover();
+    ends_ = chosen_ends(subnet_);
+    counters_ = fabric::Sweeper().sweep(pipeline(), subnet_, ends_);
+    std::ranges::move(gaps_in(counters_), std::back_inserter(gaps));
+    return Json::object();
   }
 
-  void show_body(const Json& report) const override {
-    if (report["ports"].empty()) print("No errors.\n");
-    for (const Json& port : report["ports"]) {
+  // The ports are not in the report: they are printed one by one, as there may be tens of thousands.
+  void each_port(const std::function<void(const std::string& json)>& take) const {
+    for (std::size_t place = 0; place < ends_.size(); ++place) {
+      const fabric::PortCounters& counters = counters_[place];
+      const auto has_errors = [&](fabric::Pma counter) {
+        return counter < fabric::Pma::TransmitWait && counters.raw(counter) != 0U;
+      };
+      if (!nonzero_ || !counters.read()) {
+        take(port_counters_text(subnet_, ends_[place], counters));
+      } else if (std::ranges::any_of(fabric::all_pma, has_errors)) {
+        Json port = port_counters_json(subnet_, ends_[place], counters);
+        port["counters"] = errors_among(port["counters"]);
+        take(port.dump());
+      }
+    }
+  }
+
+  void show_json(const Json& report) const override {
+    print(fmt::format(R"({{"partial":{},"unchecked":{},"ports":[)", report["partial"].dump(),
+                      report["unchecked"].dump()));
+    const char* separator = "\n";
+    each_port([&](const std::string& json) { print(std::exchange(separator, ",\n") + json); });
+    print("\n]}\n");
+  }
+
+  void show_body(const Json& /*report*/) const override {
+    bool any = false;
+    each_port([&](const std::string& json) {
+      any = true;
+      const Json port = Json::parse(json);
       print(paint(end_of(port), Colour::Bold) +
             fmt::format(" (LID {}, {})\n", text_of(port["lid"]), text_of(port["guid"])));
       Table table({"", ">", ""});
@@ -88,9 +105,13 @@ class FabricCounters final : public FabricCommand {
                    {stuck ? "saturated: stuck at its maximum" : "", Colour::Yellow}});
       }
       print(port["counters"].is_null() ? "  not read\n" : table.text(2));
-    }
+    });
+    if (!any) print("No errors.\n");
   }
 
+  fabric::Subnet subnet_;
+  std::vector<fabric::End> ends_;
+  std::vector<fabric::PortCounters> counters_;
   std::optional<std::string> node_;
   bool nonzero_ = false;
 };

@@ -58,24 +58,29 @@ Json links_json(const fabric::Subnet& subnet) {
   return list;
 }
 
-Json port_counters_json(const fabric::Subnet& subnet, fabric::End end, const fabric::PortCounters& counters) {
-  Json::object_t values;
-  values.reserve(fabric::pma_count);
-  Json saturated = Json::array();
+std::string port_counters_text(const fabric::Subnet& subnet, fabric::End end,
+                               const fabric::PortCounters& counters) {
+  std::string values;
+  std::string saturated;
   for (const fabric::Pma counter : fabric::all_pma) {
     const auto raw = counters.raw(counter);
     if (!raw) continue;
     const CatalogMatch& row = catalog_row(counter);
     const std::uint64_t scale = row.spelling->multiplier;
-    values.emplace_back(row.counter->name,
-                        *raw <= UINT64_MAX / scale ? Json(*raw * scale) : Json(*counters.value(counter)));
-    if (counters.saturated(counter)) saturated.push_back(row.counter->name);
+    values.append(values.empty() ? "\"" : ",\"").append(row.counter->name).append("\":");
+    values +=
+        *raw <= UINT64_MAX / scale ? std::to_string(*raw * scale) : Json(*counters.value(counter)).dump();
+    if (counters.saturated(counter))
+      saturated += fmt::format(R"({}"{}")", saturated.empty() ? "" : ",", row.counter->name);
   }
-  Json json = cable_end_json(cable_end(subnet, end));
-  json.get_ref<Json::object_t&>().reserve(json.size() + 2);
-  json["saturated"] = std::move(saturated);
-  json["counters"] = counters.read() ? Json(std::move(values)) : Json();
-  return json;
+  std::string text = cable_end_json(cable_end(subnet, end)).dump();
+  text.pop_back();
+  return fmt::format(R"({},"saturated":[{}],"counters":{}}})", text, saturated,
+                     counters.read() ? "{" + values + "}" : "null");
+}
+
+Json port_counters_json(const fabric::Subnet& subnet, fabric::End end, const fabric::PortCounters& counters) {
+  return Json::parse(port_counters_text(subnet, end, counters));
 }
 
 Json gaps_json(const std::vector<fabric::Unchecked>& gaps) {

@@ -46,7 +46,8 @@ Status Queues::create() {
   memory_.resize(is_bulk() ? greeting_.message_bytes : slot_bytes * 4 * ping_depth);
   domain_.reset(ibv_alloc_pd(id_.verbs));
   if (domain_)
-    region_.reset(ibv_reg_mr(domain_.get(), memory_.data(), memory_.size(), IBV_ACCESS_LOCAL_WRITE));
+    region_.reset(
+        ibv_reg_mr(domain_.get(), memory_.data(), memory_.size(), unsigned{IBV_ACCESS_LOCAL_WRITE}));
   if (!region_) return system_error("cannot register memory (see ulimit -l)", errno);
   channel_.reset(ibv_create_comp_channel(id_.verbs));
   if (channel_)

@@ -108,5 +108,5 @@ def test_without_a_baseline_it_says_how_to_make_one(subnet):
 def test_a_partial_view_is_neither_unchanged_nor_saved(subnet, baseline):
     subnet.console('Error "H3"[1] 100')
     result = subnet.fabric("diff", baseline, "--json", check=False)
-    assert result.status != 0 and result.json()["partial"]
+    assert (result.status, result.json()["partial"], result.json()["changes"]) == (2, True, [])
     assert subnet.fabric("diff", "--save", "--state-dir", subnet.host.scratch(), check=False).status == 2

@@ -105,3 +105,12 @@ def test_a_stalled_daemon_is_never_passed_off_as_healthy(sysfs, serve):
     finally:
         daemon.process.signal(signal.SIGCONT)
     assert checked.status == 3 and "does not answer" in checked.text
+
+
+def test_a_peer_that_does_not_answer_drains_no_node(host, sysfs, start_daemon):
+    sysfs.add_device("mlx5_0")
+    config = {"boot_grace": "0s", "probe": {"peers": ["127.0.0.1"]}, "rules": {"RdmaProbeFailing": {"for": "0s"}}}
+    daemon = start_daemon(host, "--sysfs-root", sysfs.root, config=config)
+    daemon.wait_until(lambda s: s.alerts("RdmaProbeFailing"), "the alert")
+    assert daemon.ask("check", check=False).status == 1
+    assert daemon.ask("check", "--caller", "slurm", "--fail-on", "warning").status == 0

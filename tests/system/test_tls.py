@@ -92,3 +92,12 @@ def test_a_bad_web_config_is_refused_with_its_cause(host, sysfs, site, config, c
     refused = host.cli("serve", "--listen", "127.0.0.1:0", "--sysfs-root", sysfs.root, "--state-dir", host.scratch(),
                        "--socket", host.scratch() / "socket", "--web.config.file", site.file, check=False)
     assert refused.status == 2 and cause in refused.stderr.decode() and b"open sesame" not in refused.stderr
+
+
+def test_a_broken_web_config_fails_a_reload_and_holds_up_no_renewal(site, guarded):
+    daemon = guarded(tls_server_config=TLS)
+    site.file.write_text("tls_server_config: [")
+    refused = daemon.ask("config", "reload", check=False)
+    assert refused.status != 0 and site.file.name in refused.stderr.decode()
+    site.issue("server")
+    assert status_of(daemon, site.trust()) == 200

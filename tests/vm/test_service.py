@@ -56,6 +56,12 @@ class System:
         # A host that is itself a container forbids starting services.
         self.put("usr/sbin/policy-rc.d", "#!/bin/sh\n")
         guest.run(f"cd {self._upper}; chmod 755 usr/sbin/policy-rc.d; mkdir {DATABASE}/updates")
+        # Only root can read these on the host, and the guest sees files as the user who runs the tests.
+        for secret in ("shadow", "gshadow", ".pwd.lock"):
+            self.put(f"etc/{secret}", "")
+        guest.run(["mkdir", "-p", "-m", "700", self._upper / "var/lib/private"])
+        guest.run(["/usr/bin/python3", "-c", "import os, sys; os.setxattr(sys.argv[1], 'trusted.overlay.opaque', b'y')",
+                   self._upper / "var/lib/private"])
         boot = guest.copy_in(tools.ROOT / "tests/lab/guest/boot-systemd.sh")
         parent = guest.start(["unshare", "--pid", "--mount", "--cgroup", "--fork", boot, layer])
         self._pid = wait_until(lambda: guest.read(f"/proc/{parent.pid}/task/{parent.pid}/children").strip(), "a child")

@@ -4,12 +4,10 @@ import contextlib
 import fnmatch
 import re
 import signal
-import socket
-
-import pytest
 
 from lab import tools, topology
 from lab.ibsim import Subnet
+from lab.notify import notifications
 
 FOLDER = tools.ROOT / "systemd"
 UNIT = FOLDER / "rdmawatch-fabric.service"
@@ -21,17 +19,7 @@ def setting(key):
 
 def test_it_reports_readiness_faults_and_reloads_where_the_unit_expects(host):
     folder = host.scratch()
-    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as manager, \
-            contextlib.closing(Subnet(topology.small())) as subnet:
-        manager.bind(str(folder / "notify"))
-        manager.settimeout(30)
-
-        def hear(wanted):
-            for _ in range(100):
-                if wanted in (message := manager.recv(4096).decode()):
-                    return message
-            pytest.fail(f"no notification had {wanted!r}")
-
+    with notifications(folder / "notify") as hear, contextlib.closing(Subnet(topology.small())) as subnet:
         def command(key):
             """The unit's own, with its runtime folder moved."""
             words = setting(key)[0].replace(f"/run/{setting('RuntimeDirectory')[0]}/", f"{folder}/").split()

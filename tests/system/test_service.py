@@ -3,27 +3,18 @@
 import json
 import re
 import shutil
-import socket
 
 import pytest
 
 from lab import tools
+from lab.notify import notifications
 
 
 @pytest.fixture
 def supervised(host, sysfs, serve):
     """A daemon with a 1 s watchdog, and a function that waits for one of its notifications."""
     path = host.scratch() / "notify"
-    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as manager:
-        manager.bind(str(path))
-        manager.settimeout(30)
-
-        def hear(wanted):
-            for _ in range(100):
-                if wanted in (message := manager.recv(4096).decode()):
-                    return message
-            pytest.fail(f"no notification had {wanted!r}")
-
+    with notifications(path) as hear:
         port = sysfs.add_device("mlx5_0").port()
         launcher = ["env", f"NOTIFY_SOCKET={path}", "WATCHDOG_USEC=1000000"]
         yield serve({"rules": {"RdmaPortDown": {"for": "0s"}}}, launcher=launcher), port, hear

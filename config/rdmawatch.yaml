@@ -19,6 +19,7 @@ intervals:
   inventory: 30s
   dcb: 1m  # the audit
 
+# Under systemd, each of these needs its drop-in; see docs/deployment.md.
 sources:
   optics: true         # needs CAP_NET_ADMIN
   verbs_events: false  # keeps each device open, which pins some drivers' modules

@@ -37,9 +37,9 @@ class Sampler {
   Result<std::pair<Tallies, MonoTime>> read() {
     std::optional<MonoTime> traffic_read;
     for (const auto& [source, reader] : readers_) {
-      request_.at = Instant::now();
-      const Sample sample = reader->read(request_);
-      if (!traffic_read) traffic_read = request_.at.mono + (Instant::now().mono - request_.at.mono) / 2;
+      const Instant at = Instant::now();
+      const Sample sample = reader->read(request_, at);
+      if (!traffic_read) traffic_read = at.mono + (Instant::now().mono - at.mono) / 2;
       if (const auto* failure = std::get_if<Error>(&sample.payload)) return *failure;
       std::vector<const CounterBlock*> blocks;
       if (const auto* all = std::get_if<CounterBlocks>(&sample.payload)) {
@@ -47,8 +47,8 @@ class Sampler {
           if (block.port == port_.info.number) blocks.push_back(&block);
         }
       }
-      counters_.ingest(blocks, {source, request_.at, family_of_driver(request_.entry.driver),
-                                !port_.info.members.empty()});
+      counters_.ingest(blocks,
+                       {source, at, family_of_driver(request_.entry.driver), !port_.info.members.empty()});
     }
     Tallies totals{};
     for (std::size_t index = 0; index < totals.size(); ++index) {

@@ -1,6 +1,8 @@
 #include "rdmawatch/daemon/live_polling.hpp"
 
 #include <algorithm>
+#include <atomic>
+#include <mutex>
 
 namespace rdmawatch {
 namespace {
@@ -10,8 +12,34 @@ constexpr std::size_t most_workers = 2048;
 
 }  // namespace
 
+// Waking a thread costs more than most reads do. So finished reads wait here while more are queued, until
+// the last of those is done, or the timer finds that one is slow.
+struct LivePolling::Inbox {
+  struct Finished {
+    ReadJob job;
+    Sample sample;
+    Duration took;
+    Instant at;
+  };
+
+  void put(Finished read) {
+    const std::scoped_lock lock(mutex);
+    finished.push_back(std::move(read));
+  }
+
+  std::vector<Finished> take() {
+    const std::scoped_lock lock(mutex);
+    return std::exchange(finished, {});
+  }
+
+  std::mutex mutex;
+  std::vector<Finished> finished;
+  std::atomic<std::size_t> queued = 0;
+};
+
 LivePolling::LivePolling(EventLoop& loop, Poller& poller, Watch& watch, std::function<void()> after_step)
-    : poller_(poller),
+    : inbox_(std::make_shared<Inbox>()),
+      poller_(poller),
       watch_(watch),
       post_(loop.poster()),
       after_step_(std::move(after_step)),
@@ -20,22 +48,41 @@ LivePolling::LivePolling(EventLoop& loop, Poller& poller, Watch& watch, std::fun
   timer_.set(Instant::now().mono);
 }
 
+WorkerPool::Work LivePolling::work_for(ReadJob due) {
+  ++inbox_->queued;
+  return [this, post = post_, inbox = inbox_, job = std::move(due)]() mutable {
+    --inbox->queued;
+    const bool urgent = job.urgent;
+    const MonoTime started = Instant::now().mono;
+    Sample sample = job.read();
+    const Instant at = Instant::now();
+    inbox->put({std::move(job), std::move(sample), at.mono - started, at});
+    if (urgent || inbox->queued == 0) post([this] { step(); });
+  };
+}
+
 void LivePolling::step() {
+  // Looked at first: a read that finishes after the inbox was emptied must find the timer set, or wake the
+  // loop.
+  bool may_hold_back = inbox_->queued > 0;
+  for (Inbox::Finished& read : inbox_->take())
+    poller_.finish(read.job, std::move(read.sample), read.took, read.at);
+
   const Instant now = Instant::now();
+  std::vector<WorkerPool::Work> urgent;
+  std::vector<WorkerPool::Work> routine;
   for (ReadJob& due : poller_.take_due(now)) {
-    workers_.submit([this, post = post_, job = std::move(due)]() mutable {
-      const MonoTime started = Instant::now().mono;
-      Sample sample = job.reader->read(job.request);
-      const Instant finished = Instant::now();
-      post([this, job = std::move(job), sample = std::move(sample), started, finished]() mutable {
-        poller_.finish(job, std::move(sample), finished.mono - started, finished);
-        step();
-      });
-    });
+    auto& lane = due.urgent ? urgent : routine;
+    lane.push_back(work_for(std::move(due)));
+  }
+  if (!urgent.empty() || !routine.empty()) {
+    workers_.submit(std::move(urgent), std::move(routine));
+    may_hold_back = true;
   }
   watch_.tick(now);
-  timer_.set(std::max(now.mono, std::min({poller_.next_due(), watch_.next_tick(),
-                                          workers_.relieve().value_or(MonoTime::max())})));
+  const MonoTime look_again =
+      workers_.relieve().value_or(may_hold_back ? now.mono + WorkerPool::stuck_after : MonoTime::max());
+  timer_.set(std::max(now.mono, std::min({poller_.next_due(), watch_.next_tick(), look_again})));
   if (after_step_) after_step_();
 }
 

@@ -18,13 +18,12 @@ constexpr Duration::rep longest_stretch = 8;
 constexpr double heavily_paused = 0.1;
 constexpr Duration paused_interval = 1s;
 
-std::vector<std::optional<bool>> links_of(const Device& device) {
-  std::vector<std::optional<bool>> links;
-  for (const auto& [number, port] : device.ports) {
-    links.push_back(port.status.linked());
-    for (const BondMember& member : port.status.members) links.push_back(member.up);
-  }
-  return links;
+// Devices are read in groups of this many, on one wake-up, and the groups are staggered.
+constexpr std::size_t devices_per_group = 16;
+
+bool links_changed_at(const Device& device, MonoTime time) {
+  return std::ranges::any_of(device.ports,
+                             [&](const auto& port) { return port.second.links_changed == time; });
 }
 
 std::shared_ptr<const ReadOptions> options_of(const Config& config, bool every_detail) {
@@ -34,6 +33,18 @@ std::shared_ptr<const ReadOptions> options_of(const Config& config, bool every_d
 }
 
 }  // namespace
+
+void Poller::Polled::schedule(Source source, MonoTime time) {
+  slots[source].due = time;
+  due = never;
+  for (const Source each : all_sources) due = std::min(due, slots[each].due);
+}
+
+ReadRequest& Poller::Polled::change_request() {
+  const auto copy = std::make_shared<ReadRequest>(*request);
+  request = copy;
+  return *copy;
+}
 
 Poller::Poller(Hardware& hardware, Watch& watch, Instant now, bool every_detail)
     : hardware_(hardware),
@@ -47,6 +58,7 @@ Poller::Poller(Hardware& hardware, Watch& watch, Instant now, bool every_detail)
 void Poller::reconfigure() {
   options_ = options_of(watch_.config(), options_->every_detail);
   for (auto& [id, device] : devices_) {
+    device.change_request().options = options_;
     for (const Source source : all_sources) reopen(id, source);
   }
   netdevs_changed_ = true;
@@ -61,7 +73,7 @@ void Poller::reopen(const DeviceId& id, Source source) {
 }
 
 void Poller::list(Instant now) {
-  next_listing_ = now.mono + watch_.config().intervals[Source::Inventory];
+  next_listing_ = next_on_grid(now.mono, watch_.config().intervals[Source::Inventory], 0);
   const auto listing = hardware_.list(options_->filter, now);
   if (!listing && !listing_failed_) {
     watch_.change_monitor().note(
@@ -75,23 +87,19 @@ void Poller::list(Instant now) {
 
 void Poller::follow_devices() {
   const auto& present = watch_.monitor().node().all_devices();
-  for (auto polled = devices_.begin(); polled != devices_.end();) {
-    const auto device = present.find(polled->first);
-    if (device != present.end() && device->second.entry == polled->second.entry) {
-      ++polled;
-      continue;
-    }
-    for (const Source source : all_sources)
-      schedule({polled->first, source}, polled->second.slots[source], never);
-    polled = devices_.erase(polled);
-    netdevs_changed_ = true;
-  }
+  netdevs_changed_ |=
+      0 < std::erase_if(devices_, [&](const auto& polled) {
+        const auto device = present.find(polled.first);
+        return device == present.end() || device->second.entry != polled.second.request->entry;
+      });
   for (const auto& [id, device] : present) {
     const auto [place, is_new] = devices_.try_emplace(id);
     if (!is_new) continue;
-    place->second.entry = device.entry;
-    // Steps of the golden ratio spread any number of devices evenly.
-    place->second.phase = std::fmod(static_cast<double>(devices_seen_++) * std::numbers::phi, 1.0);
+    place->second.request =
+        std::make_shared<ReadRequest>(ReadRequest{.entry = device.entry, .options = options_});
+    // Steps of the golden ratio spread any number of groups evenly.
+    const std::size_t group = (devices_.size() - 1) / devices_per_group;
+    place->second.phase = std::fmod(static_cast<double>(group) * std::numbers::phi, 1.0);
     place->second.slots[Source::Inventory].reader = hardware_.open(Source::Inventory);
     read_now(id, Source::Inventory);
   }
@@ -102,13 +110,15 @@ void Poller::assign_netdevs() {
   std::set<std::string> taken;
   for (const Device* device : watch_.monitor().node().devices()) {
     std::set<std::string> netdevs;
+    const bool physical = watch_.config().health.is_physical(*device);
     for (const auto& [number, port] : device->ports) {
-      if (!watch_.config().health.is_physical(*device)) continue;
       for (const std::string& netdev : port.info.physical_netdevs()) {
-        if (taken.insert(netdev).second) netdevs.insert(netdev);
+        if (physical && taken.insert(netdev).second) netdevs.insert(netdev);
       }
     }
-    if (std::exchange(devices_.at(device->id).netdevs, netdevs) == netdevs) continue;
+    Polled& polled = devices_.at(device->id);
+    if (polled.request->netdevs == netdevs) continue;
+    polled.change_request().netdevs = std::move(netdevs);
     for (const Source source : {Source::Speed, Source::Ethtool, Source::Link, Source::Optics, Source::Dcb})
       read_now(device->id, source);
   }
@@ -119,34 +129,37 @@ void Poller::read_now(const DeviceId& device, Source source) {
   if (polled == devices_.end() || !polled->second.slots[source].reader) return;
   Slot& slot = polled->second.slots[source];
   slot.again = outstanding_.contains({device, source});
-  if (!slot.again) schedule({device, source}, slot, at_once);
-}
-
-void Poller::schedule(const SlotKey& key, Slot& slot, MonoTime due) {
-  agenda_.erase({std::exchange(slot.due, due), key});
-  if (due != never) agenda_.emplace(due, key);
+  if (!slot.again) polled->second.schedule(source, at_once);
 }
 
 MonoTime Poller::next_due() const {
-  return agenda_.empty() ? next_listing_ : std::min(next_listing_, agenda_.begin()->first);
+  MonoTime due = next_listing_;
+  for (const auto& [id, device] : devices_) due = std::min(due, device.due);
+  return due;
 }
 
 std::vector<ReadJob> Poller::take_due(Instant now) {
   if (now.mono >= next_listing_) list(now);
   if (std::exchange(netdevs_changed_, false)) assign_netdevs();
   std::vector<ReadJob> jobs;
-  while (!agenda_.empty() && agenda_.begin()->first <= now.mono) {
-    const SlotKey key = agenda_.begin()->second;
-    Polled& device = devices_.at(key.first);
-    Slot& slot = device.slots[key.second];
-    schedule(key, slot, never);
-    outstanding_.insert(key);
-    jobs.push_back({key.first,
-                    key.second,
-                    slot.reader,
-                    {device.entry, device.info.value_or(DeviceInfo{}), device.netdevs, options_, now}});
+  for (auto& [id, device] : devices_) {
+    if (device.due > now.mono) continue;
+    for (const Source source : all_sources) {
+      const Slot& slot = device.slots[source];
+      if (slot.due > now.mono) continue;
+      jobs.push_back(
+          {id, source, slot.reader, device.request, now, source == Source::State && slot.due == at_once});
+      device.schedule(source, never);
+      outstanding_.emplace(id, source);
+    }
   }
   return jobs;
+}
+
+// Reads fall on a fixed grid, so that no delay adds up and rate() sees evenly spaced values.
+MonoTime Poller::next_on_grid(MonoTime now, Duration interval, double phase) const {
+  const MonoTime grid = origin_ + std::chrono::duration_cast<Duration>(interval * phase) - interval;
+  return grid + ((now - grid) / interval + 1) * interval;
 }
 
 Duration Poller::next_interval(const ReadJob& job, Slot& slot, Duration took) const {
@@ -158,21 +171,21 @@ Duration Poller::next_interval(const ReadJob& job, Slot& slot, Duration took) co
 
 void Poller::follow_inventory(const Device& known, Polled& device) {
   netdevs_changed_ |=
-      !device.netdevs.empty() ||
+      !device.request->netdevs.empty() ||
       std::ranges::any_of(known.info->ports, [](const PortInfo& port) { return !port.netdev.empty(); });
-  device.info = known.info;
+  device.change_request().info = *known.info;
+  device.inventoried = true;
   for (const Source source : all_sources) {
     if (source == Source::Inventory) continue;
     Slot& slot = device.slots[source];
     if (!slot.reader || !known.watched()) slot.reader = known.watched() ? hardware_.open(source) : nullptr;
-    schedule({known.id, source}, slot, never);
+    device.schedule(source, never);
     read_now(known.id, source);
   }
 }
 
 void Poller::finish(const ReadJob& job, Sample sample, Duration took, Instant now) {
-  const SlotKey key{job.device, job.source};
-  outstanding_.erase(key);
+  outstanding_.erase({job.device, job.source});
   const auto polled = devices_.find(job.device);
   if (polled == devices_.end()) return;
   Polled& device = polled->second;
@@ -192,24 +205,20 @@ void Poller::finish(const ReadJob& job, Sample sample, Duration took, Instant no
 
   const Device& known = watch_.monitor().node().all_devices().at(job.device);
   if (job.source == Source::Inventory && known.sources[Source::Inventory].fresh(now.mono) &&
-      known.info != device.info) {
+      (!device.inventoried || known.info != device.request->info)) {
     follow_inventory(known, device);
   }
-  if (job.source == Source::State) {
-    // The reason for a drop is at its freshest now, and a link that returns may have a new module.
-    const auto before = std::exchange(device.links, links_of(known));
-    if (!before.empty() && before != device.links) {
-      for (const Source source : {Source::Speed, Source::Link, Source::Optics, Source::Dcb})
-        reopen(job.device, source);
-    }
+  // The reason for a drop is at its freshest now, and a link that returns may have a new module.
+  if (job.source == Source::State && links_changed_at(known, now.mono)) {
+    for (const Source source : {Source::Speed, Source::Link, Source::Optics, Source::Dcb})
+      reopen(job.device, source);
   }
   if (job.source == Source::Ethtool && latest_paused_share(known) > heavily_paused) {
     interval = std::min(interval, std::max(paused_interval, took * idle_parts_per_busy_part));
   }
-  // Reads fall on a fixed grid, so that no delay adds up and rate() sees evenly spaced values.
-  const MonoTime grid = origin_ + std::chrono::duration_cast<Duration>(interval * device.phase) - interval;
-  schedule(key, slot,
-           std::exchange(slot.again, false) ? at_once : grid + ((now.mono - grid) / interval + 1) * interval);
+  device.schedule(job.source, std::exchange(slot.again, false)
+                                  ? at_once
+                                  : next_on_grid(now.mono, interval, device.phase));
 }
 
 void Poller::fail_outstanding(const Error& error, Instant now) {
@@ -220,8 +229,7 @@ void Poller::fail_outstanding(const Error& error, Instant now) {
 
 void fast_forward(Poller& poller, Watch& watch, Instant start, MonoTime end) {
   for (Instant now = start; now.mono <= end;) {
-    for (const ReadJob& job : poller.take_due(now))
-      poller.finish(job, job.reader->read(job.request), Duration::zero(), now);
+    for (const ReadJob& job : poller.take_due(now)) poller.finish(job, job.read(), Duration::zero(), now);
     if (poller.next_due() > now.mono) watch.tick(now);
     now = now + (std::max(now.mono, std::min(poller.next_due(), watch.next_tick())) - now.mono);
   }

@@ -27,6 +27,14 @@ std::string foreign_reason(const Memory& memory) {
   return fmt::format("it was written on another machine ({})", memory.host.name);
 }
 
+bool repeats_state(const Node& node, const Reading& reading) {
+  const Device* device = node.find(reading.device);
+  const auto* before =
+      device != nullptr ? device->latest<PortStatuses>(Source::State, reading.at.mono) : nullptr;
+  const auto* statuses = std::get_if<PortStatuses>(&reading.sample.payload);
+  return before != nullptr && statuses != nullptr && *before == *statuses;
+}
+
 template <typename T>
 void keep_newest(std::vector<T>& items, std::size_t count) {
   if (items.size() > count) items.erase(items.begin(), items.end() - static_cast<std::ptrdiff_t>(count));
@@ -97,6 +105,7 @@ void Watch::apply(const Listing& listing, Instant at) {
 void Watch::apply(Reading reading) {
   if (tap_.reading) tap_.reading(reading);
   const Instant at = reading.at;
+  if (!repeats_state(monitor_->node(), reading)) judge_soon();
   monitor_->apply(std::move(reading));
   // What is served as ready has been judged.
   if (!judged_when_ready_ && monitor_->node().ready(at.mono)) evaluate(at);
@@ -105,6 +114,7 @@ void Watch::apply(Reading reading) {
 
 void Watch::apply(const Notice& notice) {
   monitor_->apply(notice);
+  judge_soon();
   collect_events();
 }
 
@@ -125,9 +135,13 @@ void Watch::evaluate(Instant now) {
     unsaved_ = {};
   }
   const auto& intervals = config_.intervals;
-  next_evaluation_ = now.mono + std::min({ready() ? Duration::max() : 500ms, intervals[Source::State],
-                                          intervals[Source::Counters], intervals[Source::DriverCounters],
-                                          intervals[Source::Ethtool]});
+  const Duration counters =
+      std::min({intervals[Source::Counters], intervals[Source::DriverCounters], intervals[Source::Ethtool]});
+  const Duration spacing = std::min({ready() ? Duration::max() : 500ms, intervals[Source::State], counters});
+  earliest_evaluation_ = now.mono + spacing;
+  // While all is well, only news is worth judging, or its absence for longer than the counters take.
+  const bool at_rest = ready() && monitor_->at_rest() && !must_save_;
+  next_evaluation_ = earliest_evaluation_ + (at_rest ? counters : Duration::zero());
 }
 
 void Watch::take_automatic_baselines(Instant now) {
@@ -236,12 +250,14 @@ void Watch::note_store(const Status& outcome, const std::vector<std::string>& no
   if (!outcome && !monitor_->store_failure())
     say("monitoring goes on without the store: " + outcome.error().message, true);
   if (outcome && monitor_->store_failure()) say("the store works again", false);
+  if (!outcome) judge_soon();
   monitor_->set_store_failure(outcome ? std::nullopt : std::optional(outcome.error()));
 }
 
 void Watch::collect_events() {
   ++revision_;
   for (Event& event : monitor_->take_events()) {
+    judge_soon();
     must_save_ |= event.kind == EventKind::Alert;
     if (logging_) log_event(event);
     unsaved_.events.push_back(std::move(event));

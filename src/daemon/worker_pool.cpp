@@ -1,5 +1,6 @@
 #include "rdmawatch/daemon/worker_pool.hpp"
 
+#include <algorithm>
 #include <condition_variable>
 #include <csignal>
 #include <deque>
@@ -9,7 +10,6 @@
 namespace rdmawatch {
 namespace {
 
-constexpr Duration stuck_after = 50ms;
 constexpr Duration spare_thread_lifetime = 30s;
 
 }  // namespace
@@ -59,7 +59,7 @@ struct WorkerPool::Shared : std::enable_shared_from_this<Shared> {
   std::mutex mutex;
   std::condition_variable wake;
   std::condition_variable idle;
-  std::deque<std::function<void()>> queue;
+  std::deque<Work> queue;
   std::size_t threads = 0;
   std::size_t running = 0;
   MonoTime last_start;
@@ -76,13 +76,14 @@ WorkerPool::~WorkerPool() {
   shared_->wake.notify_all();
 }
 
-void WorkerPool::submit(std::function<void()> work) {
+void WorkerPool::submit(std::vector<Work> urgent, std::vector<Work> routine) {
   {
     const std::scoped_lock lock(shared_->mutex);
-    shared_->queue.push_back(std::move(work));
+    std::ranges::move(urgent, std::inserter(shared_->queue, shared_->queue.begin()));
+    std::ranges::move(routine, std::back_inserter(shared_->queue));
     if (shared_->threads == 0) shared_->add_thread();
   }
-  shared_->wake.notify_one();
+  shared_->wake.notify_all();
 }
 
 std::optional<MonoTime> WorkerPool::relieve() {

@@ -1,6 +1,6 @@
 // What ethtool's netlink interface knows of a cable: FEC, why the link is down, and the module.
-#include "ethtool_netlink.hpp"
 #include "rdmawatch/sources/backoff.hpp"
+#include "rdmawatch/sources/ethtool_netlink.hpp"
 #include "readers.hpp"
 
 namespace rdmawatch {
@@ -36,7 +36,7 @@ class OpticsReader final : public SourceReader {
  public:
   explicit OpticsReader(SysfsRoot root) : root_(std::move(root)) {}
 
-  Sample read(const ReadRequest& request) override {
+  Sample read(const ReadRequest& request, Instant /*at*/) override {
     const auto cables = cables_of(root_, request, LinkLayer::Ethernet);
     if (cables.empty() || !request.options->optics) return {NotOffered{}};
     const auto ethtool = EthtoolNetlink::open();

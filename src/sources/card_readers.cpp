@@ -1,5 +1,4 @@
 // The card itself: its PCIe link, its temperatures, and the RDMA resources in use.
-#include <filesystem>
 
 #include "rdmawatch/base/text.hpp"
 #include "rdmawatch/sources/backoff.hpp"
@@ -32,14 +31,12 @@ std::optional<RawCounter> read_aer_total(const std::string& path) {
 Sample read_pcie(const SysfsRoot& root, const ReadRequest& request) {
   // Other functions ride on their parent's link, which is reported there.
   if (request.entry.function != FunctionKind::Physical) return {NotOffered{}};
-  const std::filesystem::path card =
-      pci_directory(root.device(request.entry.name)).value_or(root.device(request.entry.name) + "/device");
-  PcieReading reading{{read_pcie_link(card / "current"), read_pcie_link(card / "max")}};
-  if (is_pci_address(card.parent_path().filename().native()))
-    reading.links.slot = read_pcie_link(card.parent_path() / "max");
+  const std::string card = find_pci_function(root.device(request.entry.name)).directory + "/";
+  PcieReading reading{{read_pcie_link(card + "current"), read_pcie_link(card + "max")}};
+  reading.links.slot = read_pcie_link(card + "../max");
   CounterBlock block{Origin::Aer};
   for (const char* file : {"aer_dev_correctable", "aer_dev_nonfatal", "aer_dev_fatal"}) {
-    if (auto total = read_aer_total(card / file)) block.counters.push_back(std::move(*total));
+    if (auto total = read_aer_total(card + file)) block.counters.push_back(std::move(*total));
   }
   if (!reading.links.current && !reading.links.card && block.counters.empty()) return {NotOffered{}};
   reading.counters = {std::move(block)};
@@ -59,7 +56,7 @@ class TemperatureReader final : public SourceReader {
  public:
   explicit TemperatureReader(SysfsRoot root) : root_(std::move(root)) {}
 
-  Sample read(const ReadRequest& request) override {
+  Sample read(const ReadRequest& request, Instant /*at*/) override {
     const std::string monitors = root_.device(request.entry.name) + "/device/hwmon/";
     Temperatures temperatures;
     std::vector<Error> problems;

@@ -11,9 +11,9 @@ namespace {
 // Follows links only, since the filter may yet say that this device is not to be opened.
 void locate_on_bus(const std::string& directory, DeviceEntry& entry) {
   entry.driver = printable(link_name(directory + "/device/driver"));
-  entry.pci_address = std::filesystem::path(pci_directory(directory).value_or("")).filename();
-  if (const std::string physical = link_name(directory + "/device/physfn");
-      path_exists(directory + "/device/physfn")) {
+  entry.pci_address = find_pci_function(directory).address;
+  if (path_exists(directory + "/device/physfn")) {
+    const std::string physical = link_name(directory + "/device/physfn");
     entry.function = FunctionKind::Virtual;
     if (is_pci_address(physical)) entry.parent_pci_address = physical;
   } else if (path_exists(directory + "/device/sfnum")) {
@@ -34,14 +34,16 @@ void locate_by_uevent(const std::string& directory, DeviceEntry& entry) {
 
 }  // namespace
 
-// A sub-function's parent is an auxiliary device below the PCI function.
-std::optional<std::string> pci_directory(const std::string& device_directory) {
+PciFunction find_pci_function(const std::string& device_directory) {
+  const std::string parent = device_directory + "/device";
+  if (std::string name = link_name(parent); is_pci_address(name)) return {parent, std::move(name)};
+  // A sub-function's parent is an auxiliary device below the PCI function.
   std::error_code no_parent;
-  for (auto ancestor = std::filesystem::canonical(device_directory + "/device", no_parent);
-       ancestor.has_relative_path(); ancestor = ancestor.parent_path()) {
-    if (is_pci_address(ancestor.filename().native())) return ancestor;
+  for (auto ancestor = std::filesystem::canonical(parent, no_parent); ancestor.has_relative_path();
+       ancestor = ancestor.parent_path()) {
+    if (is_pci_address(ancestor.filename().native())) return {ancestor, ancestor.filename()};
   }
-  return std::nullopt;
+  return {parent, ""};
 }
 
 Result<Listing> list_devices(const SysfsRoot& root, const DeviceFilter& filter) {

@@ -1,11 +1,9 @@
-#include "ethtool_netlink.hpp"
+#include "rdmawatch/sources/ethtool_netlink.hpp"
 
 #include <linux/ethtool_netlink.h>
 #include <linux/genetlink.h>
 
 #include <cerrno>
-
-#include "rdmawatch/sources/netlink.hpp"
 
 namespace rdmawatch {
 namespace {
@@ -68,33 +66,36 @@ Result<EthtoolNetlink> EthtoolNetlink::open() {
   return sent || sent.error().code == ENOENT ? system_error("ethtool netlink", EOPNOTSUPP) : sent.error();
 }
 
+void decode_fec(Attributes reply, NetdevLink& link, std::vector<RawCounter>& counters) {
+  if (const auto mode = reply.get<std::uint32_t>(ETHTOOL_A_FEC_ACTIVE)) link.fec = fec_name(*mode);
+  // Each is the total followed by the lanes, or empty if the driver does not count it.
+  const auto take = [&](std::uint16_t type, const char* name) {
+    const auto values = reply.nested(ETHTOOL_A_FEC_STATS).find(type);
+    std::uint64_t total = 0;
+    if (!values || values->size() < sizeof(total)) return;
+    std::memcpy(&total, values->data(), sizeof(total));
+    counters.push_back({name, total});
+  };
+  take(ETHTOOL_A_FEC_STAT_CORRECTED, "fec_corrected_blocks");
+  take(ETHTOOL_A_FEC_STAT_UNCORR, "fec_uncorrectable_blocks");
+  take(ETHTOOL_A_FEC_STAT_CORR_BITS, "fec_corrected_bits");
+}
+
+void decode_link_state(Attributes reply, NetdevLink& link, std::vector<RawCounter>& counters) {
+  const auto state = reply.get<std::uint8_t>(ETHTOOL_A_LINKSTATE_EXT_STATE);
+  if (state && reply.get<std::uint8_t>(ETHTOOL_A_LINKSTATE_LINK) != 1) link.down_reason = down_reason(*state);
+  if (const auto drops = reply.get<std::uint32_t>(link_down_count))
+    counters.push_back({"link_down_count", *drops});
+}
+
 Status EthtoolNetlink::read_fec(NetdevLink& link, std::vector<RawCounter>& counters) const {
   return netdev_request(family_, ETHTOOL_MSG_FEC_GET, link.netdev, ETHTOOL_FLAG_STATS)
-      .send(NETLINK_GENERIC, [&](Attributes reply) {
-        if (const auto mode = reply.get<std::uint32_t>(ETHTOOL_A_FEC_ACTIVE)) link.fec = fec_name(*mode);
-        // Each is the total followed by the lanes, or empty if the driver does not count it.
-        const auto take = [&](std::uint16_t type, const char* name) {
-          const auto values = reply.nested(ETHTOOL_A_FEC_STATS).find(type);
-          std::uint64_t total = 0;
-          if (!values || values->size() < sizeof(total)) return;
-          std::memcpy(&total, values->data(), sizeof(total));
-          counters.push_back({name, total});
-        };
-        take(ETHTOOL_A_FEC_STAT_CORRECTED, "fec_corrected_blocks");
-        take(ETHTOOL_A_FEC_STAT_UNCORR, "fec_uncorrectable_blocks");
-        take(ETHTOOL_A_FEC_STAT_CORR_BITS, "fec_corrected_bits");
-      });
+      .send(NETLINK_GENERIC, [&](Attributes reply) { decode_fec(reply, link, counters); });
 }
 
 Status EthtoolNetlink::read_link_state(NetdevLink& link, std::vector<RawCounter>& counters) const {
   return netdev_request(family_, ETHTOOL_MSG_LINKSTATE_GET, link.netdev)
-      .send(NETLINK_GENERIC, [&](Attributes reply) {
-        const auto state = reply.get<std::uint8_t>(ETHTOOL_A_LINKSTATE_EXT_STATE);
-        if (state && reply.get<std::uint8_t>(ETHTOOL_A_LINKSTATE_LINK) != 1)
-          link.down_reason = down_reason(*state);
-        if (const auto drops = reply.get<std::uint32_t>(link_down_count))
-          counters.push_back({"link_down_count", *drops});
-      });
+      .send(NETLINK_GENERIC, [&](Attributes reply) { decode_link_state(reply, link, counters); });
 }
 
 Result<std::vector<std::uint8_t>> EthtoolNetlink::read_module(const std::string& netdev,

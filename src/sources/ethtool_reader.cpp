@@ -13,7 +13,7 @@ class EthtoolReader final : public SourceReader {
  public:
   explicit EthtoolReader(SysfsRoot root) : root_(std::move(root)) {}
 
-  Sample read(const ReadRequest& request) override {
+  Sample read(const ReadRequest& request, Instant /*at*/) override {
     std::erase_if(netdevs_, [&](const auto& known) { return !request.netdevs.contains(known.first); });
     const auto wanted = [&](const std::string& name) {
       if (!request.options->only_counters.empty()) return request.options->only_counters.contains(name);

@@ -31,7 +31,7 @@ void read_identity(const std::string& directory, DeviceInfo& info) {
   info.hca_type = read_text(directory + "/hca_type");
   info.board_id = read_text(directory + "/board_id");
   info.hardware_revision = read_text(directory + "/hw_rev");
-  if (const auto numa = read_number(pci_directory(directory).value_or(directory + "/device") + "/numa_node");
+  if (const auto numa = read_number(find_pci_function(directory).directory + "/numa_node");
       numa && *numa < INT16_MAX) {
     info.numa_node = static_cast<int>(*numa);
   }

@@ -14,7 +14,7 @@ class StatelessReader final : public SourceReader {
  public:
   using Function = Sample (*)(const SysfsRoot&, const ReadRequest&);
   StatelessReader(SysfsRoot root, Function function) : root_(std::move(root)), function_(function) {}
-  Sample read(const ReadRequest& request) override { return function_(root_, request); }
+  Sample read(const ReadRequest& request, Instant /*at*/) override { return function_(root_, request); }
 
  private:
   SysfsRoot root_;
@@ -28,22 +28,23 @@ class SameDeviceReader final : public SourceReader {
   SameDeviceReader(SysfsRoot root, std::unique_ptr<SourceReader> inner)
       : root_(std::move(root)), inner_(std::move(inner)) {}
 
-  Sample read(const ReadRequest& request) override {
+  Sample read(const ReadRequest& request, Instant at) override {
     if (still_there(request.entry)) {
-      Sample sample = inner_->read(request);
+      Sample sample = inner_->read(request, at);
       if (still_there(request.entry)) return sample;
     }
     return {Error{"the device was removed or renamed", device_moved}};
   }
 
  private:
-  bool still_there(const DeviceEntry& entry) const {
+  bool still_there(const DeviceEntry& entry) {
+    if (directory_.empty()) directory_ = root_.device(entry.name);
     struct stat directory{};
-    return stat(root_.device(entry.name).c_str(), &directory) == 0 &&
-           Registration{directory.st_ino} == entry.registration;
+    return stat(directory_.c_str(), &directory) == 0 && Registration{directory.st_ino} == entry.registration;
   }
 
   SysfsRoot root_;
+  std::string directory_;
   std::unique_ptr<SourceReader> inner_;
 };
 

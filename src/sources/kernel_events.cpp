@@ -12,7 +12,6 @@ namespace rdmawatch {
 namespace {
 
 constexpr unsigned kernel_uevents = 1;
-constexpr unsigned rdma_notify = 1U << (4 - 1);  // RDMA_NL_GROUP_NOTIFY
 
 int note_link(const nlmsghdr* message, void* context) {
   const Bytes payload(static_cast<const std::uint8_t*>(mnl_nlmsg_get_payload(message)),
@@ -28,12 +27,8 @@ int note_link(const nlmsghdr* message, void* context) {
 
 std::vector<KernelEvents> KernelEvents::subscribe() {
   std::vector<KernelEvents> subscriptions;
-  for (const auto& [bus, groups] :
-       std::initializer_list<std::pair<int, unsigned>>{{NETLINK_ROUTE, RTMGRP_LINK},
-                                                       {NETLINK_KOBJECT_UEVENT, kernel_uevents},
-                                                       {NETLINK_RDMA, rdma_notify}}) {
-    // Asking for RDMA netlink would load ib_core on a machine that has no use for it.
-    if (bus == NETLINK_RDMA && access("/sys/class/infiniband", F_OK) != 0) continue;
+  for (const auto& [bus, groups] : std::initializer_list<std::pair<int, unsigned>>{
+           {NETLINK_ROUTE, RTMGRP_LINK}, {NETLINK_KOBJECT_UEVENT, kernel_uevents}}) {
     FileDescriptor handle(socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC | SOCK_NONBLOCK, bus));
     const sockaddr_nl address{.nl_family = AF_NETLINK, .nl_groups = groups};
     if (handle && bind(handle.get(), reinterpret_cast<const sockaddr*>(&address), sizeof(address)) == 0) {
@@ -57,7 +52,7 @@ Changes KernelEvents::drain() const {
       mnl_cb_run(buffer->data(), size, 0, 0, note_link, &changes);
     } else {
       changes.devices |=
-          bus_ == NETLINK_RDMA ||
+
           std::string_view(buffer->data(), size).find("\0SUBSYSTEM=infiniband\0"sv) != std::string_view::npos;
     }
   }

@@ -12,8 +12,13 @@ void adopt_netdev(const SysfsRoot& root, const std::string& device, const std::s
                   PortInfo& port);
 // It may wait seconds for the kernel's network lock.
 bool is_representor(const SysfsRoot& root, const std::string& netdev);
-// The PCI function that a device belongs to, found by following links only.
-std::optional<std::string> pci_directory(const std::string& device_directory);
+struct PciFunction {
+  std::string directory;
+  std::string address;
+};
+// The one that a device belongs to, found by following links only; or else the device's parent, without an
+// address.
+PciFunction find_pci_function(const std::string& device_directory);
 
 struct Cable {
   PortNumber port;

@@ -40,8 +40,7 @@ PortSettings read_addresses(const std::string& directory, PortNumber number, boo
       });
   const bool has_keys = read_table(
       directory + "/pkeys", whole ? UINT_MAX : 2, [&](unsigned /*index*/, const std::string& text) {
-        const PartitionKey key{static_cast<std::uint16_t>(
-            parse_unsigned(std::string_view(text).substr(text.starts_with("0x") ? 2 : 0), 16).value_or(0))};
+        const PartitionKey key{static_cast<std::uint16_t>(parse_number(text).value_or(0))};
         if (key.partition() != 0) port.pkeys->push_back(key);
         return key.partition() != 0;
       });
@@ -50,28 +49,46 @@ PortSettings read_addresses(const std::string& directory, PortNumber number, boo
   return port;
 }
 
-// Both the notifying and the reacting side must be on.
-std::optional<Priorities> read_ecn(const std::string& netdev_directory) {
-  Priorities enabled;
-  for (std::uint8_t priority = 0; priority < priority_count; ++priority) {
-    const auto notifies = read_number(netdev_directory + "/ecn/roce_np/enable/" + std::to_string(priority));
-    const auto reacts =
-        notifies ? read_number(netdev_directory + "/ecn/roce_rp/enable/" + std::to_string(priority))
-                 : notifies;
-    if (!reacts) return std::nullopt;
-    if (*notifies != 0 && *reacts != 0) enabled.add(Priority{priority});
+// Each file is a firmware command, and the audit minds only the priorities that RoCE uses. So where PFC says
+// which those are, the others are read in turn, one each time.
+class EcnSettings {
+ public:
+  std::optional<Priorities> read(const std::string& netdev_directory, Priorities lossless) {
+    const std::optional<Priorities> before = std::exchange(known_, std::nullopt);
+    turn_ = Priority{static_cast<std::uint8_t>((static_cast<unsigned>(turn_) + 1) % priority_count)};
+    Priorities enabled;
+    for (std::uint8_t index = 0; index < priority_count; ++index) {
+      const Priority priority{index};
+      const bool due = !before || lossless.empty() || lossless.has(priority) || priority == turn_;
+      const auto on = due ? is_on(netdev_directory, std::to_string(index)) : before->has(priority);
+      if (!on) return std::nullopt;
+      if (*on) enabled.add(priority);
+    }
+    return known_ = enabled;
   }
-  return enabled;
-}
+
+ private:
+  // Both the notifying and the reacting side must be.
+  static std::optional<bool> is_on(const std::string& netdev_directory, const std::string& priority) {
+    const auto notifies = read_number(netdev_directory + "/ecn/roce_np/enable/" + priority);
+    const auto reacts =
+        notifies ? read_number(netdev_directory + "/ecn/roce_rp/enable/" + priority) : notifies;
+    return reacts ? std::optional(*notifies != 0 && *reacts != 0) : std::nullopt;
+  }
+
+  std::optional<Priorities> known_;
+  Priority turn_{};
+};
 
 class SettingsReader final : public SourceReader {
  public:
   explicit SettingsReader(SysfsRoot root) : root_(std::move(root)) {}
 
-  Sample read(const ReadRequest& request) override {
+  Sample read(const ReadRequest& request, Instant /*at*/) override {
     std::erase_if(listeners_, [&](const auto& known) {
       return !request.netdevs.contains(known.first) || !known.second.socket.listens_on(known.first);
     });
+    std::erase_if(ecn_, [&](const auto& known) { return !request.netdevs.contains(known.first); });
     Sample sample{NotOffered{}};
     NetworkSettings ports;
     for (const PortInfo& info : request.info.ports) {
@@ -98,8 +115,13 @@ class SettingsReader final : public SourceReader {
     NetdevSettings settings{netdev};
     if (const auto mtu = read_number(root_.netdev(netdev) + "/mtu"))
       settings.mtu = static_cast<MtuBytes>(*mtu);
-    settings.ecn = read_ecn(root_.netdev(netdev));
-    if (!request.info.kernel_index || !root_.reaches_netdev(netdev)) return settings;
+    if (request.info.kernel_index && root_.reaches_netdev(netdev)) ask_driver(request, settings, sample);
+    settings.ecn = ecn_[netdev].read(root_.netdev(netdev), settings.host.pfc.value_or(Priorities{}));
+    return settings;
+  }
+
+  void ask_driver(const ReadRequest& request, NetdevSettings& settings, Sample& sample) {
+    const std::string& netdev = settings.netdev;
 
     if (const Status read = read_dcb(settings, family_of_driver(request.entry.driver)); !read)
       sample.problems.push_back(netdev + ": " + read.error().message);
@@ -111,7 +133,6 @@ class SettingsReader final : public SourceReader {
       settings.link_pause = directions >= (settings.host.pfc.value_or(Priorities{}).empty() ? 2 : 1);
     }
     if (request.options->lldp) listen(settings, sample);
-    return settings;
   }
 
   void listen(NetdevSettings& settings, Sample& sample) {
@@ -130,6 +151,7 @@ class SettingsReader final : public SourceReader {
 
   SysfsRoot root_;
   std::map<std::string, Listener> listeners_;
+  std::map<std::string, EcnSettings> ecn_;
 };
 
 }  // namespace

@@ -1,8 +1,8 @@
-#include <linux/ethtool.h>
+
 
 #include <map>
 
-#include "rdmawatch/sources/ethtool_statistics.hpp"
+#include "rdmawatch/sources/open_folder.hpp"
 #include "rdmawatch/sources/rdma_netlink.hpp"
 #include "readers.hpp"
 
@@ -17,11 +17,12 @@ std::optional<T> read_as(const std::string& path) {
 }
 
 template <typename State>
-std::optional<State> read_state(const std::string& path, std::vector<Error>& problems) {
-  const auto text = read_attribute(path);
+std::optional<State> read_state(OpenFolder& folder, const std::string& name, std::vector<Error>& problems) {
+  AttributePage page;
+  const auto text = folder.read(name, page);
   const auto number = text ? parse_state_number(*text) : std::nullopt;
   if (number) return static_cast<State>(*number);
-  problems.push_back(text ? Error{path + ": not a port state", EBADMSG} : text.error());
+  problems.push_back(text ? Error{folder.path() + "/" + name + ": not a port state", EBADMSG} : text.error());
   return std::nullopt;
 }
 
@@ -35,7 +36,7 @@ class StateReader final : public SourceReader {
  public:
   explicit StateReader(SysfsRoot root) : root_(std::move(root)) {}
 
-  Sample read(const ReadRequest& request) override {
+  Sample read(const ReadRequest& request, Instant at) override {
     PortStatuses statuses;
     std::vector<Error> problems;
     bool any_read = false;
@@ -44,8 +45,8 @@ class StateReader final : public SourceReader {
       any_read |= glance.state || glance.physical_state || glance.link_rate;
       Known& known = known_[port.number];
       if (!known.read_at || glance != known.glance ||
-          request.at.mono - *known.read_at >= request.options->details_interval) {
-        known = {request.at.mono, glance, with_details(request, port, glance)};
+          at.mono - *known.read_at >= request.options->details_interval) {
+        known = {at.mono, glance, with_details(request, port, glance)};
       }
       statuses.push_back(known.detailed);
     }
@@ -59,18 +60,20 @@ class StateReader final : public SourceReader {
     PortStatus detailed;
   };
 
-  PortStatus read_glance(const ReadRequest& request, const PortInfo& port,
-                         std::vector<Error>& problems) const {
+  PortStatus read_glance(const ReadRequest& request, const PortInfo& port, std::vector<Error>& problems) {
     PortStatus status;
     if (request.info.kernel_index) {
       if (const auto answer = nldev::query_port(*request.info.kernel_index, port.number))
         status = answer->status;
     }
     if (!status.state) {
-      const std::string directory = root_.port(request.entry.name, port.number);
-      status.state = read_state<LogicalState>(directory + "/state", problems);
-      status.physical_state = read_state<PhysicalState>(directory + "/phys_state", problems);
-      status.link_rate = read_rate(directory);
+      OpenFolder& folder =
+          folders_.try_emplace(port.number, root_.port(request.entry.name, port.number)).first->second;
+      // If the folder is gone, the reads say so.
+      static_cast<void>(folder.refresh());
+      status.state = read_state<LogicalState>(folder, "state", problems);
+      status.physical_state = read_state<PhysicalState>(folder, "phys_state", problems);
+      if (!status.state && !status.physical_state) status.link_rate = read_rate(folder.path());
     }
     status.number = port.number;
     for (const std::string& member : port.members) {
@@ -98,42 +101,10 @@ class StateReader final : public SourceReader {
 
   SysfsRoot root_;
   std::map<PortNumber, Known> known_;
+  std::map<PortNumber, OpenFolder> folders_;
 };
 
-std::optional<BitRate> read_speed(const SysfsRoot& root, const ReadRequest& request,
-                                  const std::string& netdev) {
-  std::optional<std::uint32_t> megabits;
-  // While the network lock is held, the ioctl sleeps, but a read of the file spins.
-  if (request.info.kernel_index && root.reaches_netdev(netdev)) {
-    ethtool_cmd settings{.cmd = ETHTOOL_GSET};
-    if (ethtool_ioctl(netdev)(&settings) == 0) megabits = ethtool_cmd_speed(&settings);
-  } else {
-    megabits = read_as<std::uint32_t>(root.netdev(netdev) + "/speed");
-  }
-  return megabits > 0U && megabits < UINT32_MAX ? std::optional(BitRate{*megabits * 1e6}) : std::nullopt;
-}
-
-// Apart from the state, since it waits for the kernel's network lock, which any NIC can hold for a minute.
-Sample read_speeds(const SysfsRoot& root, const ReadRequest& request) {
-  if (request.entry.function != FunctionKind::Physical && request.netdevs.empty()) return {NotOffered{}};
-  std::optional<NetdevSpeeds> speeds;
-  for (const PortInfo& port : request.info.ports) {
-    if (port.link_layer != LinkLayer::Ethernet || port.physical_netdevs().empty()) continue;
-    if (!speeds) speeds.emplace();
-    std::vector<std::string> netdevs = port.members;
-    netdevs.push_back(port.netdev);
-    for (const std::string& netdev : netdevs) {
-      if (const auto speed = read_speed(root, request, netdev)) (*speeds)[netdev] = *speed;
-    }
-  }
-  return speeds ? Sample{std::move(*speeds)} : Sample{NotOffered{}};
-}
-
 }  // namespace
-
-std::unique_ptr<SourceReader> make_speed_reader(const SysfsRoot& root) {
-  return stateless_reader(root, read_speeds);
-}
 
 std::unique_ptr<SourceReader> make_state_reader(const SysfsRoot& root) {
   return std::make_unique<StateReader>(root);

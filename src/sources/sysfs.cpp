@@ -1,6 +1,7 @@
 #include "rdmawatch/sources/sysfs.hpp"
 
 #include <dirent.h>
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -8,7 +9,6 @@
 #include <filesystem>
 #include <memory>
 
-#include "rdmawatch/base/file.hpp"
 #include "rdmawatch/base/text.hpp"
 
 namespace rdmawatch {
@@ -27,10 +27,22 @@ bool SysfsRoot::reaches_netdev(const std::string& name) const {
   return !address.empty() && address == read_text(SysfsRoot("/sys").netdev(name) + "/address");
 }
 
+Result<std::string_view> read_attribute(const std::string& path, AttributePage& page, FileDescriptor& file) {
+  file = FileDescriptor(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  // sysfs gives all that it has in the first read.
+  const ssize_t size = file ? TEMP_FAILURE_RETRY(read(file.get(), page.data(), page.size())) : -1;
+  if (size < 0) return system_error(path, errno);
+  if (std::cmp_equal(size, page.size()))
+    return Error{path + ": larger than the limit of " + std::to_string(page.size() - 1) + " bytes", EFBIG};
+  return trim({page.data(), static_cast<std::size_t>(size)});
+}
+
 Result<std::string> read_attribute(const std::string& path) {
-  const auto content = read_file(path, 4096);
-  if (!content) return content.error();
-  return std::string(trim(*content));
+  AttributePage page;
+  FileDescriptor file;
+  const auto text = read_attribute(path, page, file);
+  if (!text) return text.error();
+  return std::string(*text);
 }
 
 std::string read_text(const std::string& path) {
@@ -40,9 +52,8 @@ std::string read_text(const std::string& path) {
 Result<std::uint64_t> read_number(const std::string& path) {
   const auto text = read_attribute(path);
   if (!text) return text.error();
-  const auto number = text->starts_with("0x") ? parse_unsigned(text->substr(2), 16) : parse_unsigned(*text);
-  if (!number) return Error{path + (text->empty() ? ": empty" : ": not a number"), EBADMSG};
-  return *number;
+  if (const auto number = parse_number(*text)) return *number;
+  return not_a_number(path, *text);
 }
 
 Result<std::vector<std::string>> list_directory(const std::string& path) {
@@ -63,6 +74,14 @@ std::string link_name(const std::string& path) {
 
 bool path_exists(const std::string& path) {
   return access(path.c_str(), F_OK) == 0;
+}
+
+std::optional<std::uint64_t> parse_number(std::string_view text) {
+  return text.starts_with("0x") ? parse_unsigned(text.substr(2), 16) : parse_unsigned(text);
+}
+
+Error not_a_number(const std::string& path, std::string_view text) {
+  return {path + (text.empty() ? ": empty" : ": not a number"), EBADMSG};
 }
 
 std::optional<std::uint8_t> parse_state_number(std::string_view text) {

@@ -26,4 +26,5 @@ class GpuNode:
         """Afterwards the last port has sent `packets`."""
         self.packets += 100_003
         for place, port in enumerate(reversed(self.ports)):
-            port.update({file: (self.packets + 7919 * place) * (1024 if "data" in file else 1) for file in TRAFFIC})
+            for file in TRAFFIC:
+                port.overwrite(file, (self.packets + 7919 * place) * (1024 if "data" in file else 1))

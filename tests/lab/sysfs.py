@@ -29,6 +29,11 @@ class Folder:
         (self.path / name).parent.mkdir(parents=True, exist_ok=True)
         staged.replace(self.path / name)
 
+    def overwrite(self, name, value):
+        """In place, as in real sysfs, where a file stays while its value changes. The value may not get shorter."""
+        with open(self.path / name, "r+b", buffering=0) as file:
+            file.write(as_bytes(value) + b"\n")
+
     def update(self, files):
         for name, value in files.items():
             self.write(name, value)

@@ -31,8 +31,8 @@ class Unreliable final : public Hardware {
  private:
   struct Reader final : SourceReader {
     Reader(std::shared_ptr<SourceReader> inner, Fuse& shared) : real(std::move(inner)), fuse(shared) {}
-    Sample read(const ReadRequest& request) override {
-      return fuse.blows() ? Sample{system_error("read", EIO)} : real->read(request);
+    Sample read(const ReadRequest& request, Instant at) override {
+      return fuse.blows() ? Sample{system_error("read", EIO)} : real->read(request, at);
     }
     std::shared_ptr<SourceReader> real;
     Fuse& fuse;

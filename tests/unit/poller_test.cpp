@@ -16,10 +16,9 @@ std::vector<Duration> read_times(Story& story, const std::string& device, Source
   std::vector<Duration> times;
   for (; story.now.mono < test::story_start.mono + until; story.now = story.now + 100ms) {
     for (const ReadJob& job : story.rig.poller->take_due(story.now)) {
-      const bool watched = job.request.entry.name == device && job.source == source;
+      const bool watched = job.request->entry.name == device && job.source == source;
       if (watched) times.push_back(story.now.mono - test::story_start.mono);
-      if (!watched || takes)
-        story.rig.poller->finish(job, job.reader->read(job.request), watched ? *takes : 0s, story.now);
+      if (!watched || takes) story.rig.poller->finish(job, job.read(), watched ? *takes : 0s, story.now);
     }
   }
   return times;

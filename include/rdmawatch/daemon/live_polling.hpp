@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 
 #include "rdmawatch/daemon/event_loop.hpp"
 #include "rdmawatch/daemon/poller.hpp"
@@ -18,6 +19,11 @@ class LivePolling {
   void step();
 
  private:
+  struct Inbox;
+
+  WorkerPool::Work work_for(ReadJob due);
+
+  std::shared_ptr<Inbox> inbox_;
   Poller& poller_;
   Watch& watch_;
   EventLoop::Post post_;

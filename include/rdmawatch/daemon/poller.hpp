@@ -14,7 +14,11 @@ struct ReadJob {
   DeviceId device;
   Source source = Source::Inventory;
   std::shared_ptr<SourceReader> reader;
-  ReadRequest request;
+  std::shared_ptr<const ReadRequest> request;
+  Instant at;
+  bool urgent = false;  // a state that was brought forward, since the link may have dropped
+
+  Sample read() const { return reader->read(*request, at); }
 };
 
 // Decides what to read and when, and hands the readings to a Watch. It is told the time and starts
@@ -47,12 +51,15 @@ class Poller {
     Duration last_took{};
   };
   struct Polled {
-    DeviceEntry entry;
-    std::optional<DeviceInfo> info;
-    std::set<std::string> netdevs;
-    std::vector<std::optional<bool>> links;  // of each port and bond member, as last read
-    double phase = 0;                        // where in each interval its reads fall, from 0 to 1
+    // Replaced, never changed: reads under way share it.
+    std::shared_ptr<const ReadRequest> request;
+    bool inventoried = false;
+    MonoTime due = MonoTime::max();  // the earliest of its slots'
+    double phase = 0;                // where in each interval its reads fall, from 0 to 1
     PerSource<Slot> slots;
+
+    void schedule(Source source, MonoTime time);
+    ReadRequest& change_request();
   };
 
   void list(Instant now);
@@ -60,18 +67,19 @@ class Poller {
   void assign_netdevs();
   void follow_inventory(const Device& known, Polled& device);
   void reopen(const DeviceId& id, Source source);
-  void schedule(const SlotKey& key, Slot& slot, MonoTime due);
+
+  MonoTime next_on_grid(MonoTime now, Duration interval, double phase) const;
   Duration next_interval(const ReadJob& job, Slot& slot, Duration took) const;
 
   Hardware& hardware_;
   Watch& watch_;
   std::shared_ptr<const ReadOptions> options_;
   std::map<DeviceId, Polled> devices_;
-  std::set<std::pair<MonoTime, SlotKey>> agenda_;
+
   std::set<SlotKey> outstanding_;  // outlives a device that is removed while a read hangs
   MonoTime origin_;
   MonoTime next_listing_;
-  std::size_t devices_seen_ = 0;
+
   bool listing_failed_ = false;
   bool netdevs_changed_ = false;
 };

@@ -61,6 +61,7 @@ class Watch {
   const Monitor& monitor() const { return *monitor_; }
   Monitor& change_monitor() {
     ++revision_;
+    judge_soon();
     return *monitor_;
   }
   // Rises whenever what the monitor knows may have changed.
@@ -75,6 +76,7 @@ class Watch {
   void take_automatic_baselines(Instant now);
   void save_if_due(Instant now);
   void learn_if_due(Instant now);
+  void judge_soon() { next_evaluation_ = std::min(next_evaluation_, earliest_evaluation_); }
   void collect_events();
   void keep_unsaved(StoreUpdate failed);
   void note_store(const Status& outcome, const std::vector<std::string>& notices, Instant now);
@@ -89,6 +91,7 @@ class Watch {
   StoreUpdate unsaved_;
   std::optional<WallTime> last_automatic_baseline_;
   MonoTime next_evaluation_;
+  MonoTime earliest_evaluation_ = MonoTime::min();
   MonoTime next_learning_;
   MonoTime last_save_;
   std::uint64_t revision_ = 0;

@@ -33,6 +33,7 @@ class AlertTracker {
   std::vector<Alert> withdraw(const std::function<bool(const AlertKey&)>& which, std::string_view reason,
                               Instant now);
 
+  bool empty() const { return tracks_.empty(); }
   // Worst first.
   std::vector<Alert> firing() const;
   // The worst of the rule's alerts on any part of the unit, if one is firing.

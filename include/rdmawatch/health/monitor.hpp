@@ -44,6 +44,8 @@ class Monitor {
   const Baseline& baseline() const { return baseline_; }
   const std::optional<Error>& store_failure() const { return store_failure_; }
   std::vector<Alert> alerts() const { return tracker_.firing(); }
+  // No alert is firing, and none is on its way.
+  bool at_rest() const { return tracker_.empty(); }
   Situation situation(Instant now) const;
   HistoryRecorder& history() { return history_; }
   const HistoryRecorder& history() const { return history_; }

@@ -26,7 +26,6 @@ struct ReadRequest {
   DeviceInfo info;                // empty until the inventory has been read
   std::set<std::string> netdevs;  // those whose physical port this device speaks for
   std::shared_ptr<const ReadOptions> options;
-  Instant at;
 };
 
 // Whether an ethtool statistic is in the catalog, or matches one of the `extra` globs.
@@ -36,11 +35,12 @@ bool is_wanted_statistic(const std::string& name, const DeviceEntry& device,
 // The code of the Error that says: this name no longer belongs to the device, so list the devices again.
 inline constexpr int device_moved = ESTALE;
 
-// Reads one source of one device. It may block for a minute, and is never called twice at once.
+// Reads one source of one device, under one name. It may block for a minute, and is never called twice at
+// once.
 class SourceReader {
  public:
   virtual ~SourceReader() = default;
-  virtual Sample read(const ReadRequest& request) = 0;
+  virtual Sample read(const ReadRequest& request, Instant at) = 0;
 };
 
 // A machine's RDMA devices, real or simulated.

@@ -19,7 +19,8 @@ struct Changes {
 // A subscription to one kind of notification.
 class KernelEvents {
  public:
-  // Link events, device uevents and RDMA netlink's own events (Linux 6.12), as far as they can be had.
+  // Link events and device uevents, as far as they can be had. Not RDMA netlink's own events: a socket for
+  // those would keep ib_core from being unloaded, as a driver upgrade must.
   static std::vector<KernelEvents> subscribe();
 
   int descriptor() const { return socket_.get(); }

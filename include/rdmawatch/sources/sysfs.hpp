@@ -1,11 +1,13 @@
 #pragma once
 
+#include <array>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "rdmawatch/base/result.hpp"
+#include "rdmawatch/base/file.hpp"
 #include "rdmawatch/model/device.hpp"
 
 namespace rdmawatch {
@@ -30,9 +32,12 @@ class SysfsRoot {
 
 // The trimmed content of a file of at most 4 KiB, one page being all that sysfs gives.
 Result<std::string> read_attribute(const std::string& path);
+// The same into `page`, leaving the file open in `file`.
+using AttributePage = std::array<char, 4096 + 1>;
+Result<std::string_view> read_attribute(const std::string& path, AttributePage& page, FileDescriptor& file);
 // Printable and at most 256 bytes; empty when absent or unreadable.
 std::string read_text(const std::string& path);
-// Decimal, or hexadecimal after "0x".
+
 Result<std::uint64_t> read_number(const std::string& path);
 // Sorted names, without hidden ones.
 Result<std::vector<std::string>> list_directory(const std::string& path);
@@ -40,6 +45,9 @@ Result<std::vector<std::string>> list_directory(const std::string& path);
 std::string link_name(const std::string& path);
 bool path_exists(const std::string& path);
 
+// Decimal, or hexadecimal after "0x".
+std::optional<std::uint64_t> parse_number(std::string_view text);
+Error not_a_number(const std::string& path, std::string_view text);
 // "4: ACTIVE"
 std::optional<std::uint8_t> parse_state_number(std::string_view text);
 // "2.5 Gb/sec (1X SDR)"

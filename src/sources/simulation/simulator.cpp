@@ -111,14 +111,14 @@ class World {
     return listing;
   }
 
-  Payload read(Source source, const ReadRequest& request) {
+  Payload read(Source source, const ReadRequest& request, MonoTime now) {
     const std::scoped_lock lock(mutex_);
-    play_until(request.at.mono);
+    play_until(now);
     for (SimulatedDevice& device : node_.devices) {
       if (!device.present || device.entry != request.entry) continue;
       const bool has_counters = source == Source::Counters || source == Source::DriverCounters ||
                                 source == Source::Ethtool || source == Source::Pcie;
-      if (has_counters) count_until(device, request.at.mono);
+      if (has_counters) count_until(device, now);
       return read_device(device, source, request);
     }
     return Error{"the device was removed or renamed", device_moved};
@@ -160,7 +160,9 @@ class World {
 class SimulatedReader final : public SourceReader {
  public:
   SimulatedReader(std::shared_ptr<World> world, Source source) : world_(std::move(world)), source_(source) {}
-  Sample read(const ReadRequest& request) override { return {world_->read(source_, request)}; }
+  Sample read(const ReadRequest& request, Instant at) override {
+    return {world_->read(source_, request, at.mono)};
+  }
 
  private:
   std::shared_ptr<World> world_;

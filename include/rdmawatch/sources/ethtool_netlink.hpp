@@ -4,6 +4,7 @@
 
 #include "rdmawatch/model/reading.hpp"
 #include "rdmawatch/sources/module_memory.hpp"
+#include "rdmawatch/sources/netlink.hpp"
 
 namespace rdmawatch {
 
@@ -23,5 +24,8 @@ class EthtoolNetlink {
 
   std::uint16_t family_;
 };
+
+void decode_fec(netlink::Attributes reply, NetdevLink& link, std::vector<RawCounter>& counters);
+void decode_link_state(netlink::Attributes reply, NetdevLink& link, std::vector<RawCounter>& counters);
 
 }  // namespace rdmawatch

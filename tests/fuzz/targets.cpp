@@ -1,6 +1,8 @@
 // One libFuzzer program for every parser. RDMAWATCH_FUZZ_TARGET picks one, and its seeds are written into the
 // corpus folder, which is the last argument. Without the variable, it lists the targets.
 #include <linux/dcbnl.h>
+#include <linux/ethtool_netlink.h>
+#include <rdma/rdma_netlink.h>
 
 #include <cstdlib>
 #include <iostream>
@@ -14,9 +16,11 @@
 #include "rdmawatch/outputs/metrics.hpp"
 #include "rdmawatch/probe/messages.hpp"
 #include "rdmawatch/sources/dcb_netlink.hpp"
+#include "rdmawatch/sources/ethtool_netlink.hpp"
 #include "rdmawatch/sources/kernel_log.hpp"
 #include "rdmawatch/sources/lldp.hpp"
 #include "rdmawatch/sources/module_memory.hpp"
+#include "rdmawatch/sources/rdma_netlink.hpp"
 #include "rdmawatch/sources/recording.hpp"
 #include "rdmawatch/sources/simulator.hpp"
 #include "rdmawatch/sources/sysfs.hpp"
@@ -40,6 +44,7 @@ void insist(bool holds) {
 }
 
 void fuzz_sysfs(const std::string& input) {
+  parse_number(input);
   parse_state_number(input);
   parse_link_rate(input);
   parse_guid(input);
@@ -54,7 +59,15 @@ void fuzz_netlink(const std::string& input) {
   const std::vector<std::uint8_t> aligned(input.begin(), input.end());
   const netlink::Attributes reply(aligned);
   NetdevSettings settings;
-  decode_dcb(reply, "", settings);
+  for (const char* family : {"", "mlx5", "bnxt_re"}) decode_dcb(reply, family, settings);
+  NetdevLink link;
+  std::vector<RawCounter> counters = nldev::decode_statistics(reply);
+  decode_fec(reply, link, counters);
+  decode_link_state(reply, link, counters);
+  for (const RawCounter& counter : counters) insist(counter.name == printable(counter.name));
+  describe_state(nldev::decode_port(reply).status);
+  nldev::decode_resources(reply);
+  nldev::decode_queue_pairs(reply);
   for (std::uint16_t type = 0; type < 4; ++type) {
     for (const netlink::Attributes& nested : reply.all_nested(type))
       insist(nested.text(type).size() < input.size());
@@ -145,7 +158,7 @@ Seeds recording_seeds() {
   ReadRequest request{hardware->list({}, {})->back(), {}, {"eth7"}, std::make_shared<ReadOptions>()};
   const auto line_of = [&](Source source) {
     return encode_line(
-        {{}, RecordedReading{"mlx5_7", source, {}, 1min, hardware->open(source)->read(request)}});
+        {{}, RecordedReading{"mlx5_7", source, {}, 1min, hardware->open(source)->read(request, {})}});
   };
   Seeds seeds{encode_line(RecordingHeader{"host"})};
   for (const Source source : all_sources)
@@ -154,15 +167,36 @@ Seeds recording_seeds() {
   return seeds;
 }
 
+std::string attribute(std::uint8_t type, std::string payload) {
+  const std::size_t size = 4 + payload.size();
+  payload.resize((payload.size() + 3) / 4 * 4);
+  return text_of({static_cast<std::uint8_t>(size), static_cast<std::uint8_t>(size >> 8), type, 0}) + payload;
+}
+
 Seeds netlink_seeds() {
-  Seeds seeds;
-  for (const auto& [type, size] : {std::pair<char, char>{DCB_ATTR_IEEE_ETS, sizeof(ieee_ets)},
-                                   {DCB_ATTR_DCB_BUFFER, sizeof(dcbnl_buffer)},
-                                   {DCB_ATTR_IEEE_APP_TABLE, 8}})
-    seeds.push_back(std::string{static_cast<char>(size + 8), 0, DCB_ATTR_IEEE, 0, static_cast<char>(size + 4),
-                                0, type, 0} +
-                    text_of({8, 0, 1, 0}) + std::string(size, 1));
-  return seeds;
+  const auto of_size = [](std::uint8_t type, std::size_t size) {
+    return attribute(type, std::string(size, 1));
+  };
+  const auto list = [](std::uint8_t table, std::uint8_t entry, const std::string& fields) {
+    return attribute(table, attribute(entry, fields) + attribute(entry, fields));
+  };
+  return {attribute(DCB_ATTR_IEEE, of_size(DCB_ATTR_IEEE_ETS, sizeof(ieee_ets)) +
+                                       of_size(DCB_ATTR_IEEE_PFC, sizeof(ieee_pfc))),
+          attribute(DCB_ATTR_IEEE, of_size(DCB_ATTR_DCB_BUFFER, sizeof(dcbnl_buffer))),
+          attribute(DCB_ATTR_IEEE,
+                    list(DCB_ATTR_IEEE_APP_TABLE, DCB_ATTR_IEEE_APP, std::string(sizeof(dcb_app), 1))),
+          of_size(ETHTOOL_A_FEC_ACTIVE, 4) +
+              attribute(ETHTOOL_A_FEC_STATS, of_size(ETHTOOL_A_FEC_STAT_CORRECTED, 16)),
+          of_size(ETHTOOL_A_LINKSTATE_EXT_STATE, 1),
+          of_size(RDMA_NLDEV_ATTR_PORT_STATE, 1) + of_size(RDMA_NLDEV_ATTR_PORT_PHYS_STATE, 1) +
+              of_size(RDMA_NLDEV_ATTR_CAP_FLAGS, 8),
+          list(RDMA_NLDEV_ATTR_STAT_HWCOUNTERS, RDMA_NLDEV_ATTR_STAT_HWCOUNTER_ENTRY,
+               attribute(RDMA_NLDEV_ATTR_STAT_HWCOUNTER_ENTRY_NAME, "sent") +
+                   of_size(RDMA_NLDEV_ATTR_STAT_HWCOUNTER_ENTRY_VALUE, 8)),
+          list(RDMA_NLDEV_ATTR_RES_SUMMARY, RDMA_NLDEV_ATTR_RES_SUMMARY_ENTRY,
+               attribute(RDMA_NLDEV_ATTR_RES_SUMMARY_ENTRY_NAME, "qp") +
+                   of_size(RDMA_NLDEV_ATTR_RES_SUMMARY_ENTRY_CURR, 8)),
+          list(RDMA_NLDEV_ATTR_RES_QP, RDMA_NLDEV_ATTR_RES_QP_ENTRY, of_size(RDMA_NLDEV_ATTR_RES_PID, 4))};
 }
 
 Seeds lldp_seeds() {

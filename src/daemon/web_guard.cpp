@@ -5,6 +5,7 @@
 #include <openssl/sha.h>
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <array>
 
 #include "rdmawatch/base/log.hpp"
@@ -15,6 +16,7 @@ namespace {
 
 // bcrypt takes some 65 ms on purpose. Logins that have passed once never wait behind these.
 constexpr std::size_t most_checks_waiting = 8;
+constexpr std::ptrdiff_t most_checks_for_one_client = 4;
 constexpr std::size_t most_logins_remembered = 1000;
 
 struct Login {
@@ -127,7 +129,8 @@ void WebGuard::admit(const http::Request& request, const http::Respond& respond,
   const std::string hash = (known ? user : config_.users.begin())->second;
   const std::string digest = digest_of(hash + login->user + ":" + login->password);
   if (known && accepted_.contains(digest)) return handler(request, with_headers);
-  if (pending_.size() >= most_checks_waiting)
+  if (pending_.size() >= most_checks_waiting ||
+      std::ranges::count(pending_, request.client, &Check::client) >= most_checks_for_one_client)
     return with_headers({http::StatusCode::TooManyRequests, "Too many logins are being checked.\n"});
 
   const auto conclude = [=, this](bool matches) {
@@ -137,10 +140,10 @@ void WebGuard::admit(const http::Request& request, const http::Respond& respond,
     handler(request, with_headers);
   };
 
-  const auto pending = pending_.insert(pending_.end(), conclude);
+  const auto pending = pending_.insert(pending_.end(), {request.client, conclude});
   checker_.submit([this, post = post_, pending, hash, password = login->password] {
     post([this, pending, matches = password_matches(password, hash)] {
-      (*pending)(matches);
+      pending->conclude(matches);
       pending_.erase(pending);
     });
   });

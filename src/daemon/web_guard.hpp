@@ -28,6 +28,12 @@ class WebGuard {
   // one tick of its clock.
   using Stamps = std::vector<std::array<std::int64_t, 4>>;
 
+  struct Check {
+    std::string client;
+    // It holds a connection, which only the loop's thread may let go of.
+    std::function<void(bool matches)> conclude;
+  };
+
   Stamps stamp_files() const;
   void refresh();
 
@@ -39,8 +45,7 @@ class WebGuard {
   Stamps stamps_;
   bool loaded_ = false;
   std::set<std::string> accepted_;  // digests of the logins that bcrypt has passed, each with its hash
-  // What to do when each check returns. These hold connections, which only the loop's thread may let go of.
-  std::list<std::function<void(bool matches)>> pending_;
+  std::list<Check> pending_;
   WorkerPool checker_{1};
 };
 

@@ -18,6 +18,7 @@
 #include <boost/beast/http/span_body.hpp>
 #include <boost/beast/http/string_body.hpp>
 #include <boost/beast/http/write.hpp>
+#include <deque>
 #include <filesystem>
 #include <list>
 
@@ -38,6 +39,12 @@ std::size_t affordable(std::size_t connections) {
   rlimit descriptors{};
   getrlimit(RLIMIT_NOFILE, &descriptors);
   return std::clamp<std::size_t>(descriptors.rlim_cur / 4, 1, connections);
+}
+
+asio::ip::tcp::endpoint as_tcp(const Protocol::endpoint& endpoint) {
+  asio::ip::tcp::endpoint tcp;
+  std::memcpy(tcp.data(), endpoint.data(), std::min(endpoint.size(), tcp.capacity()));
+  return tcp;
 }
 
 std::string_view view(boost::beast::string_view text) {
@@ -74,6 +81,7 @@ class Server::Listener : public std::enable_shared_from_this<Listener> {
 
  private:
   void accept();
+  void admit(Protocol::socket first);
 
   asio::basic_socket_acceptor<Protocol> acceptor_;
   asio::steady_timer pause_;
@@ -119,6 +127,12 @@ class Connection : public std::enable_shared_from_this<Connection> {
     });
   }
 
+  std::string client() const {
+    if (!listener_->socket_path.empty()) return {};
+    error_code hung_up;
+    return as_tcp(socket_.remote_endpoint(hung_up)).address().to_string();
+  }
+
   std::optional<uid_t> local_user() {
     ucred peer{};
     socklen_t size = sizeof(peer);
@@ -153,6 +167,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
     Request request{
         .method = message.method() == beast::verb::head ? "GET" : std::string(view(message.method_string())),
         .authorization = std::string(view(message[beast::field::authorization])),
+        .client = client_,
         .local_user = local_user()};
     parse_target(view(message.target()), request);
     understood_ = true;
@@ -209,6 +224,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   std::optional<beast::request_parser<beast::string_body>> parser_;
   std::shared_ptr<const Document> document_;
   beast::response<beast::span_body<const char>> response_;
+  std::string client_ = client();
   bool understood_ = false;
 };
 
@@ -221,6 +237,7 @@ error_code Server::Listener::start(const Protocol::endpoint& endpoint) {
     if (endpoint.protocol().family() != AF_UNIX) acceptor_.set_option(asio::ip::tcp::no_delay(true));
     acceptor_.bind(endpoint);
     acceptor_.listen();
+    acceptor_.non_blocking(true);
   } catch (const boost::system::system_error& failure) {
     error_code ignored;
     static_cast<void>(acceptor_.close(ignored));
@@ -234,15 +251,30 @@ void Server::Listener::accept() {
   acceptor_.async_accept([self = shared_from_this()](error_code failure, Protocol::socket socket) {
     if (!self->acceptor_.is_open()) return;
     const bool out_of_descriptors = failure.value() == EMFILE || failure.value() == ENFILE;
-    const bool must_make_room =
-        out_of_descriptors || (!failure && self->connections.size() >= self->limits.connections);
-    const bool made_room = must_make_room && !self->connections.empty();
-    if (made_room) self->connections.front()->close();
-    if (!failure) std::make_shared<Connection>(std::move(socket), self)->start();
-    if (!failure || made_room) return self->accept();
+    const bool makes_room = out_of_descriptors && !self->connections.empty();
+    if (makes_room) self->connections.front()->close();
+    if (!failure) self->admit(std::move(socket));
+    if (!failure || makes_room) return self->accept();
     self->pause_.expires_after(100ms);
     self->pause_.async_wait([self](error_code) { self->accept(); });
   });
+}
+
+// Takes in all who are waiting before any is served, so that a newcomer does not queue behind a crowd. A
+// handshake costs a signature, so under TLS only the newest that there is room for are served at all.
+void Server::Listener::admit(Protocol::socket first) {
+  const std::size_t most_taken = tls ? SOMAXCONN : limits.connections;
+  std::deque<Protocol::socket> newcomers;
+  Protocol::socket next = std::move(first);
+  for (std::size_t taken = 1; next.is_open(); ++taken) {
+    if (connections.size() + newcomers.size() >= limits.connections)
+      connections.empty() ? newcomers.pop_front() : connections.front()->close();
+    newcomers.push_back(std::exchange(next, Protocol::socket(acceptor_.get_executor())));
+    error_code none_waiting;
+    if (taken < most_taken) static_cast<void>(acceptor_.accept(next, none_waiting));
+  }
+  for (Protocol::socket& socket : newcomers)
+    std::make_shared<Connection>(std::move(socket), shared_from_this())->start();
 }
 
 void Server::Listener::stop() {
@@ -278,7 +310,7 @@ Result<Server> Server::on_tcp(asio::io_context& loop, const ListenAddress& addre
     failure = listener->start(endpoint);
     if (failure == asio::error::address_in_use) break;
     if (failure) continue;
-    std::memcpy(endpoint.data(), listener->endpoint().data(), endpoint.size());
+    endpoint = as_tcp(listener->endpoint());
     const std::string host = endpoint.address().to_string();
     return Server(listener, fmt::format("{}:{}", endpoint.address().is_v6() ? "[" + host + "]" : host,
                                         endpoint.port()));

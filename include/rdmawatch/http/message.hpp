@@ -34,6 +34,7 @@ struct Request {
   std::string path;
   Query query;
   std::string authorization;
+  std::string client;               // its IP address; empty on the Unix socket
   std::optional<uid_t> local_user;  // set only on the Unix socket
 };
 

@@ -11,7 +11,7 @@ PATH=$PATH:/usr/sbin:/sbin
 BUILD_PACKAGES=(
   build-essential cmake ninja-build ccache pkg-config
   libboost-dev libssl-dev libcrypt-dev libibumad-dev librdmacm-dev libibverbs-dev libmnl-dev
-  libyaml-cpp-dev libspdlog-dev libfmt-dev libcli11-dev nlohmann-json3-dev libsqlite3-dev zlib1g-dev libsystemd-dev
+  libyaml-cpp-dev libfmt-dev libcli11-dev nlohmann-json3-dev libsqlite3-dev zlib1g-dev libsystemd-dev
 )
 UNIT_TEST_PACKAGES=(catch2 librapidcheck-dev)
 # Only libraries and plain commands belong here. Services and kernels go in fetch-lab.sh.

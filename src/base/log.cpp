@@ -1,21 +1,28 @@
 #include "rdmawatch/base/log.hpp"
 
-#include <spdlog/logger.h>
-#include <spdlog/sinks/stdout_sinks.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
+#include <cstdio>
 #include <cstdlib>
 
 #include "rdmawatch/base/text.hpp"
+#include "rdmawatch/base/time.hpp"
 
 namespace rdmawatch::log {
 namespace {
 
+// The variable is inherited by children whose stderr goes elsewhere, so it must name this very stream.
+bool stderr_is_journal() {
+  const char* stream = std::getenv("JOURNAL_STREAM");
+  struct stat status{};
+  return stream != nullptr && fstat(STDERR_FILENO, &status) == 0 &&
+         fmt::format("{}:{}", status.st_dev, status.st_ino) == stream;
+}
+
 struct Log {
-  spdlog::logger logger{"rdmawatch", std::make_shared<spdlog::sinks::stderr_sink_mt>()};
-  std::optional<Format> format;
+  Format format = stderr_is_journal() ? Format::Journal : Format::Text;
   std::string prefix;
 };
 
@@ -24,12 +31,10 @@ Log& the_log() {
   return instance;
 }
 
-// The variable is inherited by children whose stderr goes elsewhere, so it must name this very stream.
-bool stderr_is_journal() {
-  const char* stream = std::getenv("JOURNAL_STREAM");
-  struct stat status{};
-  return stream != nullptr && fstat(STDERR_FILENO, &status) == 0 &&
-         fmt::format("{}:{}", status.st_dev, status.st_ino) == stream;
+std::string time_to_the_millisecond() {
+  const WallTime now = Instant::now().wall;
+  const std::string seconds = format_time(std::chrono::floor<std::chrono::seconds>(now));
+  return fmt::format("{}.{:03}Z", seconds.substr(0, seconds.size() - 1), now.time_since_epoch() % 1s / 1ms);
 }
 
 // Printable text has no control characters left to escape.
@@ -42,12 +47,8 @@ std::string escape_for_json(const std::string& text) {
 
 }  // namespace
 
-void set_format(std::optional<Format> format) {
-  constexpr std::array patterns{"%Y-%m-%dT%H:%M:%S.%eZ %l: %v", "%v",
-                                R"({"time":"%Y-%m-%dT%H:%M:%S.%eZ","level":"%l","message":"%v"})"};
-  Log& log = the_log();
-  log.format = format.value_or(stderr_is_journal() ? Format::Journal : Format::Text);
-  log.logger.set_pattern(patterns.at(static_cast<std::size_t>(*log.format)), spdlog::pattern_time_type::utc);
+void set_format(Format format) {
+  the_log().format = format;
 }
 
 void set_prefix(std::string prefix) {
@@ -55,15 +56,23 @@ void set_prefix(std::string prefix) {
 }
 
 void write(Level level, std::string_view message) {
-  constexpr std::array levels{spdlog::level::info, spdlog::level::warn, spdlog::level::err};
-  constexpr std::array syslog_priorities{"<6>", "<4>", "<3>"};
-  Log& log = the_log();
-  if (!log.format) set_format(std::nullopt);
+  constexpr std::array names{"info", "warning", "error"};
+  constexpr std::array syslog_priorities{6, 4, 3};
+  const Log& log = the_log();
   const auto index = static_cast<std::size_t>(level);
-  std::string line = log.prefix + printable(message);
-  if (log.format == Format::Journal) line.insert(0, syslog_priorities.at(index));
-  if (log.format == Format::Json) line = escape_for_json(line);
-  log.logger.log(levels.at(index), spdlog::string_view_t(line));
+  const std::string text = log.prefix + printable(message);
+  std::string line;
+  if (log.format == Format::Journal) {
+    line = fmt::format("<{}>{}\n", syslog_priorities.at(index), text);
+  } else if (log.format == Format::Json) {
+    line = fmt::format(R"({{"time":"{}","level":"{}","message":"{}"}})", time_to_the_millisecond(),
+                       names.at(index), escape_for_json(text)) +
+           '\n';
+  } else {
+    line = fmt::format("{} {}: {}\n", time_to_the_millisecond(), names.at(index), text);
+  }
+  // In one call, so that the lines of two threads do not mix.
+  std::fputs(line.c_str(), stderr);
 }
 
 }  // namespace rdmawatch::log

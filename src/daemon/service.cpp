@@ -3,6 +3,7 @@
 #include <csignal>
 
 #include "rdmawatch/base/log.hpp"
+#include "rdmawatch/base/process.hpp"
 #include "rdmawatch/base/version.hpp"
 #include "service_manager.hpp"
 #include "web_guard.hpp"
@@ -47,6 +48,7 @@ class Daemon {
   void run() {
     service_->start();
     service_manager_.ready();
+    release_startup_pages();
     loop_.run();
     ServiceManager::stopping();
     servers_.clear();

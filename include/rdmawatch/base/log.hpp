@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <optional>
 #include <string>
 #include <string_view>
 
@@ -12,8 +11,8 @@ enum class Level { Info, Warning, Error };
 
 enum class Format { Text, Journal, Json };
 
-// Without one: the journal's if stderr leads there, else text. Set it before other threads log.
-void set_format(std::optional<Format> format);
+// The default is the journal's if stderr leads there, else text. Set it before other threads log.
+void set_format(Format format);
 // Goes before every later message. Set it before other threads log.
 void set_prefix(std::string prefix);
 // One line on stderr. Control characters are replaced, so device text cannot forge a line.

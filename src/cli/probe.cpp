@@ -13,7 +13,7 @@ namespace {
 // What both tests share: calling a peer, or with --listen being one.
 class ProbeCommand : public ReportCommand {
  protected:
-  ProbeCommand(probe::Purpose purpose, const char* default_port)
+  ProbeCommand(probe::Purpose purpose, probe::CmPort default_port)
       : purpose_(purpose), default_port_(default_port) {}
   virtual void declare_test(Options& options) = 0;
   virtual Json measure(const probe::Call& call) = 0;
@@ -26,8 +26,9 @@ class ProbeCommand : public ReportCommand {
                   "The address of the port to send from (default: as the routing table says)");
     declare_test(options);
     options.value("--dscp", "N", dscp_, "The DSCP to send with (default: the driver's)");
-    options.value("--cm-port", "N", port_,
-                  fmt::format("The RDMA connection manager's port (default: {})", default_port_).c_str());
+    options.value(
+        "--cm-port", "N", port_,
+        fmt::format("The RDMA connection manager's port (default: {})", to_string(default_port_)).c_str());
     options.flag("--listen", listen_, "Be the other end, for one test");
     options.values("--allow", "ADDRESS[/BITS]", allow_, "With --listen: who may call");
     options.value("--wait", "DURATION", wait_, "With --listen: how long to wait for a caller (default: 10m)");
@@ -35,7 +36,7 @@ class ProbeCommand : public ReportCommand {
 
   Json report() final {
     const auto port =
-        static_cast<probe::CmPort>(count_flag("--cm-port", port_.value_or(default_port_), 1, UINT16_MAX));
+        port_ ? static_cast<probe::CmPort>(count_flag("--cm-port", *port_, 1, UINT16_MAX)) : default_port_;
     if (listen_ == peer_.has_value())
       throw CommandError("name a PEER, or pass --listen at the other end", Exit::Usage);
     if (listen_) return host(port);
@@ -51,9 +52,9 @@ class ProbeCommand : public ReportCommand {
     allowed.reserve(allow_.size());
     for (const std::string& text : allow_)
       allowed.push_back(require(probe::Network::parse(text), Exit::Usage));
-    const auto hosted = require(host_test(
-        purpose_, port, allowed, duration_flag("--wait", wait_.value_or("10m"), 100ms, 24h),
-        [&] { std::cerr << "rdmawatch: listening on RDMA port " << static_cast<unsigned>(port) << "\n"; }));
+    const auto hosted = require(
+        host_test(purpose_, port, allowed, duration_flag("--wait", wait_.value_or("10m"), 100ms, 24h),
+                  [&] { std::cerr << "rdmawatch: listening on RDMA port " << to_string(port) << "\n"; }));
     return {{"connections", hosted.connections}, {"refused", hosted.refused}};
   }
 
@@ -62,7 +63,7 @@ class ProbeCommand : public ReportCommand {
   }
 
   probe::Purpose purpose_;
-  const char* default_port_;
+  probe::CmPort default_port_;
   std::optional<std::string> peer_, from_, dscp_, port_, wait_;
   std::vector<std::string> allow_;
   bool listen_ = false;
@@ -70,7 +71,7 @@ class ProbeCommand : public ReportCommand {
 
 class ProbeLatency final : public ProbeCommand {
  public:
-  ProbeLatency() : ProbeCommand(probe::Purpose::Latency, "19881") {}
+  ProbeLatency() : ProbeCommand(probe::Purpose::Latency, probe::Settings().port) {}
 
  private:
   static constexpr std::array<std::pair<const char*, double>, 5> quantiles{
@@ -141,7 +142,7 @@ class ProbeLatency final : public ProbeCommand {
 
 class ProbeBandwidth final : public ProbeCommand {
  public:
-  ProbeBandwidth() : ProbeCommand(probe::Purpose::Bandwidth, "19882") {}
+  ProbeBandwidth() : ProbeCommand(probe::Purpose::Bandwidth, probe::CmPort{19882}) {}
 
  private:
   void declare_test(Options& options) override {

@@ -1,7 +1,5 @@
 #include "caller.hpp"
 
-#include <cstring>
-
 namespace rdmawatch::probe {
 namespace {
 
@@ -29,18 +27,6 @@ std::string explain(const CmEvent& event) {
 }
 
 }  // namespace
-
-rdma_conn_param connection_parameters(const Message& greeting) {
-  return {.private_data = greeting.data(),
-          .private_data_len = sizeof(greeting),
-          .retry_count = 7,
-          .rnr_retry_count = 7};
-}
-
-void shorten_ack_timeout(rdma_cm_id& id) {
-  std::uint8_t exponent = 14;
-  rdma_set_option(&id, RDMA_OPTION_ID, RDMA_OPTION_ID_ACK_TIMEOUT, &exponent, sizeof(exponent));
-}
 
 void Caller::dial() {
   established_ = false;

@@ -30,9 +30,4 @@ class Caller : public Party {
   bool established_ = false;
 };
 
-// Both ends ask for the same: no RDMA reads, and as many retries as there can be.
-rdma_conn_param connection_parameters(const Message& greeting);
-// 67 ms instead of the subnet's default of a second or more, so that a loss makes a tail and not a gap.
-void shorten_ack_timeout(rdma_cm_id& id);
-
 }  // namespace rdmawatch::probe

@@ -25,6 +25,18 @@ ino_t inode_of(int descriptor) {
 
 }  // namespace
 
+rdma_conn_param connection_parameters(const Message& greeting) {
+  return {.private_data = greeting.data(),
+          .private_data_len = sizeof(greeting),
+          .retry_count = 7,
+          .rnr_retry_count = 7};
+}
+
+void shorten_ack_timeout(rdma_cm_id& id) {
+  std::uint8_t exponent = 14;
+  rdma_set_option(&id, RDMA_OPTION_ID, RDMA_OPTION_ID_ACK_TIMEOUT, &exponent, sizeof(exponent));
+}
+
 Party::Party(Hub& hub) : hub_(hub) {
   hub_.parties_.insert(this);
 }
@@ -92,10 +104,8 @@ void Hub::take_events() {
   rdma_cm_event* raw = nullptr;
   for (int count = 0; count < most_at_once && rdma_get_cm_event(channel_.get(), &raw) == 0; ++count) {
     const auto* data = static_cast<const std::uint8_t*>(raw->param.conn.private_data);
-    const CmEvent event{raw->event,
-                        raw->status,
-                        raw->id,
-                        {data, data + (data == nullptr ? 0 : raw->param.conn.private_data_len)}};
+    const CmEvent event{
+        raw->event, raw->id, {data, data + (data == nullptr ? 0 : raw->param.conn.private_data_len)}};
     rdma_ack_cm_event(raw);
     if (event.id->verbs != nullptr && event.type == RDMA_CM_EVENT_CONNECT_REQUEST) remember(*event.id->verbs);
     static_cast<Party*>(event.id->context)->on_event(event);

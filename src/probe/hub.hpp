@@ -14,10 +14,14 @@ namespace rdmawatch::probe {
 // An event of the connection manager, copied so that its id may be destroyed while it is handled.
 struct CmEvent {
   rdma_cm_event_type type{};
-  int status = 0;
   rdma_cm_id* id = nullptr;
   std::vector<std::uint8_t> private_data;
 };
+
+// Both ends ask for the same: no RDMA reads, and as many retries as there can be.
+rdma_conn_param connection_parameters(const Message& greeting);
+// 67 ms instead of the subnet's default of a second or more, so that a loss makes a tail and not a gap.
+void shorten_ack_timeout(rdma_cm_id& id);
 
 class Hub;
 

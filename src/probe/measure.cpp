@@ -98,11 +98,7 @@ Result<Hosted> host_test(Purpose purpose, CmPort port, const std::vector<Network
                          const std::function<void()>& on_listening) {
   const auto hub = Hub::open();
   if (!hub) return hub.error();
-  Responder responder(**hub, {port, purpose, most_queue_pairs, [&](const IpAddress& caller) {
-                                return std::ranges::any_of(allowed, [&](const Network& network) {
-                                  return network.contains(caller);
-                                });
-                              }});
+  Responder responder(**hub, {port, purpose, most_queue_pairs, allowed});
   if (const Status listening = responder.listen(); !listening) return listening.error();
   on_listening();
 
@@ -111,6 +107,7 @@ Result<Hosted> host_test(Purpose purpose, CmPort port, const std::vector<Network
          Instant::now().mono < deadline)
     (*hub)->wait(deadline);
   if (!responder.accept_failure.empty()) return Error{responder.accept_failure};
+  if (responder.served == 0 && !responder.id) return Error{"the listener failed: " + responder.failure};
   if (responder.served == 0)
     return Error{"no allowed caller came within " + format_duration(patience) +
                  "; refused: " + std::to_string(responder.refused)};

@@ -94,13 +94,6 @@ std::set<Peer> peers_of(const Prober::Job& job) {
   return peers;
 }
 
-bool is_welcome(const Settings& settings, const IpAddress& caller) {
-  return std::ranges::any_of(settings.allow,
-                             [&](const Network& network) { return network.contains(caller); }) ||
-         std::ranges::count(settings.peers, caller, &Peer::address) > 0 ||
-         std::ranges::any_of(own_addresses(), [&](const auto& own) { return own.second == caller; });
-}
-
 class ProbeLoop {
  public:
   ProbeLoop(Prober::Job job, int stop) : job_(std::move(job)), stop_(stop) {}
@@ -128,9 +121,7 @@ class ProbeLoop {
   void probe_with(Hub& hub, const std::function<void(ProbeReport)>& report) const {
     const Settings& settings = job_.settings;
     std::optional<Responder> responder;
-    if (settings.respond || settings.own_ports)
-      responder.emplace(hub, Responder::Terms{settings.port, Purpose::Latency, settings.max_connections,
-                                              std::bind_front(is_welcome, settings)});
+    if (settings.respond || settings.own_ports) responder.emplace(hub, Terms::of(settings));
     std::map<Peer, Pinger> pingers;
     MonoTime next_peers;
     MonoTime next_ping;

@@ -111,29 +111,27 @@ bool Queues::post_receive(Service service, unsigned index) {
   return ibv_post_recv(queue_of(service), &request, &refused) == 0;
 }
 
-bool Queues::post_send(Service service, std::span<std::uint8_t> content) {
+void Queues::post_send(Service service, std::span<std::uint8_t> content) {
   ibv_sge piece{reinterpret_cast<std::uintptr_t>(content.data()), static_cast<std::uint32_t>(content.size()),
                 region_->lkey};
   ibv_send_wr request{.wr_id = work_id(service, 0), .sg_list = &piece, .num_sge = 1, .opcode = IBV_WR_SEND};
   if (service == Service::Datagram)
     request.wr.ud = {datagram_path_.get(), static_cast<std::uint32_t>(peer_queue_), datagram_key};
   ibv_send_wr* refused = nullptr;
-  if (ibv_post_send(queue_of(service), &request, &refused) != 0) return false;
-  ++posted_[service];
-  return true;
+  if (ibv_post_send(queue_of(service), &request, &refused) == 0) ++posted_[service];
 }
 
-bool Queues::send(Service service, Sequence ping) {
-  if (!offers(service) || posted_[service] - completed_[service] >= depth()) return false;
+void Queues::send(Service service, Sequence ping) {
+  if (!offers(service) || posted_[service] - completed_[service] >= depth()) return;
   const auto content = slot(service, true, posted_[service]).first(sizeof(Message));
   std::ranges::copy(encode(ping), content.begin());
-  return post_send(service, content);
+  post_send(service, content);
 }
 
 // Half the depth, so that the receiver has time to post its buffers again.
-bool Queues::send_bulk() {
-  return posted_[Service::Reliable] - completed_[Service::Reliable] < depth() / 2 &&
-         post_send(Service::Reliable, memory_);
+void Queues::send_bulk() {
+  if (posted_[Service::Reliable] - completed_[Service::Reliable] < depth() / 2)
+    post_send(Service::Reliable, memory_);
 }
 
 Status Queues::drain(bool arm, const std::function<void(Service, Sequence)>& on_ping) {

@@ -38,9 +38,9 @@ class Queues {
   void pair_with(QueueNumber datagram_queue);
   bool offers(Service service) const { return service == Service::Reliable || datagram_path_; }
 
-  // False if the send queue is full or broken.
-  bool send(Service service, Sequence ping);
-  bool send_bulk();
+  // Nothing is sent if the send queue is full or broken.
+  void send(Service service, Sequence ping);
+  void send_bulk();
   // Takes the completions that are there. With `arm`, descriptor() becomes readable at the next one.
   Status drain(bool arm, const std::function<void(Service, Sequence)>& on_ping);
   int descriptor() const { return channel_->fd; }
@@ -57,7 +57,7 @@ class Queues {
   ibv_qp* queue_of(Service service) const { return service == Service::Reliable ? id_.qp : datagrams_.get(); }
   std::span<std::uint8_t> slot(Service service, bool sending, unsigned index);
   bool post_receive(Service service, unsigned index);
-  bool post_send(Service service, std::span<std::uint8_t> content);
+  void post_send(Service service, std::span<std::uint8_t> content);
 
   rdma_cm_id& id_;
   Greeting greeting_;

@@ -2,10 +2,7 @@
 
 #include <netinet/in.h>
 
-#include "caller.hpp"
-
 namespace rdmawatch::probe {
-
 namespace {
 
 void turn_away(rdma_cm_id& caller, Refusal refusal) {
@@ -41,8 +38,7 @@ class Responder::Guest final : public Party {
   }
   void on_ping(Service service, Sequence ping) override { queues->send(service, ping); }
 
-  MonoTime last_active = Instant::now().mono;
-  std::uint64_t bytes_counted = 0;
+  Lease lease{Instant::now().mono};
 };
 
 Responder::Responder(Hub& hub, Terms terms) : Party(hub), terms_(std::move(terms)) {}
@@ -57,17 +53,9 @@ Status Responder::listen() {
   if (rdma_bind_addr(id.get(), reinterpret_cast<sockaddr*>(&anywhere)) == 0 &&
       rdma_listen(id.get(), static_cast<int>(terms_.most_connections)) == 0)
     return Done{};
-  const Error error =
-      system_error("cannot listen on RDMA port " + std::to_string(static_cast<unsigned>(terms_.port)), errno);
+  const Error error = system_error("cannot listen on RDMA port " + to_string(terms_.port), errno);
   hang_up(error.message);
   return error;
-}
-
-std::optional<Refusal> Responder::objection(rdma_cm_id& caller,
-                                            const std::optional<Greeting>& greeting) const {
-  if (!terms_.allows(IpAddress::of(*rdma_get_peer_addr(&caller)))) return Refusal::NotAllowed;
-  if (!greeting || greeting->purpose != terms_.purpose) return Refusal::WrongPurpose;
-  return connections() >= terms_.most_connections ? std::optional(Refusal::Full) : std::nullopt;
 }
 
 void Responder::on_event(const CmEvent& event) {
@@ -75,7 +63,8 @@ void Responder::on_event(const CmEvent& event) {
   CmId caller(event.id);
   tidy(Instant::now().mono);
   const auto greeting = decode_greeting(event.private_data);
-  if (const auto refusal = objection(*caller, greeting)) {
+  if (const auto refusal =
+          terms_.objection(IpAddress::of(*rdma_get_peer_addr(caller.get())), greeting, connections())) {
     ++refused;
     return turn_away(*caller, *refusal);
   }
@@ -85,13 +74,8 @@ void Responder::on_event(const CmEvent& event) {
 }
 
 void Responder::tidy(MonoTime now) {
-  constexpr Duration longest_idle = 1min;
-  for (Guest& guest : guests_) {
-    if (!guest.queues || guest.queues->bytes_received == guest.bytes_counted) continue;
-    guest.bytes_counted = guest.queues->bytes_received;
-    guest.last_active = now;
-  }
-  guests_.remove_if([&](const Guest& guest) { return !guest.id || now - guest.last_active > longest_idle; });
+  guests_.remove_if(
+      [&](Guest& guest) { return !guest.queues || !guest.lease.holds(guest.queues->bytes_received, now); });
 }
 
 }  // namespace rdmawatch::probe

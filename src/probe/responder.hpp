@@ -3,20 +3,13 @@
 #include <list>
 
 #include "hub.hpp"
-#include "rdmawatch/probe/address.hpp"
+#include "rdmawatch/probe/admission.hpp"
 
 namespace rdmawatch::probe {
 
 // The end that listens, and sends every ping back.
 class Responder : public Party {
  public:
-  struct Terms {
-    CmPort port{};
-    Purpose purpose = Purpose::Latency;
-    unsigned most_connections = 0;
-    std::function<bool(const IpAddress&)> allows;
-  };
-
   Responder(Hub& hub, Terms terms);
   ~Responder() override;
 
@@ -32,7 +25,6 @@ class Responder : public Party {
 
  private:
   class Guest;
-  std::optional<Refusal> objection(rdma_cm_id& caller, const std::optional<Greeting>& greeting) const;
 
   Terms terms_;
   std::list<Guest> guests_;

@@ -1,8 +1,7 @@
 #include <linux/dcbnl.h>
 
 #include "rdmawatch/health/bursts.hpp"
-#include "rdmawatch/probe/address.hpp"
-#include "rdmawatch/probe/messages.hpp"
+#include "rdmawatch/probe/admission.hpp"
 #include "rdmawatch/sources/dcb_netlink.hpp"
 #include "support/catch.hpp"
 #include "support/story.hpp"
@@ -82,6 +81,39 @@ TEST_CASE("allowed networks match by their bits, within one IP version", "[probe
   CHECK(allows("FD00::/8", "fd12::1"));
   CHECK_FALSE(probe::Network::parse("10.1.0.0/33"));
   CHECK_THAT(probe::Network::parse("gpu17").error().message, ContainsSubstring("names are not looked up"));
+}
+
+TEST_CASE("the daemon answers those it allows, its peers and this machine, and nobody else", "[probe]") {
+  using namespace probe;
+  Terms terms = Terms::of(
+      config_of("probe: {allow: [198.51.100.0/25], peers: [203.0.113.7], max_connections: 2}").probe);
+  const auto objection = [&](const char* caller, std::optional<Greeting> greeting = Greeting{},
+                             unsigned connections = 1) {
+    return terms.objection(*IpAddress::parse(caller), greeting, connections);
+  };
+  CHECK_FALSE(objection("198.51.100.127"));
+  CHECK_FALSE(objection("203.0.113.7"));
+  CHECK_FALSE(objection("127.0.0.1"));
+  CHECK(objection("198.51.100.128") == Refusal::NotAllowed);
+  CHECK(objection("203.0.113.8", std::nullopt, 2) == Refusal::NotAllowed);
+  CHECK(objection("203.0.113.7", std::nullopt) == Refusal::WrongPurpose);
+  CHECK(objection("203.0.113.7", Greeting{Purpose::Bandwidth, 4096}) == Refusal::WrongPurpose);
+  CHECK(objection("203.0.113.7", Greeting{}, 2) == Refusal::Full);
+
+  terms.allows_this_machine = false;
+  CHECK(objection("127.0.0.1") == Refusal::NotAllowed);
+}
+
+TEST_CASE("a caller loses its place a minute after it last sent", "[probe]") {
+  const MonoTime start = story_start.mono;
+  probe::Lease mute(start);
+  CHECK(mute.holds(0, start + 60s));
+  CHECK_FALSE(mute.holds(0, start + 61s));
+
+  probe::Lease sending(start);
+  CHECK(sending.holds(16, start + 50s));
+  CHECK(sending.holds(16, start + 110s));
+  CHECK_FALSE(sending.holds(16, start + 111s));
 }
 
 TEST_CASE("a greeting cannot ask for more memory than the limit, or aim datagrams at a management queue",

@@ -13,6 +13,9 @@
 namespace rdmawatch::probe {
 
 enum class CmPort : std::uint16_t {};
+inline std::string to_string(CmPort port) {
+  return std::to_string(static_cast<unsigned>(port));
+}
 
 // IPv4 is held as mapped into IPv6.
 class IpAddress {

@@ -28,6 +28,8 @@ void decode_link(Wire port_info, const Address& capabilities, SubnetPort& port);
 void decode_nvidia_port_info(Wire data, SubnetPort& port);
 std::string decode_firmware(Wire general_info);
 
+inline constexpr std::uint32_t lids_per_block = 64;  // of a forwarding table
+
 inline constexpr const char* own_port_is_silent =
     "this machine's own port does not answer; if the subnet has an M_Key, pass --m-key-file";
 

@@ -39,7 +39,7 @@ class Walk {
 
   void arrive(std::optional<End> from, const Route& route, const NodeInfo& info) {
     const auto [known, is_new] =
-        by_guid_.try_emplace(info.guid, static_cast<NodeIndex>(subnet_.nodes.size()));
+        subnet_.by_guid.try_emplace(info.guid, static_cast<NodeIndex>(subnet_.nodes.size()));
     const End here{known->second, info.entry_port};
     if (is_new) {
       subnet_.nodes.push_back(
@@ -146,7 +146,6 @@ class Walk {
   Pipeline& pipeline_;
   Addressees addressees_;
   Subnet subnet_;
-  std::unordered_map<Guid, NodeIndex> by_guid_;
   std::vector<std::pair<End, End>> sightings_;  // of nodes that were known already
 };
 
@@ -171,6 +170,7 @@ void put_in_order(Subnet& subnet) {
 
   const auto renumber = [&](NodeIndex& index) { index = new_index[static_cast<std::size_t>(index)]; };
   renumber(subnet.local.node);
+  for (auto& [guid, index] : subnet.by_guid) renumber(index);
   for (End& end : subnet.unanswered) renumber(end.node);
   for (Impostor& impostor : subnet.impostors) {
     renumber(impostor.of);

@@ -11,8 +11,7 @@ namespace {
 
 std::optional<Lid> parse_written_lid(std::string_view text) {
   constexpr std::size_t longest = std::string_view("0xffff").size();
-  const auto number =
-      lowercase(text).starts_with("0x") ? parse_unsigned(text.substr(2), 16) : parse_unsigned(text);
+  const auto number = parse_written_number(text);
   return number && text.size() <= longest ? std::optional(static_cast<Lid>(*number)) : std::nullopt;
 }
 
@@ -26,8 +25,7 @@ std::vector<Target> targets_named(const Subnet& subnet, const std::string& text)
   };
   const auto ports_where = [&](const auto& matches) {
     for (const End end : subnet.addressed) {
-      if (matches(subnet.address_of(end)))
-        found.push_back({end.node, end.port == PortNumber{} ? std::nullopt : std::optional(end.port)});
+      if (matches(subnet.address_of(end))) found.push_back({end.node, unless_whole_node(end.port)});
     }
     return !found.empty();
   };
@@ -55,6 +53,10 @@ std::vector<Target> targets_named(const Subnet& subnet, const std::string& text)
 }
 
 }  // namespace
+
+std::optional<std::uint64_t> parse_written_number(std::string_view text) {
+  return lowercase(text).starts_with("0x") ? parse_unsigned(text.substr(2), 16) : parse_unsigned(text);
+}
 
 std::optional<Guid> parse_written_guid(std::string_view text) {
   std::string digits = lowercase(text);

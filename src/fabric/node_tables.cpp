@@ -7,7 +7,7 @@
 namespace rdmawatch::fabric {
 namespace {
 
-constexpr std::uint32_t lids_per_block = 64, keys_per_block = 32, guids_per_block = 8;
+constexpr std::uint32_t keys_per_block = 32, guids_per_block = 8;
 // Adapters have 128 P_Keys; a node that claims thousands must not cost thousands of requests.
 constexpr std::uint32_t most_key_blocks = 32;
 
@@ -71,6 +71,7 @@ void read_partitions(Pipeline& pipeline, Subnet& subnet) {
 }
 
 void read_firmware(Pipeline& pipeline, Subnet& subnet) {
+  if (!subnet.in_service(subnet.local)) return;
   for (const End end : subnet.addressed) {
     SubnetNode& node = subnet[end.node];
     // What the adapter does not answer itself goes up to the host's programs, and a subnet manager is not

@@ -49,7 +49,7 @@ void Pipeline::fill(Window& window, unsigned size, MonoTime now) {
       ++lane.open;
       launch(addressee, std::move(job), now);
     }
-    if (const auto kept = lanes_.find(addressee); kept != lanes_.end()) offer(addressee, kept->second);
+    offer(addressee, lane);
   }
 }
 

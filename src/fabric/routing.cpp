@@ -95,7 +95,7 @@ class RouteFollower {
       const auto& table = subnet_[at].forwarding;
       if (!table) return;
       const auto entry = static_cast<std::size_t>(lid);
-      const End egress{at, PortNumber{entry < table->size() ? (*table)[entry] : 255U}};
+      const End egress{at, entry < table->size() ? PortNumber{(*table)[entry]} : no_route};
       const Hop hop = judge_hop(subnet_, egress, destination);
       if (hop == Hop::GoesOn && !path_.empty()) waits_.push_back({path_.back(), egress.port, source});
 
@@ -152,9 +152,7 @@ Routing follow_routes(const Subnet& subnet, const std::vector<End>& destinations
   }
   RouteFollower follower(subnet);
   for (const End destination : destinations) {
-    const Address& address = subnet.address_of(destination);
-    for (std::uint32_t step = 0; step < address.lid_count(); ++step) {
-      const Lid lid{static_cast<std::uint32_t>(address.lid) + step};
+    for (const Lid lid : subnet.address_of(destination).lids()) {
       for (const auto& [start, source] : sources) follower.walk(start, source, lid, destination);
       follower.finish_lid(lid);
     }
@@ -175,13 +173,13 @@ Trace trace(Pipeline& pipeline, const Subnet& subnet, End source, End destinatio
         return stop(
             fmt::format("packets for LID {} come back to {}: a forwarding loop", to_string(lid), node.name));
       std::optional<PortNumber> port;
-      if (node.top_lid && lid > *node.top_lid) port = PortNumber{255};
+      if (node.top_lid && lid > *node.top_lid) port = no_route;
       const auto entry = static_cast<std::uint32_t>(lid);
       if (!port) {
         pipeline.ask(pipeline.new_addressee(),
-                     smp(subnet.address_of(egress).route, Attribute::ForwardingTable, entry / 64),
+                     smp(subnet.address_of(egress).route, Attribute::ForwardingTable, entry / lids_per_block),
                      [&](const Reply& reply) {
-                       if (reply) port = PortNumber{reply.data.byte(entry % 64)};
+                       if (reply) port = PortNumber{reply.data.byte(entry % lids_per_block)};
                      });
         pipeline.run("Following the route");
       }

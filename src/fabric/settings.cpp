@@ -14,7 +14,7 @@ Result<Secret> read_key(const std::optional<std::string>& path) {
   // No message may quote the file.
   const Status read = read_lines(*text, *path, [&](std::string_view line) -> Status {
     if (key) return Error{"the file must hold one key only"};
-    key = lowercase(line).starts_with("0x") ? parse_unsigned(line.substr(2), 16) : parse_unsigned(line);
+    key = parse_written_number(line);
     return key ? Status(Done{}) : Error{"a key is one 64-bit number, decimal or hexadecimal after 0x"};
   });
   if (!read) return read.error();

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <functional>
 
 namespace rdmawatch::fabric {
 
@@ -10,12 +11,46 @@ std::string_view to_string(NodeKind kind) {
   return kind == NodeKind::Switch ? "switch" : kind == NodeKind::Router ? "router" : "adapter";
 }
 
+std::vector<Lid> Address::lids() const {
+  std::vector<Lid> range(has_lid() ? lid_count() : 0);
+  std::ranges::generate(range, [next = static_cast<std::uint32_t>(lid)]() mutable { return Lid{next++}; });
+  return range;
+}
+
+bool SubnetPort::is_limited() const {
+  return partitions && std::ranges::count(*partitions, PartitionKey{0xffff}) == 0;
+}
+
+bool SubnetNode::has_active_link() const {
+  return std::any_of(ports.begin() + 1, ports.end(), std::mem_fn(&SubnetPort::active));
+}
+
+std::vector<std::pair<Lid, PortNumber>> SubnetNode::routes() const {
+  std::vector<std::pair<Lid, PortNumber>> found;
+  for (std::uint32_t lid = 1; forwarding && lid < forwarding->size(); ++lid) {
+    if (const std::uint32_t port = (*forwarding)[lid]; port < ports.size())
+      found.emplace_back(Lid{lid}, PortNumber{port});
+  }
+  return found;
+}
+
+std::optional<End> Subnet::find(PortId id) const {
+  const auto node = by_guid.find(id.guid);
+  if (node == by_guid.end() || static_cast<std::size_t>(id.port) >= (*this)[node->second].ports.size())
+    return std::nullopt;
+  return End{node->second, id.port};
+}
+
+bool Subnet::seen_down(PortId id) const {
+  const auto end = find(id);
+  return end && (*this)[*end].known && !(*this)[*end].linked();
+}
+
 bool Subnet::in_service(End end) const {
   const SubnetNode& node = (*this)[end.node];
   if (!address_of(end).has_lid()) return false;
   if (!node.is_switch()) return (*this)[end].active();
-  return end.node == local.node ||
-         std::any_of(node.ports.begin() + 1, node.ports.end(), std::mem_fn(&SubnetPort::active));
+  return end.node == local.node || node.has_active_link();
 }
 
 std::optional<std::size_t> Subnet::place_of(End end) const {
@@ -31,15 +66,25 @@ End Subnet::first_end(End end) const {
 std::multimap<Lid, End> Subnet::lid_owners() const {
   std::multimap<Lid, End> owners;
   for (const End end : addressed) {
-    const Address& address = address_of(end);
-    for (std::uint32_t step = 0; address.has_lid() && step < address.lid_count(); ++step)
-      owners.emplace(Lid{static_cast<std::uint32_t>(address.lid) + step}, end);
+    for (const Lid lid : address_of(end).lids()) owners.emplace(lid, end);
   }
   return owners;
 }
 
+std::set<Lid> Subnet::shared_lids() const {
+  std::vector<bool> taken(std::size_t{UINT16_MAX} + 1);
+  std::set<Lid> shared;
+  for (const End end : addressed) {
+    for (const Lid lid : address_of(end).lids()) {
+      if (taken[static_cast<std::size_t>(lid)]) shared.insert(lid);
+      taken[static_cast<std::size_t>(lid)] = true;
+    }
+  }
+  return shared;
+}
+
 std::string Subnet::name_of(End end) const {
-  return unit_name((*this)[end.node].name, end.port == PortNumber{} ? std::nullopt : std::optional(end.port));
+  return unit_name((*this)[end.node].name, unless_whole_node(end.port));
 }
 
 std::string Subnet::describe_cable(End end) const {

@@ -8,28 +8,31 @@
 namespace rdmawatch::fabric {
 namespace {
 
-// With a LID that no other port claims.
-std::vector<End> soundly_addressed(const Subnet& subnet, const std::multimap<Lid, End>& owners) {
-  std::set<End> clashing;
-  for (const auto& [lid, end] : owners) {
-    if (owners.count(lid) > 1) clashing.insert(end);
-  }
+// With LIDs that no other port claims.
+std::vector<End> soundly_addressed(const Subnet& subnet) {
+  const std::set<Lid> shared = subnet.shared_lids();
   std::vector<End> ends;
   std::ranges::copy_if(subnet.addressed, std::back_inserter(ends), [&](End end) {
     const Address& address = subnet.address_of(end);
-    return subnet.in_service(end) && !clashing.contains(end) &&
-           static_cast<std::uint32_t>(address.lid) % address.lid_count() == 0;
+    return subnet.in_service(end) && address.is_aligned() &&
+           std::ranges::none_of(address.lids(), [&](Lid lid) { return shared.contains(lid); });
   });
   return ends;
 }
 
 std::vector<Lid> routed_lids_without_owner(const Subnet& subnet, const std::multimap<Lid, End>& owners) {
   std::vector<Lid> lids;
-  const auto& table = subnet.nodes.front().forwarding;
-  for (std::uint32_t lid = 1; table && lid < table->size(); ++lid) {
-    if ((*table)[lid] != 255 && !owners.contains(Lid{lid})) lids.push_back(Lid{lid});
+  for (const auto& [lid, port] : subnet.nodes.front().routes()) {
+    if (!owners.contains(lid)) lids.push_back(lid);
   }
   return lids;
+}
+
+// A table that is unknown forbids nothing.
+bool can_talk(const SubnetPort& one, const SubnetPort& other) {
+  if (!one.partitions || !other.partitions) return true;
+  return std::ranges::find_first_of(*one.partitions, *other.partitions, &PartitionKey::reaches) !=
+         one.partitions->end();
 }
 
 void name_missing_nodes(Administrator& administrator, const std::vector<NodeRecord>& records,
@@ -47,14 +50,13 @@ void name_missing_nodes(Administrator& administrator, const std::vector<NodeReco
     survey.silent_nodes[subnet.unanswered[port - ports.begin()]] = *record;
     accounted_for.insert(record->guid);
   }
-  for (const SubnetNode& node : subnet.nodes) accounted_for.insert(node.guid);
   for (const NodeRecord& record : records) {
-    if (accounted_for.insert(record.guid).second) survey.unreached_nodes.push_back(record);
+    if (!subnet.by_guid.contains(record.guid) && accounted_for.insert(record.guid).second)
+      survey.unreached_nodes.push_back(record);
   }
 }
 
-void compare_with_administrator(Administrator& administrator, const std::vector<End>& ends,
-                                const std::vector<Lid>& stray_lids, Survey& survey) {
+void compare_with_administrator(Administrator& administrator, const std::vector<End>& ends, Survey& survey) {
   const Subnet& subnet = survey.subnet;
   auto [records, whole] = administrator.nodes();
   std::set<Guid> listed;
@@ -72,7 +74,7 @@ void compare_with_administrator(Administrator& administrator, const std::vector<
   // The SA hides what is outside the asker's partitions, which looks just like not knowing it.
   std::vector<End> doubtful;
   std::size_t hidden = 0;
-  std::vector<Lid> lids = whole ? std::vector<Lid>() : stray_lids;
+  std::vector<Lid> lids = whole ? std::vector<Lid>() : routed_lids_without_owner(subnet, owners);
   for (const End end : ends) {
     if (is_listed(end)) continue;
     if (end != subnet.local && !can_talk(subnet[subnet.local], subnet[end])) {
@@ -89,11 +91,10 @@ void compare_with_administrator(Administrator& administrator, const std::vector<
 
   if (administrator.failure())
     return survey.unchecked.push_back({"unknown_to_sa", administrator.failure()->message});
-  const bool sees_switches = !subnet[subnet.local].partitions ||
-                             std::ranges::count(*subnet[subnet.local].partitions, PartitionKey{0xffff}) > 0;
+  survey.administrator_answered = true;
   for (const End end : doubtful) {
     if (is_listed(end)) continue;
-    if (subnet[end.node].is_switch() && !sees_switches) {
+    if (subnet[end.node].is_switch() && subnet[subnet.local].is_limited()) {
       ++hidden;
     } else {
       survey.unknown_to_administrator.push_back(end);
@@ -127,12 +128,6 @@ bool Survey::has_master() const {
   return std::ranges::count(managers, ManagerState::Master, &Manager::state) > 0;
 }
 
-bool can_talk(const SubnetPort& one, const SubnetPort& other) {
-  if (!one.partitions || !other.partitions) return true;
-  return std::ranges::find_first_of(*one.partitions, *other.partitions, &PartitionKey::reaches) !=
-         one.partitions->end();
-}
-
 Result<Survey> survey_subnet(Pipeline& pipeline, const NameMap& names) {
   auto discovered = discover(pipeline, names);
   if (!discovered) return discovered.error();
@@ -142,18 +137,17 @@ Result<Survey> survey_subnet(Pipeline& pipeline, const NameMap& names) {
   survey.managers = read_managers(pipeline, subnet);
   read_forwarding_tables(pipeline, subnet);
   read_partitions(pipeline, subnet);
-  if (subnet.in_service(subnet.local)) read_firmware(pipeline, subnet);
+  read_firmware(pipeline, subnet);
   if (std::ranges::count(subnet.nodes, NodeKind::Router, &SubnetNode::kind) > 0)
     survey.alias_guids = read_alias_guids(pipeline, subnet);
   note_unread_tables(survey);
 
-  const auto owners = subnet.lid_owners();
-  std::vector<End> ends = soundly_addressed(subnet, owners);
+  std::vector<End> ends = soundly_addressed(subnet);
   const Manager* master = master_among(survey.managers);
   Administrator administrator(pipeline,
                               master != nullptr && subnet.in_service(subnet.local) ? master->lid : Lid{});
   if (master != nullptr) {
-    compare_with_administrator(administrator, ends, routed_lids_without_owner(subnet, owners), survey);
+    compare_with_administrator(administrator, ends, survey);
   } else {
     survey.unchecked.push_back({"unknown_to_sa", "there is not one master subnet manager to ask"});
   }

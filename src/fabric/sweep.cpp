@@ -32,24 +32,6 @@ constexpr std::array<PmaLayout, pma_count> pma_layouts{{
 
 constexpr BitField port_select{8, 8};
 
-bool is_limited(const SubnetPort& port) {
-  return port.partitions && std::ranges::count(*port.partitions, PartitionKey{0xffff}) == 0;
-}
-
-std::vector<bool> shared_lids(const Subnet& subnet) {
-  std::vector<bool> taken(1 << 16);
-  std::vector<bool> shared(taken.size());
-  for (const End end : subnet.addressed) {
-    const Address& address = subnet.address_of(end);
-    for (std::uint32_t step = 0; address.has_lid() && step < address.lid_count(); ++step) {
-      const std::size_t lid = static_cast<std::size_t>(address.lid) + step;
-      shared[lid] = taken[lid];
-      taken[lid] = true;
-    }
-  }
-  return shared;
-}
-
 }  // namespace
 
 const CatalogMatch& catalog_row(Pma counter) {
@@ -114,17 +96,15 @@ void Sweeper::ask_port(Pipeline& pipeline, Addressee addressee, Lid lid, PortNum
 std::vector<PortCounters> Sweeper::sweep(Pipeline& pipeline, const Subnet& subnet,
                                          std::span<const End> ends) {
   std::vector<PortCounters> counters(ends.size());
-  const std::vector<bool> shared = shared_lids(subnet);
+  const std::set<Lid> shared = subnet.shared_lids();
   for (std::size_t first = 0, last = 0; first < ends.size(); first = last) {
     const End agent = subnet.addressed_as(ends[first]);
     while (last < ends.size() && subnet.addressed_as(ends[last]) == agent) ++last;
     const Lid lid = subnet.address_of(agent).lid;
     // Whoever answers for a LID that two ports claim, the counters could be the other's.
-    if (!subnet.in_service(agent) || !subnet.in_service(subnet.local) ||
-        shared[static_cast<std::size_t>(lid)])
-      continue;
+    if (!subnet.in_service(agent) || !subnet.in_service(subnet.local) || shared.contains(lid)) continue;
     // Two limited members cannot talk, and asking would only count as a P_Key violation there.
-    if (agent != subnet.local && is_limited(subnet[agent]) && is_limited(subnet[subnet.local])) continue;
+    if (agent != subnet.local && subnet[agent].is_limited() && subnet[subnet.local].is_limited()) continue;
     for (std::size_t place = first; place < last; ++place) counters[place].asked = true;
 
     const Addressee addressee = pipeline.new_addressee();

@@ -4,17 +4,6 @@
 
 namespace rdmawatch::fabric {
 
-// A port as it is known from one discovery to the next.
-struct PortId {
-  Guid guid{};
-  PortNumber port{};
-  auto operator<=>(const PortId&) const = default;
-};
-
-inline PortId id_of(const Subnet& subnet, End end) {
-  return {subnet[end.node].guid, end.port};
-}
-
 struct CableEnd {
   PortId id;
   bool on_switch = false;

@@ -12,6 +12,8 @@ inline constexpr std::size_t largest_name_map = std::size_t{16} << 20;
 // Lines of `0xGUID "name"`. Errors read "FILE:LINE: cause".
 Result<NameMap> parse_name_map(std::string_view text, const std::string& file_name);
 
+// Decimal, or hexadecimal after "0x".
+std::optional<std::uint64_t> parse_written_number(std::string_view text);
 // With or without "0x", or in groups of four between colons.
 std::optional<Guid> parse_written_guid(std::string_view text);
 

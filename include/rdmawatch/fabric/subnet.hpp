@@ -1,9 +1,12 @@
 #pragma once
 
 #include <bitset>
+#include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "rdmawatch/fabric/link.hpp"
@@ -23,7 +26,20 @@ struct End {
   auto operator<=>(const End&) const = default;
 };
 
+// A port as it is known from one discovery to the next.
+struct PortId {
+  Guid guid{};
+  PortNumber port{};
+  auto operator<=>(const PortId&) const = default;
+};
+
+// Port 0 stands for a whole node.
+inline std::optional<PortNumber> unless_whole_node(PortNumber port) {
+  return port == PortNumber{} ? std::nullopt : std::optional(port);
+}
+
 inline constexpr Lid first_multicast_lid{0xc000};
+inline constexpr PortNumber no_route{255};
 inline constexpr std::uint32_t nvidia_vendor = 0x02c9;
 
 // What identifies an adapter's or router's port, or a switch as a whole.
@@ -40,6 +56,9 @@ struct Address {
 
   bool has_lid() const { return lid != Lid{} && lid < first_multicast_lid; }
   std::uint32_t lid_count() const { return 1U << lmc; }
+  bool is_aligned() const { return static_cast<std::uint32_t>(lid) % lid_count() == 0; }
+  // Its whole LMC range; none without a LID.
+  std::vector<Lid> lids() const;
   bool runs_manager() const { return (capabilities & 0x2) != 0; }
 };
 
@@ -59,6 +78,8 @@ struct SubnetPort {
   bool active() const {
     return known && (state == LogicalState::Active || state == LogicalState::ActiveDefer);
   }
+  // Known to be no full member of the default partition.
+  bool is_limited() const;
 };
 
 struct SubnetNode {
@@ -81,6 +102,9 @@ struct SubnetNode {
   bool is_switch() const { return kind == NodeKind::Switch; }
   // Not the adapter that NVIDIA builds into a switch for collective operations.
   bool is_host() const { return kind == NodeKind::Adapter && !description.ends_with("Aggregation Node"); }
+  bool has_active_link() const;
+  // The entries of its forwarding table that name one of its ports.
+  std::vector<std::pair<Lid, PortNumber>> routes() const;
 };
 
 // A second node with a GUID that is taken.
@@ -93,6 +117,7 @@ struct Impostor {
 // What discovery found. Switches come first, then each kind by name.
 struct Subnet {
   std::vector<SubnetNode> nodes;
+  std::unordered_map<Guid, NodeIndex> by_guid;
   End local;
   std::vector<End> linked_ends;  // in order
   std::vector<End> addressed;    // the ends that have an Address, in order
@@ -106,6 +131,9 @@ struct Subnet {
   }
   SubnetPort& operator[](End end) { return (*this)[end.node].ports[static_cast<std::size_t>(end.port)]; }
 
+  std::optional<End> find(PortId id) const;
+  // The port itself says that it has no link, which a port behind a silent node cannot.
+  bool seen_down(PortId id) const;
   End addressed_as(End end) const { return (*this)[end.node].is_switch() ? End{end.node} : end; }
   const Address& address_of(End end) const { return *(*this)[addressed_as(end)].address; }
   // Whether packets sent to its LID can be expected to arrive, going by the port alone.
@@ -116,12 +144,18 @@ struct Subnet {
   End first_end(End end) const;
   // Who claims each LID, LMC ranges included.
   std::multimap<Lid, End> lid_owners() const;
+  // Those that more than one port claims.
+  std::set<Lid> shared_lids() const;
 
   // "leaf-3/17"; the bare name for a switch's port 0.
   std::string name_of(End end) const;
   // "leaf-3/17 <-> gpu17 mlx5_0/1"
   std::string describe_cable(End end) const;
 };
+
+inline PortId id_of(const Subnet& subnet, End end) {
+  return {subnet[end.node].guid, end.port};
+}
 
 struct Unchecked {
   std::string check;

@@ -9,6 +9,7 @@ namespace rdmawatch::fabric {
 struct Survey {
   Subnet subnet;
   std::vector<Manager> managers;
+  bool administrator_answered = false;
   std::vector<End> unknown_to_administrator;
   std::map<End, NodeRecord> silent_nodes;   // who the SA says is behind an unanswered port
   std::vector<NodeRecord> unreached_nodes;  // the others that only the SA knows
@@ -21,8 +22,5 @@ struct Survey {
 };
 
 Result<Survey> survey_subnet(Pipeline& pipeline, const NameMap& names);
-
-// Whether two ports share a partition in which they can talk. A table that is unknown forbids nothing.
-bool can_talk(const SubnetPort& one, const SubnetPort& other);
 
 }  // namespace rdmawatch::fabric

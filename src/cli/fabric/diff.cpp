@@ -7,14 +7,6 @@
 namespace rdmawatch::cli {
 namespace {
 
-// Where part of the subnet is silent, a cable is lost only if one of its ports says so.
-bool seen_down(const fabric::Subnet& subnet, fabric::PortId id) {
-  const auto node = std::ranges::find(subnet.nodes, id.guid, &fabric::SubnetNode::guid);
-  const auto number = static_cast<std::size_t>(id.port);
-  return node != subnet.nodes.end() && number < node->ports.size() && node->ports[number].known &&
-         !node->ports[number].linked();
-}
-
 class FabricDiff final : public FabricCommand {
   void declare_arguments(Options& options) override {
     options.value("baseline", "BASELINE", baseline_,
@@ -60,8 +52,9 @@ class FabricDiff final : public FabricCommand {
     if (subnet.linked_ends.empty())
       throw CommandError("this port has no link, so nothing can be compared", Exit::Failure);
     for (const fabric::CableChange& change : compare(before, cables_of(subnet))) {
+      // Where part of the subnet is silent, a cable is lost only if one of its ports says so.
       if (change.kind == fabric::ChangeKind::Lost && !gaps.empty() &&
-          !seen_down(subnet, change.before->a.id) && !seen_down(subnet, change.before->b.id))
+          !subnet.seen_down(change.before->a.id) && !subnet.seen_down(change.before->b.id))
         continue;
       changes.push_back({{"change", to_string(change.kind)},
                          {"message", describe(change)},

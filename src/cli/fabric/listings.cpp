@@ -7,7 +7,7 @@ namespace {
 class FabricNodes final : public FabricCommand {
   Json inquire() override {
     fabric::Subnet subnet = discover();
-    if (subnet.in_service(subnet.local)) read_firmware(pipeline(), subnet);
+    read_firmware(pipeline(), subnet);
     return {{"nodes", nodes_json(subnet)}};
   }
 
@@ -144,10 +144,7 @@ class FabricRoutes final : public FabricCommand {
                                                           {"name", node.name},
                                                           {"lid", subnet.address_of(end).lid},
                                                           {"routes", Json::array()}})["routes"];
-      for (std::size_t lid = 1; lid < node.forwarding->size(); ++lid) {
-        if (const unsigned port = (*node.forwarding)[lid]; port < node.ports.size())
-          routes.push_back({{"lid", lid}, {"port", port}});
-      }
+      for (const auto& [lid, port] : node.routes()) routes.push_back({{"lid", lid}, {"port", port}});
     }
     return report;
   }

@@ -44,7 +44,7 @@ void check_lids(Findings& found) {
       found.on_port("invalid_lid", end,
                     fmt::format("{} is ACTIVE with LID {}, which is no unicast LID.", subnet.name_of(end),
                                 to_string(address.lid)));
-    if (address.has_lid() && static_cast<std::uint32_t>(address.lid) % address.lid_count() != 0) {
+    if (address.has_lid() && !address.is_aligned()) {
       found.on_port("lmc_misaligned", end,
                     fmt::format("{} has LMC {}, so its base LID must be a multiple of {}.",
                                 describe_lids(subnet, end), address.lmc, address.lid_count()));

@@ -1,5 +1,4 @@
 // Nodes and links that are not there for traffic.
-#include <algorithm>
 #include <set>
 
 #include "findings.hpp"
@@ -47,9 +46,8 @@ void check_inactive_links(Findings& found) {
 
   std::set<NodeIndex> isolated;
   for (const End end : subnet.addressed) {
-    const auto& ports = subnet[end.node].ports;
     if (!subnet[end.node].is_switch() || subnet[end.node].fell_silent || subnet.linked_ends.empty() ||
-        std::any_of(ports.begin() + 1, ports.end(), std::mem_fn(&SubnetPort::active)))
+        subnet[end.node].has_active_link())
       continue;
     isolated.insert(end.node);
     found.on_port("isolated_node", end,
@@ -66,23 +64,11 @@ void check_inactive_links(Findings& found) {
 
 void check_lost_links(Findings& found) {
   const Subnet& subnet = found.subnet;
-  std::map<Guid, NodeIndex> switches;
-  for (const End end : subnet.addressed) {
-    if (subnet[end.node].is_switch()) switches[subnet[end.node].guid] = end.node;
-  }
-  const auto is_down = [&](const CableEnd& side) {
-    const auto node = switches.find(side.id.guid);
-    if (node == switches.end() || static_cast<std::size_t>(side.id.port) >= subnet[node->second].ports.size())
-      return false;
-    const SubnetPort& port = subnet[End{node->second, side.id.port}];
-    return port.known && !port.linked();
-  };
-
   std::map<Guid, std::pair<std::string, std::vector<std::string>>> vanished;
   for (const auto& [key, cable] : found.scene.accepted) {
-    if (!cable.b.on_switch || (!is_down(cable.a) && !is_down(cable.b))) continue;
-    const CableEnd& far = is_down(cable.a) ? cable.b : cable.a;
-    if (switches.contains(far.id.guid)) {
+    if (!cable.b.on_switch || (!subnet.seen_down(cable.a.id) && !subnet.seen_down(cable.b.id))) continue;
+    const CableEnd& far = subnet.seen_down(cable.a.id) ? cable.b : cable.a;
+    if (subnet.by_guid.contains(far.id.guid)) {
       found.on_absent("lost_link", cable.a.id, cable.a.name,
                       fmt::format("{}: the link ({}) is down.", to_string(cable), to_string(cable.mode)));
     } else {

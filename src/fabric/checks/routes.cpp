@@ -1,3 +1,4 @@
+// Holes and loops in the forwarding tables.
 #include <algorithm>
 
 #include "findings.hpp"

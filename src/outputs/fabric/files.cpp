@@ -45,10 +45,9 @@ std::string format_routes(const fabric::Subnet& subnet) {
   for (const fabric::SubnetNode& node : subnet.nodes) {
     if (!node.forwarding) continue;
     text += fmt::format("# {} ({}): LID, egress port\n", node.name, to_string(node.guid));
-    for (std::size_t lid = 1; lid < node.forwarding->size(); ++lid) {
-      if (const unsigned port = (*node.forwarding)[lid]; port < node.ports.size())
-        fmt::format_to(std::back_inserter(text), "{} {}\n", lid, port);
-    }
+    for (const auto& [lid, port] : node.routes())
+      fmt::format_to(std::back_inserter(text), "{} {}\n", static_cast<unsigned>(lid),
+                     static_cast<unsigned>(port));
   }
   return text;
 }

@@ -7,6 +7,7 @@
 
 #include "rdmawatch/base/text.hpp"
 #include "rdmawatch/health/rule.hpp"
+#include "tuning.hpp"
 
 namespace rdmawatch::fabric {
 namespace {
@@ -15,18 +16,36 @@ constexpr const char* accepted_document = "fabric_cables";
 constexpr const char* master_document = "fabric_master";
 // A fault that hits the whole fabric must not become ten thousand alerts or events; the findings still count
 // them all.
-constexpr std::size_t most_alerts_per_rule = 500;
+constexpr std::size_t most_alerts_per_rule_and_severity = 500;
 constexpr std::size_t most_events_per_discovery = 100;
 
 UnitId unit_of(PortId port) {
-  return {{"guid:" + to_string(port.guid)},
-          port.port == PortNumber{} ? std::nullopt : std::optional(port.port)};
+  return {{"guid:" + to_string(port.guid)}, unless_whole_node(port.port)};
 }
 
-RuleSettings tuning_of(const Rule& rule, const HealthSettings& health, const std::string& name,
-                       const UnitId& unit) {
-  const std::array ports{PortInfo{unit.port.value_or(PortNumber{}), LinkLayer::InfiniBand}};
-  return settings_for(rule, health, {.name = name}, ports);
+PortId port_of(const UnitId& unit) {
+  return {guid_of(unit).value_or(Guid{}), unit.port.value_or(PortNumber{})};
+}
+
+AlertKey key_of(const Fault& fault) {
+  return {std::string(fault.check->rule), unit_of(fault.subject), {.check = std::string(fault.check->name)}};
+}
+
+// An alert that is firing keeps its place, since leaving out its fault would resolve it.
+std::vector<const Fault*> within_limit(const std::vector<Fault>& faults, const std::vector<Alert>& firing) {
+  std::set<AlertKey> placed;
+  std::map<std::pair<std::string_view, Severity>, std::size_t> counts;
+  for (const Alert& alert : firing) {
+    placed.insert(alert.key);
+    ++counts[{alert.key.rule, alert.severity}];
+  }
+  std::vector<const Fault*> kept;
+  for (const Fault& fault : faults) {
+    if (placed.contains(key_of(fault)) ||
+        ++counts[{fault.check->rule, fault.severity}] <= most_alerts_per_rule_and_severity)
+      kept.push_back(&fault);
+  }
+  return kept;
 }
 
 bool rests_on_growth(std::string_view check) {
@@ -56,8 +75,7 @@ SubnetMonitor::SubnetMonitor(Settings settings, HealthSettings health, const std
 
 Scene SubnetMonitor::scene(MonoTime now) const {
   Scene seen{*survey_, counters_, trends_, settings_, health_, accepted_, now};
-  if (failover_ &&
-      now - failover_->second < tuning_of(builtin_rule("RdmaFabricSubnetManager"), health_, "", {}).window)
+  if (failover_ && now - failover_->second < node_tuning("RdmaFabricSubnetManager", health_).window)
     seen.failover = failover_->first;
   return seen;
 }
@@ -143,6 +161,14 @@ std::string SubnetMonitor::blindness(MonoTime now) const {
   return survey(now) == nullptr ? "the last sweep is too old" : "";
 }
 
+RuleSettings SubnetMonitor::tuning_of(std::string_view rule, const UnitId& unit,
+                                      const std::string& name) const {
+  const PortId port = port_of(unit);
+  const auto end = survey_ ? survey_->subnet.find(port) : std::nullopt;
+  if (end && survey_->subnet[*end].peer > *end) return cable_tuning(rule, health_, survey_->subnet, *end);
+  return node_tuning(rule, health_, name, port.port);
+}
+
 // Whether the lack of a finding shows that the alert's cause is gone.
 bool SubnetMonitor::can_judge(const Alert& alert, const RuleSettings& settings, MonoTime now) const {
   if (survey(now) == nullptr) return false;
@@ -152,14 +178,14 @@ bool SubnetMonitor::can_judge(const Alert& alert, const RuleSettings& settings, 
                            (rests_on_growth(check) && alert.key.unit.port);
   if (rests_on_growth(check) && now - started_ < settings.window) return false;
   const Subnet& subnet = survey_->subnet;
-  const PortId port{guid_of(alert.key.unit).value_or(Guid{}), alert.key.unit.port.value_or(PortNumber{})};
-  const auto end =
-      std::ranges::find(subnet.linked_ends, port, [&](End linked) { return id_of(subnet, linked); });
-  const bool there = end != subnet.linked_ends.end();
-  // A cable that is gone has no more faults, unless it may only lie behind a silent node.
-  if (alert.key.unit.port && check != "silent_node" && check != "lost_link" && !subnet.unanswered.empty() &&
-      (!there || !subnet[*end].peer))
-    return false;
+  const PortId port = port_of(alert.key.unit);
+  const auto end = subnet.find(port);
+  const bool there = end && subnet.place_of(*end);
+  if (check == "isolated_node" && !end) return survey_->administrator_answered;
+  // What is gone has no more faults, unless it may only lie behind a silent node.
+  const bool unseen = alert.key.unit.port ? !end || (!subnet[*end].peer && check != "lost_link")
+                                          : !end && port.guid != Guid{};
+  if (unseen && check != "silent_node" && !subnet.unanswered.empty()) return false;
   if (of_counters) {
     return !there || std::ranges::all_of(std::array{*end, subnet[*end].peer.value_or(*end)}, [&](End side) {
       const PortTrend* trend = trends_.find(id_of(subnet, side));
@@ -182,19 +208,18 @@ void SubnetMonitor::evaluate(Instant now) {
   std::map<std::string_view, Judgements> by_rule;
   const auto judgement_of = [&](std::string_view rule, const UnitId& unit,
                                 const std::string& name) -> Judgement& {
-    const RuleSettings tuned = tuning_of(builtin_rule(rule), health_, name, unit);
+    const RuleSettings tuned = tuning_of(rule, unit, name);
     return by_rule[rule].try_emplace(unit, Judgement{name, tuned.hold, tuned.clear_after}).first->second;
   };
-  for (const Fault& fault : faults_) {
-    if (by_rule[fault.check->rule].size() >= most_alerts_per_rule) continue;
-    judgement_of(fault.check->rule, unit_of(fault.subject), fault.name)
-        .findings.push_back({fault.severity,
-                             fault.message,
-                             std::string(fault.check->next_step),
-                             {.check = std::string(fault.check->name)}});
+  const std::vector<Alert> firing = tracker_.firing();
+  for (const Fault* fault : within_limit(faults_, firing)) {
+    const AlertKey key = key_of(*fault);
+    judgement_of(fault->check->rule, key.unit, fault->name)
+        .findings.push_back(
+            {fault->severity, fault->message, std::string(fault->check->next_step), key.part});
   }
   const auto judge_self = [&](std::string_view rule, const std::string& trouble, const char* next_step) {
-    const RuleSettings tuned = tuning_of(builtin_rule(rule), health_, "", {});
+    const RuleSettings tuned = node_tuning(rule, health_);
     if (!tuned.enabled) return;
     Judgement& judgement = judgement_of(rule, {}, "");
     if (const auto severity = tuned.grade(trouble.empty() ? 0 : 1))
@@ -206,10 +231,10 @@ void SubnetMonitor::evaluate(Instant now) {
   judge_self("RdmaStoreFailing", store_failure_ ? store_failure_->message : "",
              "Check the state folder and its disk.");
 
-  for (const Alert& alert : tracker_.firing()) {
+  for (const Alert& alert : firing) {
     const auto rule = std::ranges::find(builtin_rules(), alert.key.rule, &Rule::name);
     if (alert.key.part.check.empty() || rule == builtin_rules().end()) continue;
-    const RuleSettings tuned = tuning_of(*rule, health_, alert.device, alert.key.unit);
+    const RuleSettings tuned = tuning_of(rule->name, alert.key.unit, alert.device);
     if (tuned.enabled)
       judgement_of(rule->name, alert.key.unit, alert.device).known &= can_judge(alert, tuned, now.mono);
   }

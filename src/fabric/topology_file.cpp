@@ -78,7 +78,7 @@ class TopologyReader {
 
   Result<std::vector<Cable>> cables(const std::string& file_name) const {
     if (nodes_.empty()) return Error{file_name + ": it names no node; is it the output of ibnetdiscover?"};
-    AcceptedCables unique;
+    std::map<std::pair<PortId, PortId>, Cable> unique;
     for (const auto& [near, far_id, far_port, mode] : ports_) {
       const auto far = nodes_.find(far_id);
       if (far == nodes_.end())
@@ -117,7 +117,9 @@ class TopologyReader {
       return Error{"a port's line reads [1] \"NODE\"[1], with ports up to 255"};
 
     LinkMode mode;
-    for (const std::string_view word : split(rest.substr(rest.rfind('"') + 1), ' ')) {
+    std::string remarks = lowercase(rest.substr(rest.rfind('"') + 1));
+    std::ranges::replace(remarks, '\t', ' ');
+    for (const std::string_view word : split(remarks, ' ')) {
       const auto times = word.find('x');
       if (const auto lanes = parse_lanes(word.substr(0, times)); lanes && times != std::string_view::npos)
         mode = {*lanes, parse_speed(word.substr(times + 1)).value_or({})};

@@ -1,5 +1,4 @@
 #include "rdmawatch/fabric/subnet_monitor.hpp"
-#include "rdmawatch/fabric/topology_file.hpp"
 #include "rdmawatch/outputs/fabric.hpp"
 #include "support/catch.hpp"
 #include "support/fake_fabric.hpp"
@@ -23,8 +22,11 @@ class Borrowed final : public fabric::Transport {
   FakeFabric& subnet_;
 };
 
-// The fabric daemon at its default settings, on virtual time.
+// The fabric daemon on virtual time.
 struct FabricStory {
+  explicit FabricStory(const std::string& config_text = "", unsigned leaves = 2, unsigned hosts = 2)
+      : subnet(leaves, hosts), monitor({}, config_of(config_text).health, {}, {}, story_start) {}
+
   Instant now() const { return story_start + (subnet.clock - story_start.mono); }
 
   FabricStory& after(Duration span) {
@@ -43,14 +45,14 @@ struct FabricStory {
     return subnet[node].ports[port].counters[which];
   }
 
-  FakeFabric subnet{2, 2};
+  FakeFabric subnet;
   fabric::Patrol patrol{
       [this](const fabric::Settings&) {
         return Result<std::unique_ptr<fabric::Transport>>(std::make_unique<Borrowed>(subnet));
       },
       {},
       {}};
-  fabric::SubnetMonitor monitor{{}, {}, {}, {}, story_start};
+  fabric::SubnetMonitor monitor;
   bool look_again = false;
 };
 
@@ -113,6 +115,53 @@ TEST_CASE("neither a counter that sticks nor a silent switch on the way resolves
   CHECK(story.after(1h).alerts().contains("RdmaLinkErrors leaf2/2 link_errors warning"));
 }
 
+TEST_CASE("a lost switch stays lost while the switch that would show it is silent", "[fabric]") {
+  FabricStory story;
+  story.after(1min).subnet.unplug("spine", 2);
+  const std::string lost = "RdmaFabricLinkLost leaf2 lost_link warning";
+  REQUIRE(story.after(2min).alerts().contains(lost));
+  story.subnet["spine"].silent = true;
+  CHECK(story.after(30min).alerts().contains(lost));
+
+  story.subnet["spine"].silent = false;
+  story.subnet.plug("spine", 2, "leaf2", 3);
+  CHECK(story.after(30min).alerts().empty());
+}
+
+TEST_CASE("an isolated node stays so while the subnet administrator is silent", "[fabric]") {
+  FabricStory story;
+  story.after(1min).subnet.unplug("leaf1", 1);
+  const Names isolated{"RdmaFabricNodeSilent host1-1 isolated_node warning"};
+  REQUIRE(story.after(30min).alerts() == isolated);
+  story.subnet.tamper = [](const fabric::Query& query, std::vector<std::uint8_t>& reply) {
+    if (query.agent == fabric::Agent::Administrator) reply.clear();
+  };
+  CHECK(story.after(30min).alerts() == isolated);
+
+  story.subnet.plug("leaf1", 1, "host1-1", 1);
+  CHECK(story.after(30min).alerts().empty());
+}
+
+TEST_CASE("a flood of faults raises a limited number of alerts, and resolves none", "[fabric]") {
+  FabricStory story("", 20, 30);
+  story.after(15min).counter("host20-30", 1, fabric::Pma::ReceiveErrors) = 50;
+  const std::string first = "RdmaLinkErrors leaf20/30 link_errors warning";
+  REQUIRE(story.after(1min).alerts() == Names{first});
+
+  for (FakeNode& node : story.subnet.nodes) node.ports[1].counters[fabric::Pma::ReceiveErrors] += 50;
+  CHECK(story.after(7min).alerts().contains(first));
+  CHECK(story.alerts().size() == 500);
+  CHECK(story.monitor.faults().size() > 600);
+}
+
+TEST_CASE("an override that names a host times the alerts of its cable", "[fabric]") {
+  FabricStory story("overrides: [{match: host1-1, rules: {RdmaLinkErrors: {for: 4m, clear_after: 1h}}}]");
+  story.after(1min).counter("host1-1", 1, fabric::Pma::ReceiveErrors) = 50;
+  CHECK(story.after(3min).alerts().empty());
+  CHECK(story.after(1h).alerts() == Names{"RdmaLinkErrors leaf1/1 link_errors warning"});
+  CHECK(story.after(15min).alerts().empty());
+}
+
 TEST_CASE("a lost switch is seen at once, told once, and accepted by ack for good", "[fabric]") {
   FabricStory story;
   story.after(40s);
@@ -127,34 +176,6 @@ TEST_CASE("a lost switch is seen at once, told once, and accepted by ack for goo
   const auto stored = fabric::parse_accepted(story.monitor.take_documents().at("fabric_cables"));
   REQUIRE(stored);
   CHECK(stored->size() == 4);
-}
-
-TEST_CASE("topology files and name maps work as people save them", "[fabric]") {
-  FakeFabric subnet(2, 2);
-  const auto scan = subnet.scan();
-  std::string saved = "\xef\xbb\xbf";
-  const std::string ending = GENERATE("\r\n", "  \t\n", "\r");
-  for (const char letter : format_topology(scan->survey.subnet))
-    saved += letter == '\n' ? ending : std::string(1, letter);
-  const auto cables = fabric::parse_topology(saved, "file");
-  REQUIRE(cables);
-  CHECK(cables->size() == 7);
-  CHECK(compare(*cables, cables_of(scan->survey.subnet)).empty());
-  CHECK_THAT(fabric::parse_topology(saved.substr(0, saved.find("caguid")), "file").error().message,
-             ContainsSubstring("cut short"));
-
-  const auto names = fabric::parse_name_map(
-      "\xef\xbb\xbf# racks" + ending + "0X0002C903000000AB\t\"leaf #1\" # top" + ending, "map");
-  CHECK(names->at(Guid{0x0002c903000000ab}) == "leaf #1");
-  CHECK_THAT(fabric::parse_name_map("0x1 \"a\"" + ending + "leaf 0x2", "map").error().message,
-             ContainsSubstring("map:2: 'leaf' is no GUID"));
-  CHECK_THAT(fabric::parse_name_map(std::string("\xff\xfe"
-                                                "0\0x\0",
-                                                6),
-                                    "map")
-                 .error()
-                 .message,
-             ContainsSubstring("UTF-16"));
 }
 
 }  // namespace rdmawatch::test

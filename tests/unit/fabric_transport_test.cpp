@@ -1,8 +1,10 @@
 #include <random>
 
 #include "rdmawatch/fabric/topology_file.hpp"
+#include "rdmawatch/outputs/fabric.hpp"
 #include "support/catch.hpp"
 #include "support/fake_fabric.hpp"
+#include "support/story.hpp"
 
 namespace rdmawatch::test {
 namespace {
@@ -232,14 +234,13 @@ TEST_CASE("where switches can route adaptively, freedom from credit loops is unv
 TEST_CASE("a host that boots or shuts down during a scan is no fault", "[fabric]") {
   FakeFabric subnet(2, 2);
   const bool boots = GENERATE(true, false);
-  const auto cable = std::pair(subnet["leaf1"].ports[1].peer, subnet["host1-1"].ports[1].peer);
   if (boots) subnet.unplug("leaf1", 1);
   bool changed = false;
   subnet.tamper = [&](const fabric::Query& query, std::vector<std::uint8_t>& /*reply*/) {
     if (query.agent != fabric::Agent::Subnet || query.attribute != fabric::Attribute::ForwardingTable ||
         std::exchange(changed, true))
       return;
-    if (boots) std::tie(subnet["leaf1"].ports[1].peer, subnet["host1-1"].ports[1].peer) = cable;
+    if (boots) subnet.plug("leaf1", 1, "host1-1", 1);
     if (!boots) subnet.unplug("leaf1", 1);
     subnet["host1-1"].silent = !boots;
   };
@@ -261,6 +262,19 @@ TEST_CASE("expecting a speed leaves the width checked", "[fabric]") {
   fabric::Pipeline pipeline(subnet, {});
   CHECK(faults_in(scan_subnet(pipeline, {}, {.expectations = {{.speed = fabric::Speed::Hdr}}}, {}, 1s)) ==
         Faults{"narrow_link warning"});
+}
+
+TEST_CASE("the overrides of both ends of a cable apply, in their order", "[fabric]") {
+  FakeFabric subnet(1, 1);
+  subnet["leaf1"].ports[1].width = subnet["host1-1"].ports[1].width = 1;
+  const auto faults_with = [&](const std::string& overrides) {
+    return faults_in(subnet.scan(config_of("overrides: [" + overrides + "]").health));
+  };
+  const std::string leaf_off = "{match: leaf1, rules: {RdmaLinkDegraded: {enabled: false}}}";
+  const std::string host_on = "{match: host1-1, rules: {RdmaLinkDegraded: {enabled: true}}}";
+  CHECK(faults_with(leaf_off + ", {match: 'host*', rules: {RdmaLinkErrors: {warning: 5}}}").empty());
+  CHECK(faults_with(host_on + ", " + leaf_off).empty());
+  CHECK(faults_with(leaf_off + ", " + host_on) == Faults{"narrow_link warning"});
 }
 
 TEST_CASE("a subnet with an M_Key answers only when it is sent", "[fabric]") {
@@ -301,6 +315,19 @@ TEST_CASE("two ports with one port GUID are found", "[fabric]") {
       reply[91] = 0x41;
   };
   CHECK(faults_in(subnet.scan()).contains("duplicate_guid critical"));
+}
+
+TEST_CASE("the summary does not count links to nodes with a borrowed GUID", "[fabric]") {
+  FakeFabric subnet(1, 3);
+  subnet.tamper = [](const fabric::Query& query, std::vector<std::uint8_t>& reply) {
+    if (query.agent == fabric::Agent::Subnet && query.attribute == fabric::Attribute::NodeInfo &&
+        query.route.ports.size() == 3)
+      reply[83] = 0x40;
+  };
+  const auto scan = subnet.scan();
+  CHECK(faults_in(scan).contains("duplicate_guid critical"));
+  CHECK(cables_of(scan->survey.subnet).size() == 3);
+  CHECK_THAT(summarise(scan->survey.subnet, scan->assessment), ContainsSubstring("links: 3"));
 }
 
 TEST_CASE("replies with random bytes in them never stop a scan", "[fabric]") {

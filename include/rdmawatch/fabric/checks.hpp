@@ -14,8 +14,6 @@ struct Check {
   std::string_view next_step;
 };
 
-std::span<const Check> all_checks();
-
 struct Fault {
   const Check* check = nullptr;
   Severity severity{};

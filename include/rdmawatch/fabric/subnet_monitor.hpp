@@ -50,6 +50,7 @@ class SubnetMonitor {
   Scene scene(MonoTime now) const;
   bool take_survey(std::shared_ptr<const Survey> survey, Instant now);
   void follow_master(Instant now);
+  RuleSettings tuning_of(std::string_view rule, const UnitId& unit, const std::string& name) const;
   bool can_judge(const Alert& alert, const RuleSettings& settings, MonoTime now) const;
   std::string blindness(MonoTime now) const;
 

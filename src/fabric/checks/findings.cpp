@@ -2,30 +2,23 @@
 
 #include <algorithm>
 
+#include "../tuning.hpp"
 #include "rdmawatch/health/rule.hpp"
 
 namespace rdmawatch::fabric {
 
-std::span<const Check> all_checks() {
-  return check_table;
-}
+namespace {
+
+constexpr RuleSettings without_a_rule{.info = 1};
+
+}  // namespace
 
 RuleSettings Findings::settings(const Check& check, const std::string& name, PortNumber port) const {
-  if (check.rule.empty()) return {.info = 1};
-  const std::array ports{PortInfo{port, LinkLayer::InfiniBand}};
-  return settings_for(builtin_rule(check.rule), scene.health, {.name = name}, ports);
+  return check.rule.empty() ? without_a_rule : node_tuning(check.rule, scene.health, name, port);
 }
 
 RuleSettings Findings::settings(CheckName check, End end) const {
-  // An override may name either end of a cable.
-  const auto peer = subnet[end].peer;
-  const bool names_peer =
-      peer && std::ranges::any_of(scene.health.overrides, [&](const Override& entry) {
-        return entry.match.name &&
-               entry.match.matches({.name = subnet[peer->node].name}, {peer->port, LinkLayer::InfiniBand});
-      });
-  const End named = names_peer ? *peer : end;
-  return settings(*check, subnet[named.node].name, named.port);
+  return (*check).rule.empty() ? without_a_rule : cable_tuning((*check).rule, scene.health, subnet, end);
 }
 
 void Findings::add(Fault fault, const RuleSettings& tuned) {

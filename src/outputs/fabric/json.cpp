@@ -96,12 +96,13 @@ std::string summarise(const fabric::Subnet& subnet, const fabric::Assessment& as
   const auto faults = [&](Severity severity) {
     return std::ranges::count(assessment.faults, severity, &fabric::Fault::severity);
   };
+  const auto links =
+      std::ranges::count_if(subnet.linked_ends, [&](fabric::End end) { return subnet[end].peer > end; });
   return fmt::format("{} critical, {} warning, {} info{}; switches: {}, adapters: {}, routers: {}, links: {}",
                      faults(Severity::Critical), faults(Severity::Warning), faults(Severity::Info),
                      assessment.unchecked.empty() ? "" : ", and not all could be checked",
                      nodes(fabric::NodeKind::Switch), nodes(fabric::NodeKind::Adapter),
-                     nodes(fabric::NodeKind::Router),
-                     (subnet.linked_ends.size() - subnet.unanswered.size()) / 2);
+                     nodes(fabric::NodeKind::Router), links);
 }
 
 Json scan_json(const fabric::Subnet& subnet, const fabric::Assessment& assessment) {

@@ -9,6 +9,8 @@ namespace {
 
 using fabric::NodeKind;
 
+constexpr std::uint32_t reconfiguration_requests = 10'000;
+
 void put(std::span<std::uint8_t> data, unsigned byte, unsigned bytes, std::uint64_t value) {
   put_field(data, {8 * byte, 8 * bytes}, value);
 }
@@ -22,13 +24,13 @@ constexpr std::uint64_t guid_of_node(std::size_t index) {
 FakeFabric::FakeFabric(unsigned leaves, unsigned hosts) {
   add(NodeKind::Adapter, "manager", 1);
   const std::size_t spine = add(NodeKind::Switch, "spine", leaves + 1);
-  plug(0, 1, spine, leaves + 1);
+  connect(0, 1, spine, leaves + 1);
   for (unsigned leaf = 1; leaf <= leaves; ++leaf) {
     const std::size_t own = add(NodeKind::Switch, "leaf" + std::to_string(leaf), hosts + 1);
-    plug(spine, leaf, own, hosts + 1);
+    connect(spine, leaf, own, hosts + 1);
     for (unsigned host = 1; host <= hosts; ++host)
-      plug(own, host, add(NodeKind::Adapter, "host" + std::to_string(leaf) + "-" + std::to_string(host), 1),
-           1);
+      connect(own, host,
+              add(NodeKind::Adapter, "host" + std::to_string(leaf) + "-" + std::to_string(host), 1), 1);
   }
 }
 
@@ -38,19 +40,29 @@ std::size_t FakeFabric::add(NodeKind kind, std::string name, unsigned ports) {
   return nodes.size() - 1;
 }
 
-void FakeFabric::plug(std::size_t one, unsigned one_port, std::size_t other, unsigned other_port) {
+void FakeFabric::connect(std::size_t one, unsigned one_port, std::size_t other, unsigned other_port) {
   nodes[one].ports[one_port].peer = {other, other_port};
   nodes[other].ports[other_port].peer = {one, one_port};
+}
+
+void FakeFabric::plug(const std::string& one, unsigned one_port, const std::string& other,
+                      unsigned other_port) {
+  connect(index_of(one), one_port, index_of(other), other_port);
+  activity += reconfiguration_requests;
 }
 
 void FakeFabric::unplug(const std::string& name, unsigned port) {
   const auto [other, other_port] = *std::exchange((*this)[name].ports[port].peer, std::nullopt);
   nodes[other].ports[other_port].peer.reset();
-  activity += 10'000;
+  activity += reconfiguration_requests;
+}
+
+std::size_t FakeFabric::index_of(const std::string& name) const {
+  return std::ranges::find(nodes, name, &FakeNode::name) - nodes.begin();
 }
 
 FakeNode& FakeFabric::operator[](const std::string& name) {
-  return nodes.at(std::ranges::find(nodes, name, &FakeNode::name) - nodes.begin());
+  return nodes.at(index_of(name));
 }
 
 std::uint8_t FakeFabric::egress_for(std::size_t at, std::size_t lid) const {
@@ -226,8 +238,8 @@ Result<std::optional<fabric::Arrival>> FakeFabric::receive(Duration patience) {
   return std::optional(fabric::Arrival{delivered_});
 }
 
-Result<fabric::Scan> FakeFabric::scan(const HealthSettings& health, fabric::Pace pace) {
-  fabric::Pipeline pipeline(*this, pace);
+Result<fabric::Scan> FakeFabric::scan(const HealthSettings& health) {
+  fabric::Pipeline pipeline(*this, {});
   return scan_subnet(pipeline, {}, {}, health, 2s);
 }
 

@@ -42,8 +42,9 @@ class FakeFabric final : public fabric::Transport {
   MonoTime now() override { return clock; }
 
   FakeNode& operator[](const std::string& name);
+  void plug(const std::string& one, unsigned one_port, const std::string& other, unsigned other_port);
   void unplug(const std::string& name, unsigned port);
-  Result<fabric::Scan> scan(const HealthSettings& health = {}, fabric::Pace pace = {});
+  Result<fabric::Scan> scan(const HealthSettings& health = {});
 
   std::vector<FakeNode> nodes;
   MonoTime clock{1000h};
@@ -63,7 +64,8 @@ class FakeFabric final : public fabric::Transport {
 
  private:
   std::size_t add(fabric::NodeKind kind, std::string name, unsigned ports);
-  void plug(std::size_t one, unsigned one_port, std::size_t other, unsigned other_port);
+  std::size_t index_of(const std::string& name) const;
+  void connect(std::size_t one, unsigned one_port, std::size_t other, unsigned other_port);
   void put_node_info(std::span<std::uint8_t> data, std::size_t index, unsigned entry) const;
   void answer_subnet(std::span<std::uint8_t> data, std::size_t index, unsigned entry, Wire request) const;
   void answer_performance(std::span<std::uint8_t> data, std::size_t index, Wire request) const;

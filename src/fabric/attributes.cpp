@@ -89,4 +89,9 @@ std::string decode_firmware(Wire general_info) {
   return narrow.byte(0) == 0 ? "" : fmt::format("{}.{}.{}", narrow.byte(0), narrow.byte(1), narrow.byte(2));
 }
 
+Manager decode_manager(Wire info, Lid lid) {
+  return {lid, info.get<Guid>({0, 64}), info.get({160, 4}), info.get<ManagerState>({164, 4}),
+          info.get({128, 32})};
+}
+
 }  // namespace rdmawatch::fabric

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "rdmawatch/fabric/managers.hpp"
 #include "rdmawatch/fabric/pipeline.hpp"
 #include "rdmawatch/fabric/subnet.hpp"
 
@@ -27,6 +28,7 @@ void decode_link(Wire port_info, const Address& capabilities, SubnetPort& port);
 // FDR10 looks like QDR everywhere else.
 void decode_nvidia_port_info(Wire data, SubnetPort& port);
 std::string decode_firmware(Wire general_info);
+Manager decode_manager(Wire info, Lid lid);
 
 inline constexpr std::uint32_t lids_per_block = 64;  // of a forwarding table
 

@@ -6,6 +6,8 @@
 namespace rdmawatch::fabric {
 namespace {
 
+constexpr std::size_t largest_name_map = std::size_t{16} << 20;
+
 Result<Secret> read_key(const std::optional<std::string>& path) {
   if (!path) return Secret{};
   const auto text = read_file(*path, 4096);

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "rdmawatch/base/text.hpp"
+#include "rdmawatch/fabric/target.hpp"
 #include "rdmawatch/health/rule.hpp"
 #include "tuning.hpp"
 

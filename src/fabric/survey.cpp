@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <set>
 
+#include "rdmawatch/fabric/discovery.hpp"
+
 namespace rdmawatch::fabric {
 namespace {
 

@@ -1,5 +1,6 @@
 #include <random>
 
+#include "rdmawatch/fabric/discovery.hpp"
 #include "rdmawatch/fabric/topology_file.hpp"
 #include "rdmawatch/outputs/fabric.hpp"
 #include "support/catch.hpp"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "rdmawatch/fabric/discovery.hpp"
+#include "rdmawatch/fabric/managers.hpp"
 
 namespace rdmawatch::fabric {
 

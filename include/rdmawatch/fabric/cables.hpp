@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "rdmawatch/fabric/subnet.hpp"
 
 namespace rdmawatch::fabric {
@@ -40,13 +42,5 @@ struct CableChange {
 
 std::string describe(const CableChange& change);
 std::vector<CableChange> compare(const std::vector<Cable>& before, const std::vector<Cable>& after);
-
-// The best that each cable has been seen to do. It gets worse only by `ack`.
-using AcceptedCables = std::map<std::pair<PortId, PortId>, Cable>;
-// Returns whether anything changed.
-bool improve(AcceptedCables& accepted, const Subnet& subnet);
-// The form in which the store keeps them.
-std::string format_accepted(const AcceptedCables& accepted);
-Result<AcceptedCables> parse_accepted(std::string_view text);
 
 }  // namespace rdmawatch::fabric

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "rdmawatch/fabric/accepted_cables.hpp"
 #include "rdmawatch/fabric/settings.hpp"
 #include "rdmawatch/fabric/survey.hpp"
 #include "rdmawatch/fabric/trends.hpp"
@@ -45,11 +46,9 @@ struct Scene {
 // What only a new survey can change.
 std::vector<Fault> check_structure(const Scene& scene);
 std::vector<Fault> check_counters(const Scene& scene);
-// Worst first, and one for each cable.
-std::vector<Fault> worst_first(std::vector<Fault> faults);
 
 struct Assessment {
-  std::vector<Fault> faults;
+  std::vector<Fault> faults;  // worst first, and one for each cable
   std::vector<Unchecked> unchecked;
 
   // A known fault outranks what could not be checked, and that is never called healthy.

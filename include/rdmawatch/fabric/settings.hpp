@@ -1,5 +1,6 @@
 #pragma once
 
+#include "rdmawatch/fabric/link.hpp"
 #include "rdmawatch/fabric/names.hpp"
 #include "rdmawatch/fabric/pipeline.hpp"
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "rdmawatch/fabric/administrator.hpp"
+#include "rdmawatch/fabric/names.hpp"
 #include "rdmawatch/fabric/routing.hpp"
 
 namespace rdmawatch::fabric {

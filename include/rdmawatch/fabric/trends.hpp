@@ -1,6 +1,5 @@
 #pragma once
 
-#include "rdmawatch/fabric/cables.hpp"
 #include "rdmawatch/fabric/sweep.hpp"
 #include "rdmawatch/model/growth_window.hpp"
 

@@ -1,4 +1,5 @@
 // The commands that show what is there, without judging it.
+#include "rdmawatch/fabric/target.hpp"
 #include "session.hpp"
 
 namespace rdmawatch::cli {

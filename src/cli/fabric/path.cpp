@@ -1,4 +1,5 @@
 #include "rdmawatch/base/text.hpp"
+#include "rdmawatch/fabric/target.hpp"
 #include "session.hpp"
 
 namespace rdmawatch::cli {

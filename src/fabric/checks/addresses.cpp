@@ -1,4 +1,4 @@
-// GUIDs, LIDs, names, and the subnet managers that hand LIDs out.
+// GUIDs, LIDs and names.
 #include <algorithm>
 #include <set>
 
@@ -95,42 +95,6 @@ void check_addresses(Findings& found) {
   check_guids(found);
   check_lids(found);
   check_descriptions(found);
-}
-
-void check_managers(Findings& found) {
-  const Subnet& subnet = found.subnet;
-  std::vector<End> masters;
-  std::vector<End> others;
-  for (const Manager& manager : found.scene.survey.managers)
-    (manager.state == ManagerState::Master ? masters : others).push_back(manager.at);
-  if (masters.size() > 1)
-    found.on_subnet("several_masters",
-                    fmt::format("{} each run a master subnet manager.", found.names_of(masters)));
-  // A port without a link can say nothing of the subnet.
-  if (!masters.empty() || subnet.linked_ends.empty()) return;
-  const auto waiting =
-      std::ranges::count_if(subnet.linked_ends, [&](End end) { return !subnet[end].active(); });
-  found.on_subnet("no_master_sm",
-                  fmt::format("No master subnet manager answers{}{}.",
-                              others.empty() ? "" : ", only others on " + found.names_of(others),
-                              waiting == 0 ? "" : fmt::format("; {} linked ports wait for one", waiting)));
-}
-
-void check_firmware(Findings& found) {
-  std::map<std::uint16_t, std::map<std::string, std::vector<End>>> by_model;
-  for (std::uint32_t index = 0; const SubnetNode& node : found.subnet.nodes) {
-    if (!node.firmware.empty()) by_model[node.model][node.firmware].push_back({NodeIndex{index}});
-    ++index;
-  }
-  for (const auto& [model, versions] : by_model) {
-    if (versions.size() == 1) continue;
-    std::vector<std::string> parts;
-    parts.reserve(versions.size());
-    for (const auto& [version, nodes] : versions)
-      parts.push_back(fmt::format("{} on {}", version, found.names_of(nodes)));
-    found.on_port("firmware_drift", versions.begin()->second[0],
-                  fmt::format("Nodes of model {:#06x} run {}.", model, join(parts, "; ")));
-  }
 }
 
 }  // namespace rdmawatch::fabric

@@ -1,5 +1,6 @@
 // Links that are narrower or slower than they should be.
 #include <algorithm>
+#include <bit>
 
 #include "findings.hpp"
 

@@ -6,6 +6,8 @@
 namespace rdmawatch::fabric {
 namespace {
 
+constexpr std::size_t largest_name_map = std::size_t{16} << 20;
+
 Result<Secret> read_key(const std::optional<std::string>& path) {
   if (!path) return Secret{};
   const auto text = read_file(*path, 4096);
@@ -14,7 +16,7 @@ Result<Secret> read_key(const std::optional<std::string>& path) {
   // No message may quote the file.
   const Status read = read_lines(*text, *path, [&](std::string_view line) -> Status {
     if (key) return Error{"the file must hold one key only"};
-    key = lowercase(line).starts_with("0x") ? parse_unsigned(line.substr(2), 16) : parse_unsigned(line);
+    key = parse_written_number(line);
     return key ? Status(Done{}) : Error{"a key is one 64-bit number, decimal or hexadecimal after 0x"};
   });
   if (!read) return read.error();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "rdmawatch/fabric/accepted_cables.hpp"
 #include "rdmawatch/fabric/settings.hpp"
 #include "rdmawatch/fabric/survey.hpp"
 #include "rdmawatch/fabric/trends.hpp"
@@ -13,8 +14,6 @@ struct Check {
   Severity severity;
   std::string_view next_step;
 };
-
-std::span<const Check> all_checks();
 
 struct Fault {
   const Check* check = nullptr;
@@ -47,11 +46,9 @@ struct Scene {
 // What only a new survey can change.
 std::vector<Fault> check_structure(const Scene& scene);
 std::vector<Fault> check_counters(const Scene& scene);
-// Worst first, and one for each cable.
-std::vector<Fault> worst_first(std::vector<Fault> faults);
 
 struct Assessment {
-  std::vector<Fault> faults;
+  std::vector<Fault> faults;  // worst first, and one for each cable
   std::vector<Unchecked> unchecked;
 
   // A known fault outranks what could not be checked, and that is never called healthy.

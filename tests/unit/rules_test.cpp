@@ -11,6 +11,11 @@ void unplug(SimulatedNode& node) {
   node.port("mlx5_0").set_state(LogicalState::Down, PhysicalState::Polling);
 }
 
+void unplug_both(SimulatedNode& node) {
+  unplug(node);
+  node.port("mlx5_4").set_state(LogicalState::Down, PhysicalState::Disabled);
+}
+
 void plug(SimulatedNode& node) {
   node.port("mlx5_0").restore_link();
 }
@@ -108,10 +113,6 @@ TEST_CASE("without a duration counter, pauses are judged by their rate", "[healt
 }
 
 TEST_CASE("overrides apply in order, to the ports that they match", "[health]") {
-  const auto unplug_both = [](SimulatedNode& node) {
-    unplug(node);
-    node.port("mlx5_4").set_state(LogicalState::Down, PhysicalState::Disabled);
-  };
   Story story({{1min, unplug_both}}, no_drop_rule + R"(
 overrides:
   - {match: "*", rules: {RdmaPortDown: {enabled: false}}}
@@ -198,20 +199,37 @@ TEST_CASE("a bond member's training errors belong to its drop, and its ratio to 
 }
 
 TEST_CASE("`expect` names the dead port when it can, and the candidates when it cannot", "[health]") {
-  const auto both_dead = [](SimulatedNode& node) {
-    unplug(node);
-    node.port("mlx5_4").set_state(LogicalState::Down, PhysicalState::Disabled);
-  };
   const auto alerts = [](const std::function<void(SimulatedNode&)>& start, const std::string& entry) {
     return Story({{0s, start}}, "expect: [" + entry + "]").at(2min).alerts();
   };
   CHECK(alerts(unplug, "{match: 'mlx5_*', active_ports: 1}").empty());
   CHECK(alerts(unplug, "{match: 'mlx5_*', active_ports: 2}") == Names{"RdmaPortDown mlx5_0/1 critical"});
-  CHECK(alerts(both_dead, "{match: 'mlx5_*', active_ports: 1}") == Names{"RdmaPortDown mlx5_* critical"});
+  CHECK(alerts(unplug_both, "{match: 'mlx5_*', active_ports: 1}") == Names{"RdmaPortDown mlx5_* critical"});
   CHECK(alerts(plug, "{match: 'mlx5_*', active_ports: 3}") == Names{"RdmaDeviceMissing mlx5_* critical"});
   CHECK(alerts(plug, "{match: irdma0}") == Names{"RdmaDeviceMissing irdma0 critical"});
   CHECK(alerts(plug, "{rate: 400G, pcie: 32GT/s x16}") ==
         Names{"RdmaLinkDegraded mlx5_4/1 warning", "RdmaPcieDegraded mlx5_4 warning"});
+}
+
+TEST_CASE("`expect` entries that overlap give one alert for one fault", "[health]") {
+  const auto story = [](const std::function<void(SimulatedNode&)>& start, const std::string& entries) {
+    return std::move(Story({{0s, start}}, "expect: [" + entries + "]").at(2min));
+  };
+  const std::string three = "{match: 'mlx5_*', active_ports: 3}";
+  const Names missing{"RdmaDeviceMissing mlx5_* critical"};
+  const Story named = story(plug, three + ", {match: mlx5_7}");
+  REQUIRE(named.alerts() == missing);
+  CHECK(named.monitor().alerts()[0].message ==
+        "Ports that match mlx5_*: 3 expected, 2 found. Ports that match mlx5_7: 1 expected, 0 found.");
+  CHECK(story(plug, three + ", {match: {link_layer: Ethernet}, active_ports: 2}").alerts() == missing);
+  CHECK(story(plug, three + ", " + three).alerts() == missing);
+  CHECK(story(plug, three + ", {match: irdma0}").alerts() ==
+        Names{"RdmaDeviceMissing mlx5_* critical", "RdmaDeviceMissing irdma0 critical"});
+
+  const std::string one = "{match: 'mlx5_*', active_ports: 1}";
+  CHECK(story(unplug_both, one + ", {match: 'mlx5_[04]', active_ports: 1}").alerts() ==
+        Names{"RdmaPortDown mlx5_* critical"});
+  CHECK(story(unplug_both, one + ", {match: mlx5_0}").alerts() == Names{"RdmaPortDown mlx5_0/1 critical"});
 }
 
 TEST_CASE("ack retires a port until it is up again", "[health]") {

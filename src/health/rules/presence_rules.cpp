@@ -55,14 +55,46 @@ Census take_census(const Situation& situation, const Expectation& expected) {
   return census;
 }
 
-// For what concerns an `expect` entry as a whole. Its selector stands where a device's name would.
-void judge_expectation(RuleRun& run, const Expectation& expected, const Census& census,
-                       const std::function<void(Case&)>& judge) {
-  const std::string name = to_string(expected.match);
-  run.judge({{"expect:" + name + "#" + std::to_string(expected.active_ports.value_or(0))}}, {.name = name},
-            {}, [&](Case& current) {
-              census.complete && !run.situation.booting() ? judge(current) : current.unknown();
-            });
+// Whether one port could count for both selectors. Of a card that is not there, only the globs can tell.
+bool may_overlap(const Node& node, const Selector& one, const Selector& other) {
+  for (const Device* device : node.devices()) {
+    for (const auto& [number, port] : device->ports) {
+      if (one.matches(device->entry, port.info) && other.matches(device->entry, port.info)) return true;
+    }
+  }
+  const auto nested = [](const std::optional<std::string>& left, const std::optional<std::string>& right) {
+    return !left || !right || glob_matches(*left, *right) || glob_matches(*right, *left);
+  };
+  const auto alike = [](const auto& left, const auto& right) { return !left || !right || left == right; };
+  return nested(one.name, other.name) && nested(one.pci, other.pci) && nested(one.netdev, other.netdev) &&
+         alike(one.port, other.port) && alike(one.link_layer, other.link_layer);
+}
+
+// For what concerns an `expect` entry as a whole; its selector stands where a device's name would. Entries
+// that overlap may lack the same port, so the first one's alert tells of them all.
+void judge_expectations(RuleRun& run, const char* next_step,
+                        const std::function<std::string(const Expectation&, const Census&)>& shortfall) {
+  const Situation& situation = run.situation;
+  std::vector<std::pair<const Selector*, UnitId>> raised;
+  for (const Expectation& expected : situation.settings.expectations) {
+    const Census census = take_census(situation, expected);
+    const bool known = census.complete && !situation.booting();
+    const std::string message = known ? shortfall(expected, census) : "";
+    const std::string name = to_string(expected.match);
+    const UnitId unit{{fmt::format("expect:{}#{}", name, expected.active_ports.value_or(0))}};
+    if (std::ranges::any_of(raised, [&](const auto& earlier) { return earlier.second == unit; })) continue;
+    run.judge(unit, {.name = name}, {}, [&](Case& current) {
+      if (!known) return current.unknown();
+      if (message.empty() || !current.settings.grade(1)) return;
+      for (const auto& [match, first] : raised) {
+        if (!may_overlap(situation.node, *match, expected.match)) continue;
+        run.judgements().at(first).findings.front().message += " " + message;
+        return;
+      }
+      current.raise_at(1, message, next_step);
+      raised.emplace_back(&expected.match, unit);
+    });
+  }
 }
 
 void device_missing(RuleRun& run) {
@@ -82,17 +114,12 @@ void device_missing(RuleRun& run) {
                                  fmt::format("{} {}", next_step, how_to_accept(situation, known.entry)));
               });
   }
-  for (const Expectation& expected : situation.settings.expectations) {
-    const Census census = take_census(situation, expected);
-    judge_expectation(run, expected, census, [&](Case& current) {
-      const bool none_at_all = !expected.active_ports && census.present + census.of_missing_devices == 0;
-      if (!none_at_all && census.owed(expected) <= census.never_up.size()) return;
-      current.raise_at(1,
-                       fmt::format("Ports that match {}: {} expected, {} found.", to_string(expected.match),
-                                   expected.active_ports.value_or(1), census.present),
-                       next_step);
-    });
-  }
+  judge_expectations(run, next_step, [](const Expectation& expected, const Census& census) {
+    const bool none_at_all = !expected.active_ports && census.present + census.of_missing_devices == 0;
+    if (!none_at_all && census.owed(expected) <= census.never_up.size()) return std::string();
+    return fmt::format("Ports that match {}: {} expected, {} found.", to_string(expected.match),
+                       expected.active_ports.value_or(1), census.present);
+  });
 }
 
 std::string down_reasons(const PortView& view) {
@@ -111,20 +138,21 @@ void port_down(RuleRun& run) {
   std::set<UnitId> expected_up;
   for (const Expectation& expected : situation.settings.expectations) {
     const Census census = take_census(situation, expected);
-    const bool all_are_owed = census.owed(expected) >= census.never_up.size();
-    std::vector<std::string> names;
-    for (const auto& [unit, name] : census.never_up) {
-      names.push_back(name);
-      if (all_are_owed && census.complete) expected_up.insert(unit);
-    }
-    judge_expectation(run, expected, census, [&](Case& current) {
-      if (all_are_owed || census.owed(expected) == 0) return;
-      current.raise_at(1,
-                       fmt::format("{} active ports are expected, so {} more of these should be up: {}.",
-                                   *expected.active_ports, census.owed(expected), join(names, ", ")),
-                       "Find which of them should be cabled, and check its cable and switch port.");
-    });
+    if (!census.complete || census.owed(expected) < census.never_up.size()) continue;
+    for (const auto& [unit, name] : census.never_up) expected_up.insert(unit);
   }
+  judge_expectations(run, "Find which of them should be cabled, and check its cable and switch port.",
+                     [&](const Expectation& expected, const Census& census) {
+                       std::vector<std::string> candidates;
+                       for (const auto& [unit, name] : census.never_up) {
+                         if (!expected_up.contains(unit)) candidates.push_back(name);
+                       }
+                       const std::size_t named = census.never_up.size() - candidates.size();
+                       if (candidates.empty() || census.owed(expected) <= named) return std::string();
+                       return fmt::format(
+                           "{} active ports are expected, so {} more of these should be up: {}.",
+                           *expected.active_ports, census.owed(expected) - named, join(candidates, ", "));
+                     });
   run.each_port([&](const PortView& view, Case& current) {
     if (view.up() == true ||
         (awaits_subnet_manager(view) && run.gives_way(view, current, {"RdmaNoSubnetManager"})))

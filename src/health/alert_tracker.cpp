@@ -41,7 +41,7 @@ bool AlertTracker::Track::idle() const {
 
 AlertTracker::AlertTracker(const std::vector<Alert>& firing_before) {
   for (const Alert& alert : firing_before) {
-    Track& track = tracks_[alert.key] = {alert};
+    Track& track = tracks_[alert.key] = {.alert = alert, .restored = alert.lasting};
     for (std::size_t level = 0; level <= static_cast<std::size_t>(alert.severity); ++level)
       track.levels.at(level).firing = true;
   }
@@ -83,6 +83,11 @@ void AlertTracker::advance(Track& track, const Judgement& judgement, Instant now
   const Finding* finding = found == judgement.findings.end() ? nullptr : &*found;
   const std::optional<Severity> before = track.severity();
   const Duration elapsed = now.mono - std::exchange(track.judged, now.mono).value_or(now.mono);
+  // More than the longest window is left only after the clock was set back.
+  if (track.restored &&
+      (track.restored->until <= now.wall || track.restored->until > now.wall + longest_window))
+    track.restored.reset();
+  const bool known = judgement.known || std::ranges::count(judgement.measured, alert.key.part) > 0;
 
   for (const Severity severity : all_severities) {
     Level& level = track.levels.at(static_cast<std::size_t>(severity));
@@ -90,7 +95,7 @@ void AlertTracker::advance(Track& track, const Judgement& judgement, Instant now
       level.gone_since.reset();
       level.held_since = level.held_since.value_or(now.mono);
       level.firing |= now.mono - *level.held_since >= judgement.hold;
-    } else if (judgement.known || std::ranges::count(judgement.measured, alert.key.part) > 0) {
+    } else if (known && (!track.restored || severity > track.restored->severity)) {
       level.held_since.reset();
       level.gone_since = level.gone_since.value_or(now.mono);
       level.firing &= now.mono - *level.gone_since < judgement.clear_after;
@@ -108,6 +113,7 @@ void AlertTracker::advance(Track& track, const Judgement& judgement, Instant now
     alert.next_step = finding->next_step;
     alert.netdev = finding->netdev;
   }
+  if (finding != nullptr) alert.lasting = finding->lasting ? finding->lasting : track.restored;
   alert.severity = after.value_or(alert.severity);
   if (after == before) return;
   const std::string name = alert.key.rule + describe_part(alert.key.part);

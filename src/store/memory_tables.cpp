@@ -1,5 +1,3 @@
-#include <cmath>
-
 #include "rdmawatch/base/text.hpp"
 #include "tables.hpp"
 
@@ -65,6 +63,8 @@ Memory read_memory(Database& database) {
          row.time(9),
          row.text(10),
          row.text(11)});
+    if (const auto severity = parse_severity(row.text(14)))
+      memory.alerts.back().lasting = Lasting{*severity, row.time(15)};
   }
   return memory;
 }
@@ -85,10 +85,12 @@ void write_memory(Database& database, const Memory& memory) {
   write_accepted(database, memory.accepted);
   for (const Alert& alert : memory.alerts) {
     const auto& [rule, unit, part] = alert.key;
-    database.run("INSERT INTO alerts VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rule,
+    database.run("INSERT INTO alerts VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rule,
                  unit.device.text, unit.port, part.member, part.priority, part.direction, alert.device,
                  alert.netdev, to_string(alert.severity), alert.since, alert.message, alert.next_step,
-                 part.peer, part.check);
+                 part.peer, part.check,
+                 alert.lasting ? std::optional(to_string(alert.lasting->severity)) : std::nullopt,
+                 alert.lasting ? std::optional(alert.lasting->until) : std::nullopt);
   }
 }
 

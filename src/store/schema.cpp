@@ -23,7 +23,7 @@ CREATE TABLE totals(device TEXT NOT NULL, port INTEGER, series TEXT NOT NULL, sp
   CREATE TABLE alerts(rule TEXT NOT NULL, device TEXT NOT NULL, port INTEGER, member TEXT NOT NULL,
                       priority TEXT NOT NULL, direction TEXT NOT NULL, name TEXT NOT NULL, netdev TEXT NOT NULL,
                       severity TEXT NOT NULL, since INTEGER NOT NULL, message TEXT NOT NULL, next_step TEXT NOT NULL,
-                      peer TEXT NOT NULL, fabric_check TEXT NOT NULL);
+                      peer TEXT NOT NULL, fabric_check TEXT NOT NULL, lasting_severity TEXT, lasting_until INTEGER);
   CREATE TABLE baselines(name TEXT PRIMARY KEY, kind INTEGER NOT NULL, taken INTEGER NOT NULL);
   CREATE TABLE baseline_values(baseline TEXT NOT NULL REFERENCES baselines ON DELETE CASCADE, device TEXT NOT NULL,
                                port INTEGER, name TEXT NOT NULL, key TEXT NOT NULL, total INTEGER, fact TEXT);

@@ -38,6 +38,15 @@ auto pause(double frames_per_second, double share) {
   };
 }
 
+// The alerts of a daemon that has been watching for `past`.
+Names alerts_after(Duration past, std::vector<ScenarioStep> steps, std::vector<Disturbance> disturbances) {
+  const Config config = test::config_of(
+      "devices: {include: mlx5_0}\nintervals: {state: 5m, counters: 5m, ethtool: 1h, inventory: 1h, optics: "
+      "1h, dcb: 1h}");
+  const Scenario scenario{"test", "", past, std::move(steps), std::move(disturbances)};
+  return test::names_of(rig_scenario(config, scenario, test::story_start).watch->monitor().alerts());
+}
+
 const std::string no_drop_rule = "rules: {RdmaLinkDowned: {enabled: false}}";
 
 }  // namespace
@@ -85,6 +94,21 @@ TEST_CASE("a trickle of symbol errors is caught by the long window", "[health]")
   Story story({{0s, trickle}}, "intervals: {state: 1m, counters: 1m, ethtool: 5m, inventory: 5m}");
   CHECK(story.at(5h).alerts().empty());
   CHECK(story.at(7h).alerts() == Names{"RdmaSymbolErrors mlx5_0/1 warning"});
+}
+
+TEST_CASE("restarts neither end nor prolong an alert from the long window", "[health]") {
+  const std::vector<Disturbance> restarts{{20min, 1min}, {12h, 1min}};
+  CHECK(alerts_after(22h, {{12min, symbol_errors(500)}}, restarts) ==
+        Names{"RdmaSymbolErrors mlx5_0/1 warning"});
+  CHECK(alerts_after(25h, {{12min, symbol_errors(500)}}, restarts).empty());
+  CHECK(alerts_after(1h, {{12min, symbol_errors(5)}}, {restarts[0]}).empty());
+}
+
+TEST_CASE("a driver fault stays for its window across a restart", "[health]") {
+  const std::vector<Disturbance> fault_and_restart{{.after = 10min, .driver_message = "health compromised"},
+                                                   {20min, 1min}};
+  CHECK(alerts_after(65min, {}, fault_and_restart) == Names{"RdmaDriverFault mlx5_0 critical"});
+  CHECK(alerts_after(85min, {}, fault_and_restart).empty());
 }
 
 TEST_CASE("ECN marking must last, and is graded by its share", "[health]") {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "rdmawatch/health/settings.hpp"
@@ -17,6 +18,12 @@ struct Part {
   auto operator<=>(const Part&) const = default;
 };
 
+// How long evidence that is not stored would keep an alert up by itself.
+struct Lasting {
+  Severity severity = Severity::Info;
+  WallTime until;
+};
+
 // What a rule sees at one moment.
 struct Finding {
   Severity severity = Severity::Info;
@@ -24,6 +31,7 @@ struct Finding {
   std::string next_step;
   Part part;
   std::string netdev;
+  std::optional<Lasting> lasting;
 };
 
 struct AlertKey {
@@ -41,6 +49,7 @@ struct Alert {
   WallTime since;  // when the condition began, which is before the alert fired
   std::string message;
   std::string next_step;
+  std::optional<Lasting> lasting;
 };
 
 // "mlx5_0/1 priority 3 received"

@@ -125,12 +125,16 @@ void pcie_errors(RuleRun& run) {
 }
 
 void driver_fault(RuleRun& run) {
-  run.each_device([](const CounterView& view, Case& current) {
+  run.each_device([&](const CounterView& view, Case& current) {
     const auto& fault = view.device.last_fatal;
-    if (!fault || view.now - fault->at.mono > current.settings.window) return;
-    current.raise_at(1,
-                     fmt::format("At {} the driver reported: {}", format_time(fault->at.wall), fault->text),
-                     "Drain the node, save the kernel log, and reset the card or reboot.");
+    const auto severity = current.settings.grade(1);
+    const Duration left = fault ? fault->at.mono + current.settings.window - view.now : Duration::zero();
+    if (!severity || left <= Duration::zero()) return;
+    current.raise(
+        {.severity = *severity,
+         .message = fmt::format("At {} the driver reported: {}", format_time(fault->at.wall), fault->text),
+         .next_step = "Drain the node, save the kernel log, and reset the card or reboot.",
+         .lasting = Lasting{*severity, run.situation.now.wall + left}});
   });
 }
 

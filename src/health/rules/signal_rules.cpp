@@ -7,45 +7,64 @@
 namespace rdmawatch {
 namespace {
 
-void judge_symbol_errors(const PortView& view, const Observed& errors, BitRate rate, Case& current) {
+// Over the whole window even before it is full: the ratio can then only rise.
+double error_ratio(const Growth& errors, BitRate rate, Duration window, const RuleSettings& settings) {
+  const auto count = static_cast<double>(errors.count);
+  return count < settings.min_count ? 0 : count / (rate.bits_per_second * to_seconds(window));
+}
+
+// How much longer the errors so far keep the long window over its limit; nothing if it is not over.
+std::optional<Duration> long_window_holds(const PortView& view, const Series& errors, BitRate rate,
+                                          const RuleSettings& settings) {
+  const Duration window = settings.long_window;
+  if (window == Duration::zero() || !settings.long_warning) return std::nullopt;
+  constexpr int slices = 24;
+  std::optional<Duration> left;
+  for (int newest = slices; newest > 0; --newest) {
+    const Duration stretch = window * newest / slices;
+    if (error_ratio(view.growth(errors, stretch), rate, window, settings) <= *settings.long_warning) break;
+    left = window - stretch;
+  }
+  return left;
+}
+
+void judge_symbol_errors(const PortView& view, const Observed& errors, WallTime now, Case& current) {
   const RuleSettings& settings = current.settings;
-  // Over the whole window even before it is full: the ratio can then only rise.
-  const auto error_ratio = [&](const Growth& growth, Duration window) {
-    const auto count = static_cast<double>(growth.count);
-    return count < settings.min_count ? 0 : count / (rate.bits_per_second * to_seconds(window));
-  };
+  const BitRate rate = view.cable_rate().value_or(fastest_link);
   Duration window = settings.window;
   Growth growth = view.growth(errors.series, window);
-  std::optional<Severity> severity = settings.grade(error_ratio(growth, window));
+  std::optional<Severity> severity = settings.grade(error_ratio(growth, rate, window, settings));
   const bool recent = severity.has_value();
   if (!recent && !growth.complete) current.unknown();
-  if (!recent && settings.long_window > Duration::zero() && settings.long_warning) {
+  std::optional<Lasting> lasting;
+  if (const auto left = long_window_holds(view, errors.series, rate, settings))
+    lasting = Lasting{Severity::Warning, now + *left};
+  if (!recent && lasting) {
     window = settings.long_window;
     growth = view.growth(errors.series, window);
-    if (error_ratio(growth, window) > *settings.long_warning) severity = Severity::Warning;
+    severity = Severity::Warning;
   }
   if (!severity) return;
 
-  std::string message =
-      fmt::format("{}{} symbol errors in {}: a bit error ratio of {:.1e} at {}{}.",
-                  errors.series.saturated ? "At least " : "", growth.count, format_duration(window),
-                  error_ratio(growth, window), view.cable_rate() ? "" : "an assumed ", format_bit_rate(rate));
+  std::string message = fmt::format("{}{} symbol errors in {}: a bit error ratio of {:.1e} at {}{}.",
+                                    errors.series.saturated ? "At least " : "", growth.count,
+                                    format_duration(window), error_ratio(growth, rate, window, settings),
+                                    view.cable_rate() ? "" : "an assumed ", format_bit_rate(rate));
   const auto damaged =
       view.growth({counters::receive_errors, counters::phy_crc_errors}, settings.window, errors.key.member);
   if (recent && damaged && damaged->count > 0) {
     message += fmt::format(" {} packets arrived damaged.", damaged->count);
     if (settings.critical) severity = Severity::Critical;
   }
-  current.raise({*severity, message, fix_cable, {errors.key.member}, errors.series.netdev});
+  current.raise({*severity, message, fix_cable, {errors.key.member}, errors.series.netdev, lasting});
 }
 
 void symbol_errors(RuleRun& run) {
-  run.each_link([](const PortView& view, Case& current) {
+  run.each_link([&](const PortView& view, Case& current) {
     const auto observed = symbol_error_series(view);
-    const BitRate rate = view.cable_rate().value_or(fastest_link);
     if (view.status == nullptr || view.status->linked() != true || observed.empty()) return current.unknown();
     for (const Observed& errors : observed) {
-      if (errors.fresh) judge_symbol_errors(view, errors, rate, current);
+      if (errors.fresh) judge_symbol_errors(view, errors, run.situation.now.wall, current);
       if (!errors.usable) current.unknown();
     }
   });

@@ -70,11 +70,9 @@ std::vector<HistoryRow> HistoryRecorder::take_closed(std::optional<WallTime> now
   return rows;
 }
 
-std::vector<HistoryRow> HistoryRecorder::rows_of(const UnitId& unit) const {
+std::vector<HistoryRow> HistoryRecorder::open_rows() const {
   std::vector<HistoryRow> rows;
-  for (const auto& step : open_) {
-    if (step.first.first == unit) rows.push_back(row_of(step));
-  }
+  std::ranges::transform(open_, std::back_inserter(rows), row_of);
   return rows;
 }
 

@@ -11,19 +11,19 @@ struct HistoryUnit {
   std::int64_t id = 0;
   UnitId unit;
   std::vector<std::string> series;  // by position; names are only ever added
+  std::string name;                 // the device's, when it last had a row
 };
 
 HistoryUnit history_unit_at(const Query& row) {
-  HistoryUnit found{row.integer(0), unit_at(row, 1)};
+  HistoryUnit found{.id = row.integer(0), .unit = unit_at(row, 1), .name = row.text(4)};
   const std::string names = row.text(3);
   for (const std::string_view name : split(names, '\n')) found.series.emplace_back(name);
   return found;
 }
 
 std::optional<HistoryUnit> find_unit(Database& database, const UnitId& unit) {
-  Query row =
-      database.query("SELECT id, device, port, series FROM history_units WHERE device = ? AND port IS ?",
-                     unit.device.text, unit.port);
+  Query row = database.query("SELECT * FROM history_units WHERE device = ? AND port IS ?", unit.device.text,
+                             unit.port);
   return row.next() ? std::optional(history_unit_at(row)) : std::nullopt;
 }
 
@@ -45,9 +45,11 @@ void write_history(Database& database, const HistoryRow& row) {
   HistoryUnit unit = find_unit(database, row.unit).value_or(HistoryUnit{});
   if (unit.id == 0) {
     unit.id = database.integer("SELECT coalesce(max(id), 0) + 1 FROM history_units");
-    database.run("INSERT INTO history_units VALUES(?, ?, ?, '')", unit.id, row.unit.device.text,
+    database.run("INSERT INTO history_units VALUES(?, ?, ?, '', '')", unit.id, row.unit.device.text,
                  row.unit.port);
   }
+  if (unit.name != row.device)
+    database.run("UPDATE history_units SET name = ? WHERE id = ?", row.device, unit.id);
   Movements movements;
   std::size_t placed = 0;
   for (const std::string& name : unit.series) {
@@ -67,6 +69,13 @@ void write_history(Database& database, const HistoryRow& row) {
                sqlite::Blob(pack_row(movements)));
 }
 
+UnitNames list_history_units(Database& database) {
+  UnitNames names;
+  for (Query row = database.query("SELECT device, port, name FROM history_units"); row.next();)
+    names[unit_at(row, 0)] = row.text(2);
+  return names;
+}
+
 void read_history(Database& database, const UnitId& unit, WallTime since,
                   const std::function<bool(const std::string&)>& wanted, const Store::HistoryVisitor& visit) {
   const auto stored = find_unit(database, unit);
@@ -84,7 +93,7 @@ void read_history(Database& database, const UnitId& unit, WallTime since,
 
 UsualRates learn_usual_rates(Database& database, WallTime now) {
   UsualRates usual;
-  for (Query row = database.query("SELECT id, device, port, series FROM history_units"); row.next();) {
+  for (Query row = database.query("SELECT * FROM history_units"); row.next();) {
     const HistoryUnit unit = history_unit_at(row);
     std::vector<Movement> sums(unit.series.size());
     each_row(database, unit, now - UsualRates::learned_over,

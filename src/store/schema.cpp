@@ -31,7 +31,8 @@ CREATE TABLE totals(device TEXT NOT NULL, port INTEGER, series TEXT NOT NULL, sp
   CREATE TABLE events(at INTEGER NOT NULL, kind TEXT NOT NULL, device TEXT NOT NULL, port INTEGER, name TEXT NOT NULL,
                       message TEXT NOT NULL, worrying INTEGER NOT NULL);
   CREATE INDEX events_by_time ON events(at);
-  CREATE TABLE history_units(id INTEGER PRIMARY KEY, device TEXT NOT NULL, port INTEGER, series TEXT NOT NULL);
+  CREATE TABLE history_units(id INTEGER PRIMARY KEY, device TEXT NOT NULL, port INTEGER, series TEXT NOT NULL,
+                             name TEXT NOT NULL);
   CREATE INDEX history_units_by_device ON history_units(device, port);
   CREATE TABLE history(unit INTEGER NOT NULL, start INTEGER NOT NULL, alerting INTEGER NOT NULL, packed BLOB NOT NULL);
   CREATE INDEX history_by_unit ON history(unit, start);

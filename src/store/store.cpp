@@ -161,6 +161,10 @@ Result<std::vector<Event>> Store::events(const EventQuery& query) {
       [&](Database& database) { return tables::read_events(database, query); });
 }
 
+Result<UnitNames> Store::history_units() {
+  return transact<UnitNames>(tables::list_history_units);
+}
+
 Status Store::history(const UnitId& unit, WallTime since,
                       const std::function<bool(const std::string&)>& wanted, const HistoryVisitor& visit) {
   return transact<Done>([&](Database& database) {

@@ -26,6 +26,7 @@ std::vector<BaselineSummary> list_baselines(Database& database);
 void delete_baseline(Database& database, const std::string& name);
 
 void write_history(Database& database, const HistoryRow& row);
+UnitNames list_history_units(Database& database);
 void read_history(Database& database, const UnitId& unit, WallTime since,
                   const std::function<bool(const std::string&)>& wanted, const Store::HistoryVisitor& visit);
 UsualRates learn_usual_rates(Database& database, WallTime now);

@@ -52,7 +52,7 @@ class HistoryRecorder {
   // Hands over the rows whose step is not the one that `now` lies in, or without `now` all of them.
   std::vector<HistoryRow> take_closed(std::optional<WallTime> now);
   // What take_closed() has not handed over yet.
-  std::vector<HistoryRow> rows_of(const UnitId& unit) const;
+  std::vector<HistoryRow> open_rows() const;
 
  private:
   struct Open {

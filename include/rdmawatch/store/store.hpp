@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -52,6 +53,8 @@ struct BaselineSummary {
   WallTime taken;
 };
 
+using UnitNames = std::map<UnitId, std::string>;
+
 // The SQLite file in the state folder. It may be used by one thread at a time.
 class Store {
  public:
@@ -78,6 +81,8 @@ class Store {
 
   // Oldest first.
   Result<std::vector<Event>> events(const EventQuery& query);
+  // All that have history, each with its device's last name.
+  Result<UnitNames> history_units();
   // Calls `visit` for each series of each row that `wanted` accepts.
   using HistoryVisitor =
       std::function<void(WallTime start, bool alerting, const std::string& series, const Movement&)>;

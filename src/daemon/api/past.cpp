@@ -17,25 +17,30 @@ struct UnitTrends {
   std::map<SeriesKey, Trend> trends{};
 };
 
-std::vector<UnitTrends> units_matching(const Call& call, const Selector& which) {
-  const Monitor& monitor = call.watch.monitor();
-  std::map<UnitId, std::string> names;
+// Under their present names, whether or not they have history.
+UnitNames known_units(const Monitor& monitor, Instant now) {
+  UnitNames names;
   const auto add = [&](const DeviceId& id, const DeviceEntry& entry, const auto& ports) {
-    if (!which.matches_device(entry) || (which.port && !ports.contains(*which.port))) return;
     names[{id}] = entry.name;
-    for (const auto& port : ports) {
-      if (!which.port || which.port == port.first) names[{id, port.first}] = entry.name;
-    }
+    for (const auto& port : ports) names[{id, port.first}] = entry.name;
   };
-  for (const auto& [id, device] : monitor.situation(call.now).accepted) add(id, device.entry, device.ports);
+  for (const auto& [id, device] : monitor.situation(now).accepted) add(id, device.entry, device.ports);
   for (const Device* device : monitor.node().devices()) add(device->id, device->entry, device->ports);
+  return names;
+}
 
+// A port brings its device's own counters with it.
+std::vector<UnitTrends> units_matching(const Selector& which, const UnitNames& names,
+                                       const std::vector<HistoryRow>& unsaved) {
   std::vector<UnitTrends> units;
   for (const auto& [unit, name] : names) {
-    UnitTrends& added = units.emplace_back(UnitTrends{unit, name, monitor.history().rows_of(unit)});
-    std::ranges::copy_if(call.watch.unsaved().history, std::back_inserter(added.unsaved),
+    const bool has_port = unit.port ? unit.port == which.port : names.contains({unit.device, which.port});
+    if (!which.matches_device({.name = name}) || (which.port && !has_port)) continue;
+    UnitTrends& added = units.emplace_back(UnitTrends{unit, name});
+    std::ranges::copy_if(unsaved, std::back_inserter(added.unsaved),
                          [&](const HistoryRow& row) { return row.unit == added.unit; });
   }
+  std::ranges::stable_sort(units, natural_less, &UnitTrends::device);
   return units;
 }
 
@@ -131,13 +136,22 @@ void history(const Call& call) {
   const std::string counters = call.text("counters").value_or("");
   for (const std::string_view name : split(counters, '\n'))
     query.counters.push_back(accept(parse_counter_name(name)));
-  const Selector which = call.selector();
-  auto units = units_matching(call, which);
-  if (units.empty()) return call.fail({"no device or port matches " + to_string(which), ENOENT});
-  std::ranges::stable_sort(units, natural_less, &UnitTrends::device);
+  const Monitor& monitor = call.watch.monitor();
+  std::vector<HistoryRow> unsaved = monitor.history().open_rows();
+  std::ranges::copy(call.watch.unsaved().history, std::back_inserter(unsaved));
 
   call.watch.with_store<Json>(
-      [query, units = std::move(units), until = call.now.wall](Store& store) mutable -> Result<Json> {
+      [query, which = call.selector(), asked = call.text("port").value_or("*"),
+       names = known_units(monitor, call.now), unsaved = std::move(unsaved),
+       until = call.now.wall](Store& store) mutable -> Result<Json> {
+        // A device whose removal was acknowledged is known only by its history.
+        auto stored = store.history_units();
+        if (!stored) return stored.error();
+        for (const HistoryRow& row : unsaved) names.try_emplace(row.unit, row.device);
+        names.merge(*stored);
+        auto units = units_matching(which, names, unsaved);
+        if (units.empty()) return Error{"no device or port matches " + asked, ENOENT};
+
         Json series = Json::array();
         std::size_t points = 0;
         for (UnitTrends& unit : units) {

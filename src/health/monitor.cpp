@@ -26,6 +26,8 @@ void Monitor::reconfigure(HealthSettings settings) {
   settings_ = std::move(settings);
   rules_ = all_rules(settings_);
   std::erase_if(rules_, [](const Rule& rule) { return !rule.evaluate; });
+  unchecked_ = settings_.custom_rules;
+  configured_.reset();
 }
 
 void Monitor::apply(const Listing& listing, Instant at) {
@@ -86,6 +88,17 @@ void Monitor::name_neighbors(Judgements& judgements) const {
   }
 }
 
+void Monitor::report_absent_statistics(Instant now) {
+  configured_ = configured_.value_or(now.mono);
+  std::erase_if(unchecked_, [&](const CustomRule& rule) {
+    const auto sentences = absent_statistics(rule, node_, *configured_);
+    if (!sentences) return false;
+    for (const std::string& sentence : *sentences)
+      note({.at = now.wall, .message = sentence, .worrying = true});
+    return true;
+  });
+}
+
 void Monitor::learn_round_trips(const Rule& latency_rule, const Judgements& judgements, MonoTime now) {
   for (const auto& [name, path] : probes_.paths()) {
     const auto median = path.median(now, settings_for(latency_rule, settings_, {}, {}).window);
@@ -116,6 +129,7 @@ bool Monitor::awaits_judgement(const UnitId& unit) const {
 void Monitor::evaluate(Instant now) {
   changed_ |= improve(accepted_, node_, settings_, now.mono);
   node_.forget_departed(now.wall - settings_.retention);
+  report_absent_statistics(now);
   const Situation seen = situation(now);
   for (const Rule& rule : rules_) {
     RuleRun run(rule, seen);

@@ -279,6 +279,31 @@ custom_rules:
                                          "Rate mlx5_4/1 priority 3 info", "Ratio mlx5_4/1 warning"});
 }
 
+TEST_CASE("a custom rule on a statistic that no port has says so once", "[health]") {
+  const auto vendor_counter = [](SimulatedNode& node) {
+    node.port("mlx5_4").driver["widget_stalls"].value = 1;
+  };
+  Story story({{0s, vendor_counter}}, R"(
+custom_rules:
+  - {name: Right, counter: "driver_stat:widget_stalls", warning: 1}
+  - {name: Typo, counter: "driver_stat:widget_stals", warning: 1}
+  - {name: Known, counter: cnp_sent, per: "driver_stat:rp_cnp_handled", warning: 1}
+  - {name: Wire, counter: "ethtool_stat:no_such", warning: 1}
+  - {name: OtherNodes, match: irdma0, counter: "driver_stat:theirs", warning: 1}
+)");
+  story.at(10min).rig.watch->save(story.now);
+  std::multiset<std::string> said;
+  for (const Event& event : story.rig.store->events({}).value_or({})) {
+    if (event.worrying) said.insert(event.message);
+  }
+  CHECK(said ==
+        std::multiset<std::string>{"the rule Typo cannot fire: none of its ports has "
+                                   "driver_stat:widget_stals; the nearest is 'widget_stalls'",
+                                   "the rule Known cannot fire: none of its ports has "
+                                   "driver_stat:rp_cnp_handled; the catalog has it as cnp_handled",
+                                   "the rule Wire cannot fire: none of its ports has ethtool_stat:no_such"});
+}
+
 TEST_CASE("what is usual takes a day to learn, and does not learn from an alert", "[health]") {
   Story story({{0s, mark(0.001)}, {2h, mark(0.005)}, {3h, mark(0.001)}, {31h, mark(0.005)}}, R"(
 intervals: {state: 10m, counters: 10m, ethtool: 1h, inventory: 1h, optics: 1h, resources: 1h}

@@ -57,10 +57,13 @@ class Monitor {
  private:
   bool awaits_judgement(const UnitId& unit) const;
   void name_neighbors(Judgements& judgements) const;
+  void report_absent_statistics(Instant now);
   void learn_round_trips(const Rule& latency_rule, const Judgements& judgements, MonoTime now);
 
   HealthSettings settings_;
   std::vector<Rule> rules_;
+  std::vector<CustomRule> unchecked_;   // for statistics that no port has
+  std::optional<MonoTime> configured_;  // the first evaluation with these settings
   HostInfo host_;
   MonoTime started_;
   Node node_;

@@ -93,6 +93,11 @@ class RuleRun {
 RuleSettings settings_for(const Rule& rule, const HealthSettings& settings, const DeviceEntry& entry,
                           std::span<const PortInfo> ports);
 
+// A sentence on each `driver_stat` or `ethtool_stat` of the rule that none of its ports has, since only the
+// hardware can tell a typo in those. Nothing until its devices have all been read after `since`.
+std::optional<std::vector<std::string>> absent_statistics(const CustomRule& rule, const Node& node,
+                                                          MonoTime since);
+
 std::span<const Rule> builtin_rules();
 // For names written in the code.
 const Rule& builtin_rule(std::string_view name);

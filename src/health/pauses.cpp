@@ -17,6 +17,16 @@ std::span<const PauseCounters> pause_counters() {
   return counters;
 }
 
+std::vector<Observed> observe_pauses(const CounterView& view, const PauseCounters& pause,
+                                     const Counter* preferred) {
+  for (const Counter* counter :
+       {preferred, preferred == pause.time ? pause.frames : pause.time, pause.merged_frames}) {
+    if (counter == nullptr) continue;
+    if (auto series = view.observe(*counter); !series.empty()) return series;
+  }
+  return {};
+}
+
 double paused_share(std::uint64_t microseconds, Duration span) {
   return span > Duration::zero() ? std::min(1.0, static_cast<double>(microseconds) / 1e6 / to_seconds(span))
                                  : 0;

@@ -1,3 +1,4 @@
+#include "rdmawatch/health/diagnosis.hpp"
 #include "support/catch.hpp"
 #include "support/story.hpp"
 
@@ -134,6 +135,18 @@ TEST_CASE("without a duration counter, pauses are judged by their rate", "[healt
   };
   CHECK(Story({{0s, frames_only}}).at(6min).alerts() ==
         Names{"RdmaPfcPauseGrowth mlx5_4/1 priority 3 sent warning"});
+}
+
+TEST_CASE("the rule and the diagnosis both fall back to the pause counter that a NIC has", "[health]") {
+  const auto [lacking, value] =
+      GENERATE(std::pair{"rx_prio3_pause", 0.2}, std::pair{"rx_prio3_pause_duration", 1200.0});
+  const auto remove = [name = lacking](SimulatedNode& node) { node.port("mlx5_4").wire().erase(name); };
+  Story story({{0s, pause(1200, 0.2)}, {0s, remove}});
+  CHECK(story.at(6min).alerts() == Names{"RdmaPfcPauseGrowth mlx5_4/1 priority 3 received warning"});
+  const auto found =
+      diagnose(story.monitor(), {.name = "mlx5_4"}, 5min, story.now).at(0).steps.at(2).measurements.at(1);
+  CHECK(found.name == "pauses received");
+  CHECK(found.value.value_or(0) == Approx(value).epsilon(0.01));
 }
 
 TEST_CASE("overrides apply in order, to the ports that they match", "[health]") {

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "rdmawatch/model/node.hpp"
+#include "rdmawatch/health/evidence.hpp"
 
 namespace rdmawatch {
 
@@ -16,6 +16,11 @@ struct PauseCounters {
 
 // PFC and link-level pause, received and sent.
 std::span<const PauseCounters> pause_counters();
+
+// The series of `preferred`, which is the frames or the time, or else of the most telling counter that this
+// NIC has.
+std::vector<Observed> observe_pauses(const CounterView& view, const PauseCounters& pause,
+                                     const Counter* preferred);
 
 // The share of `span` that `microseconds` of pause took, at most 1.
 double paused_share(std::uint64_t microseconds, Duration span);

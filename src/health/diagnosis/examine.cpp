@@ -186,13 +186,11 @@ class Examiner {
     std::optional<Measurement> worst;
     double worst_excess = -1;
     for (const PauseCounters& pause : pause_counters()) {
-      auto series = view_.observe(*pause.time);
-      const bool timed = !series.empty();
-      if (!timed) series = view_.observe(*pause.frames);
-      if (series.empty() && pause.merged_frames != nullptr) series = view_.observe(*pause.merged_frames);
-      for (const Observed& observed : series) {
+      if (pause.direction != direction) continue;
+      for (const Observed& observed : observe_pauses(view_, pause, pause.time)) {
+        const bool timed = observed.key.counter == pause.time;
         const Growth growth = view_.growth(observed.series, window_);
-        if (pause.direction != direction || !observed.usable || growth.span == Duration::zero()) continue;
+        if (!observed.usable || growth.span == Duration::zero()) continue;
         const auto words = [&](double per_second) {
           return timed ? format_percent(per_second) + " of the time"
                        : format_quantity(per_second) + " frames a second";

@@ -129,11 +129,8 @@ void pause_growth(RuleRun& run) {
     if (run.gives_way(view, current, {"RdmaPfcStorm"})) return;
     if (view.blind_to({})) current.unknown();
     for (const PauseCounters& pause : pause_counters()) {
-      // The most telling counter that this NIC has.
-      auto series = view.observe(*pause.frames);
-      if (series.empty()) series = view.observe(*pause.time);
-      if (series.empty() && pause.merged_frames != nullptr) series = view.observe(*pause.merged_frames);
-      for (const Observed& observed : series) judge_pause_growth(view, pause, observed, current);
+      for (const Observed& observed : observe_pauses(view, pause, pause.frames))
+        judge_pause_growth(view, pause, observed, current);
     }
   });
 }

@@ -89,7 +89,7 @@ std::vector<Latency> latencies(const Situation& situation, const PortView& view,
   std::vector<Latency> found;
   for (const auto& [name, path] : situation.probes.paths()) {
     if (!path.leaves_by(view.device.entry.name, view.port.info.number)) continue;
-    found.push_back({path.last.peer,
+    found.push_back({name, path.last.peer,
                      situation.probes.fresh(view.now) ? path.median(view.now, window) : std::nullopt,
                      situation.probes.usual(name, situation.settings.probe_learning),
                      situation.settings.probe_least_rise});

@@ -37,6 +37,7 @@ std::optional<Share> retransmits(const PortView& view, Duration window);
 std::vector<Discards> discards(const PortView& view, const RoceSettings& roce, Duration window);
 
 struct Latency {
+  std::string path;
   std::string peer;
   std::optional<Duration> median;
   std::optional<Duration> usual;

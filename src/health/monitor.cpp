@@ -99,17 +99,6 @@ void Monitor::report_absent_statistics(Instant now) {
   });
 }
 
-void Monitor::learn_round_trips(const Rule& latency_rule, const Judgements& judgements, MonoTime now) {
-  for (const auto& [name, path] : probes_.paths()) {
-    const auto median = path.median(now, settings_for(latency_rule, settings_, {}, {}).window);
-    const bool deviates = std::ranges::any_of(judgements, [&peer = path.last.peer](const auto& judged) {
-      return std::ranges::any_of(judged.second.findings,
-                                 [&](const Finding& finding) { return finding.part.peer == peer; });
-    });
-    if (median && path.answers() && probes_.fresh(now) && !deviates) probes_.learn(name, *median, now);
-  }
-}
-
 Situation Monitor::situation(Instant now) const {
   return {node_,    accepted_,      usual_, probes_,  settings_,
           tracker_, store_failure_, now,    started_, host_.booted + settings_.boot_grace};
@@ -135,7 +124,7 @@ void Monitor::evaluate(Instant now) {
     RuleRun run(rule, seen);
     rule.evaluate(run);
     name_neighbors(run.judgements());
-    if (rule.name == "RdmaLatencyDeviation") learn_round_trips(rule, run.judgements(), now.mono);
+    for (const auto& [path, median] : run.sound_round_trips) probes_.learn(path, median, now.mono);
     const bool judges_the_absent = rule.name == "RdmaDeviceMissing";
     tracker_.update(
         rule.name, run.judgements(),

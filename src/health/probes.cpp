@@ -54,6 +54,7 @@ void Probes::apply(ProbeReport report, MonoTime at, Duration keep) {
 }
 
 void Probes::learn(const std::string& path, Duration median, MonoTime now) {
+  if (!fresh(now) || !paths_.at(path).answers()) return;
   const auto [until, is_new] = learned_until_.try_emplace(path, now);
   // A gap was spent alerting or blind.
   const Duration span = std::min(now - std::exchange(until->second, now), longest_silence);

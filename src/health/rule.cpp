@@ -29,6 +29,9 @@ RuleSettings settings_for(const Rule& rule, const HealthSettings& settings, cons
   return tuned;
 }
 
+RuleRun::RuleRun(const Rule& rule, const Situation& seen)
+    : situation(seen), general_settings(settings_for(rule, seen.settings, {}, {})), rule_(rule) {}
+
 void RuleRun::judge(const UnitId& unit, const DeviceEntry& entry, std::span<const PortInfo> ports,
                     const std::function<void(Case&)>& judge) {
   const RuleSettings tuned = settings_for(rule_, situation.settings, entry, ports);

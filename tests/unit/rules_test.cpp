@@ -327,6 +327,23 @@ custom_rules: [{name: Unusual, counter: ecn_marked_packets, measure: baseline_mu
   CHECK(story.at(70h).alerts() == Names{"Unusual mlx5_4/1 info"});
 }
 
+TEST_CASE("each path learns its usual round trip unless that path deviates", "[health]") {
+  const bool enabled = GENERATE(true, false);
+  Story story({}, std::string("probe: {learn: 1m}\nrules: {RdmaLatencyDeviation: {window: 4s, enabled: ") +
+                      (enabled ? "true}}" : "false}}"));
+  for (Duration elapsed = 4s; elapsed < 4min; elapsed += 4s) {
+    ProbeReport report{{{"192.0.2.9", "192.0.2.1", "mlx5_0", PortNumber{1}},
+                        {"192.0.2.9", "192.0.2.2", "mlx5_4", PortNumber{1}}}};
+    report.paths[0].tallies[Service::Reliable] = {1, 0, {100us}};
+    report.paths[1].tallies[Service::Reliable] = {1, 0, {elapsed < 2min ? 100us : 900us}};
+    story.at(elapsed).rig.watch->change_monitor().apply(report, test::story_start + elapsed);
+  }
+  const Probes& probes = story.monitor().probes();
+  CHECK(probes.usual("192.0.2.9 from 192.0.2.1", 3min).has_value());
+  CHECK(probes.usual("192.0.2.9 from 192.0.2.2", 3min).has_value() == !enabled);
+  CHECK((probes.usual("192.0.2.9 from 192.0.2.2", 1min) > 400us) == !enabled);
+}
+
 TEST_CASE("a stuck discard counter does not hold an alert on sequence errors", "[health]") {
   const auto stuck = [](SimulatedNode& node) { node.port("mlx5_0").pma["port_xmit_discards"].value = 65535; };
   Story story({{0s, stuck}, {1min, [](SimulatedNode& node) {

@@ -58,7 +58,6 @@ class Monitor {
   bool awaits_judgement(const UnitId& unit) const;
   void name_neighbors(Judgements& judgements) const;
   void report_absent_statistics(Instant now);
-  void learn_round_trips(const Rule& latency_rule, const Judgements& judgements, MonoTime now);
 
   HealthSettings settings_;
   std::vector<Rule> rules_;

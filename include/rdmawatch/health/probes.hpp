@@ -49,6 +49,7 @@ class Probes {
 
   // Up to `keep` of the past is kept for medians.
   void apply(ProbeReport report, MonoTime at, Duration keep);
+  // Only while the path answers.
   void learn(const std::string& path, Duration median, MonoTime now);
   void forget_usual(const std::string& path) { usual_.erase(path); }
 

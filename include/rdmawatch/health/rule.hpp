@@ -67,7 +67,7 @@ struct Rule {
 
 class RuleRun {
  public:
-  RuleRun(const Rule& rule, const Situation& seen) : situation(seen), rule_(rule) {}
+  RuleRun(const Rule& rule, const Situation& seen);
 
   // These skip what may not raise alerts, and what the rule is turned off for.
   void each_port(const std::function<void(const PortView&, Case&)>& judge);
@@ -83,6 +83,9 @@ class RuleRun {
   Judgements& judgements() { return judgements_; }
 
   const Situation& situation;
+  const RuleSettings general_settings;  // before any override
+  // By path, the medians that the rule found nothing wrong with: the usual learns from these.
+  std::map<std::string, Duration> sound_round_trips;
 
  private:
   const Rule& rule_;

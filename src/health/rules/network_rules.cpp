@@ -1,5 +1,6 @@
 // The audit's findings, and what the probes show.
 #include <algorithm>
+#include <set>
 
 #include "../measures.hpp"
 #include "rdmawatch/base/text.hpp"
@@ -65,11 +66,14 @@ void judge_answers(const Situation& situation, const ProbedPath& path, Case& cur
   }
 }
 
+// An alert from before a restart waits for it.
+bool awaits_first_report(const Situation& situation) {
+  return situation.probes.paths().empty() && situation.now.mono - situation.started < 10s;
+}
+
 void probe_failing(RuleRun& run) {
   const Situation& situation = run.situation;
-
-  // An alert from before a restart waits for the first report.
-  const bool awaits_report = situation.probes.paths().empty() && situation.now.mono - situation.started < 10s;
+  const bool awaits_report = awaits_first_report(situation);
   run.each_port([&](const PortView& view, Case& current) {
     const bool port_down =
         view.up() == false && run.gives_way(view, current, {"RdmaPortDown", "RdmaNoSubnetManager"});
@@ -91,26 +95,42 @@ void probe_failing(RuleRun& run) {
   });
 }
 
+// Returns whether it deviates.
+bool judge_latency(const Latency& latency, Case& current) {
+  if (!latency.median || !latency.usual) {
+    current.unknown();
+    return false;
+  }
+  current.measured({.peer = latency.peer});
+  const auto severity = current.settings.grade(latency.rise());
+  if (!severity) return false;
+  current.raise({*severity,
+                 fmt::format("The median round trip to {} is {}, {} over the usual {}.", latency.peer,
+                             format_latency(*latency.median), format_percent(latency.rise()),
+                             format_latency(*latency.usual)),
+                 "A queue on the way is filling, or a host is slow to wake: compare other peers, and "
+                 "run 'rdmawatch diagnose' at both ends.",
+                 {.peer = latency.peer}});
+  return true;
+}
+
 void latency_deviation(RuleRun& run) {
+  const Situation& situation = run.situation;
+  std::set<std::string> judged;
   run.each_link([&](const PortView& view, Case& current) {
-    if (run.situation.probes.paths().empty() && view.now - run.situation.started < 10s) current.unknown();
+    if (awaits_first_report(run.situation)) current.unknown();
     for (const Latency& latency : latencies(run.situation, view, current.settings.window)) {
-      if (!latency.median || !latency.usual) {
-        current.unknown();
-        continue;
-      }
-      current.measured({.peer = latency.peer});
-      if (const auto severity = current.settings.grade(latency.rise())) {
-        current.raise({*severity,
-                       fmt::format("The median round trip to {} is {}, {} over the usual {}.", latency.peer,
-                                   format_latency(*latency.median), format_percent(latency.rise()),
-                                   format_latency(*latency.usual)),
-                       "A queue on the way is filling, or a host is slow to wake: compare other peers, and "
-                       "run 'rdmawatch diagnose' at both ends.",
-                       {.peer = latency.peer}});
-      }
+      judged.insert(latency.path);
+      if (!judge_latency(latency, current) && latency.median)
+        run.sound_round_trips[latency.path] = *latency.median;
     }
   });
+  // `diagnose` needs the usual even where this rule is off.
+  for (const auto& [name, path] : situation.probes.paths()) {
+    if (judged.contains(name)) continue;
+    if (const auto median = path.median(situation.now.mono, run.general_settings.window))
+      run.sound_round_trips[name] = *median;
+  }
 }
 
 }  // namespace

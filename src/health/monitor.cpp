@@ -170,7 +170,9 @@ Result<Monitor::Acknowledgement> Monitor::acknowledge(const Selector& which, Ins
       known++->second.ports.erase(*which.port);
     }
   }
-  if (units.empty()) return Error{"no watched device or port matches " + to_string(which), ENOENT};
+  if (units.empty())
+    return Error{"no watched device or port matches " + unit_name(which.name.value_or("*"), which.port),
+                 ENOENT};
   done.cleared = tracker_.withdraw(
       [&](const AlertKey& key) { return units.contains(key.unit) || units.contains({key.unit.device}); },
       "acknowledged", now);

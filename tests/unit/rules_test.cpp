@@ -279,6 +279,15 @@ TEST_CASE("ack retires a port until it is up again", "[health]") {
   CHECK(story.at(22min).alerts() == Names{"RdmaPortDown mlx5_0/1 critical"});
 }
 
+TEST_CASE("ack names an unknown port as it was typed", "[health]") {
+  Story story({});
+  const auto done =
+      story.at(5s).rig.watch->change_monitor().acknowledge(*parse_selector("mlx5_0/7"), story.now);
+  REQUIRE_FALSE(done);
+  CHECK(done.error().message == "no watched device or port matches mlx5_0/7");
+  CHECK(done.error().code == ENOENT);
+}
+
 TEST_CASE("custom rules measure growth, rate and ratio", "[health]") {
   Story story({{0s, mark(0.004)}, {0s, pause(50, 0)}}, R"(
 rules: {RdmaPfcPauseGrowth: {enabled: false}}

@@ -30,8 +30,8 @@ struct Step {
 
 struct Conclusion {
   std::string_view cause;  // "bad_cable", "congestion_loss", ...
-  std::string_view
-      trouble_class;  // "loss", "congestion", "bandwidth", "link", "hardware", "none" or "unknown"
+  // "loss", "congestion", "latency", "bandwidth", "link", "hardware", "none" or "unknown"
+  std::string_view trouble_class;
   bool physical = false;
   std::string summary;
   std::string next_step;

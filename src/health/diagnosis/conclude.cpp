@@ -12,6 +12,9 @@
 namespace rdmawatch {
 namespace {
 
+constexpr const char* fix_pcie_slot =
+    "Reseat the card and its riser, or move it to a slot that can carry the port's rate.";
+
 std::string clauses(std::vector<std::string> parts) {
   std::erase(parts, "");
   return join(parts, "; ");
@@ -89,7 +92,7 @@ std::optional<Conclusion> traffic_cause(const PortView& view, const Symptoms& fo
       return Conclusion{
           "degraded_pcie", trouble_class, true,
           fmt::format("{} So the host cannot keep up: {}.{}", *found.pcie_shortfall, evidence, effect),
-          "Reseat the card and its riser, or move it to a slot that can carry the port's rate."};
+          fix_pcie_slot};
     }
     return Conclusion{
         "slow_receiver", trouble_class, false,
@@ -162,8 +165,7 @@ std::optional<Conclusion> bandwidth_cause(const Symptoms& found) {
     return Conclusion{"degraded_link", "bandwidth", true, *found.link_shortfall,
                       "Reseat the cable and compare the settings of both ends."};
   if (found.pcie_shortfall) {
-    return Conclusion{"degraded_pcie", "bandwidth", true, *found.pcie_shortfall,
-                      "Reseat the card and its riser, or move it to a slot that can carry the port's rate."};
+    return Conclusion{"degraded_pcie", "bandwidth", true, *found.pcie_shortfall, fix_pcie_slot};
   }
   if (!found.uneven_bond.empty()) {
     return Conclusion{"uneven_bond", "bandwidth", false,

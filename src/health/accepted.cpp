@@ -71,18 +71,23 @@ bool improve(AcceptedInventory& accepted, const Node& node, const HealthSettings
   for (const Device* device : node.devices()) {
     if (!device->info || !settings.is_physical(*device)) continue;
     AcceptedDevice& known = accepted[device->id];
-    const AcceptedDevice before = known;
-    known.entry = device->entry;
-    known.seen_since_start = true;
+    if (known.entry != device->entry || !known.seen_since_start) {
+      known.entry = device->entry;
+      known.seen_since_start = changed = true;
+    }
     if (const auto* pcie = device->latest<PcieReading>(Source::Pcie, now);
-        pcie != nullptr && pcie->links.current) {
-      if (!known.pcie || pcie->links.current->capacity() > known.pcie->capacity())
-        known.pcie = pcie->links.current;
+        pcie != nullptr && pcie->links.current &&
+        (!known.pcie || pcie->links.current->capacity() > known.pcie->capacity())) {
+      known.pcie = pcie->links.current;
+      changed = true;
     }
     for (const auto& [number, port] : device->ports) {
-      if (!port.info.representor) improve_port(known.ports[number], port, device->status_of(port, now));
+      if (port.info.representor) continue;
+      AcceptedPort& best = known.ports[number];
+      const AcceptedPort before = best;
+      improve_port(best, port, device->status_of(port, now));
+      changed |= best != before;
     }
-    changed |= known != before;
   }
   return changed;
 }

@@ -142,6 +142,11 @@ std::vector<Alert> AlertTracker::withdraw(const std::function<bool(const AlertKe
   return ended;
 }
 
+bool AlertTracker::tracks(const std::string& rule) const {
+  const auto first = tracks() ? tracks_.lower_bound({rule}) : tracks_.end();
+  return first != tracks_.end() && first->first.rule == rule;
+}
+
 std::vector<Alert> AlertTracker::firing() const {
   std::vector<Alert> alerts;
   for (const auto& [key, track] : tracks_) {

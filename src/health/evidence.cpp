@@ -6,20 +6,15 @@ namespace rdmawatch {
 
 std::vector<Observed> CounterView::observe(const Counter& counter) const {
   std::vector<Observed> observed;
-  for (const auto* entry : counters_.series_of(counter)) {
-    const auto& [key, series] = *entry;
-    observed.push_back(
-        {key, series, device.is_current(series, now) && !series.saturated, device.is_current(series, now)});
-  }
+  each(counter, [&](const Observed& seen) { observed.push_back(seen); });
   return observed;
 }
 
 const Series* CounterView::sibling(const Counter& counter, const SeriesKey& like) const {
-  for (const Observed& candidate : observe(counter)) {
-    if (candidate.usable && candidate.key.detail == like.detail && candidate.key.member == like.member)
-      return &candidate.series;
-  }
-  return nullptr;
+  const auto found = counters_.series().find({&counter, like.detail, like.member});
+  if (found == counters_.series().end()) return nullptr;
+  const Series& series = found->second;
+  return device.is_current(series, now) && !series.saturated ? &series : nullptr;
 }
 
 Growth CounterView::growth(const Series& series, Duration window) const {
@@ -36,26 +31,25 @@ std::optional<Growth> CounterView::growth(Counters counters, Duration window,
                                           const std::optional<std::string>& member) const {
   std::optional<Growth> sum;
   for (const Counter* counter : counters) {
-    for (const Observed& observed : observe(*counter)) {
-      if (!observed.fresh || (member && observed.key.member != *member)) continue;
+    each(*counter, [&](const Observed& observed) {
+      if (!observed.fresh || (member && observed.key.member != *member)) return;
       Growth part = growth(observed.series, window);
-      if (!observed.usable && (part.count == 0 || counter->kind != CounterKind::Error)) continue;
+      if (!observed.usable && (part.count == 0 || counter->kind != CounterKind::Error)) return;
       part.complete &= observed.usable;
       sum = sum ? Growth{sum->count + part.count, std::max(sum->span, part.span),
                          sum->complete && part.complete}
                 : part;
-    }
+    });
   }
   return sum;
 }
 
 bool CounterView::blind_to(Counters counters) const {
-  const bool awaiting_first =
-      std::ranges::any_of(std::array{Source::Counters, Source::DriverCounters, Source::Ethtool},
-                          [&](Source source) { return !device.sources[source].answered; });
-  return awaiting_first || std::ranges::any_of(counters, [&](const Counter* counter) {
-           return !std::ranges::all_of(observe(*counter), &Observed::usable);
-         });
+  bool blind = std::ranges::any_of(std::array{Source::Counters, Source::DriverCounters, Source::Ethtool},
+                                   [&](Source source) { return !device.sources[source].answered; });
+  for (const Counter* counter : counters)
+    each(*counter, [&](const Observed& seen) { blind |= !seen.usable; });
+  return blind;
 }
 
 std::optional<BitRate> PortView::cable_rate() const {

@@ -64,8 +64,9 @@ std::string Share::describe(const RuleSettings& settings) const {
 std::optional<Share> share_of(const PortView& view, Counters events, const Counter* packets,
                               Duration window) {
   const auto above = view.growth(events, window);
+  if (!above || above->span == Duration::zero()) return std::nullopt;
   const auto below = view.growth({packets}, window);
-  if (!above || !below || above->span == Duration::zero()) return std::nullopt;
+  if (!below) return std::nullopt;
   return Share{*above, *below};
 }
 
@@ -131,11 +132,11 @@ std::vector<Discards> discards(const PortView& view, const RoceSettings& roce, D
 }
 
 std::uint64_t link_drops(const PortView& view, Duration window) {
-  std::uint64_t drops = view.port.drops.since(window_start(view.now, window));
+  const MonoTime start = window_start(view.now, window);
+  std::uint64_t drops = view.port.drops.since(start);
   for (const Counter* witness : {counters::link_downed, counters::phy_link_downs, counters::carrier_losses}) {
     std::uint64_t seen = 0;
-    for (const Observed& observed : view.observe(*witness))
-      seen += observed.series.window.since(window_start(view.now, window));
+    view.each(*witness, [&](const Observed& observed) { seen += observed.series.window.since(start); });
     drops = std::max(drops, seen);
   }
   return drops;
@@ -181,7 +182,8 @@ std::optional<std::string> link_shortfall(const Situation& situation, const Port
   if (view.up() != true) return std::nullopt;
   const PortStatus& status = *view.status;
   const AcceptedPort* known = find_accepted(situation.accepted, view.unit());
-  const AcceptedPort accepted = known != nullptr ? *known : AcceptedPort{};
+  static const AcceptedPort never_seen;
+  const AcceptedPort& accepted = known != nullptr ? *known : never_seen;
 
   if (const auto up =
           std::ranges::count_if(status.members, [](const BondMember& member) { return member.up != false; });

@@ -19,7 +19,7 @@ struct Share {
     return per_packet(events, packets, settings.min_packet_rate);
   }
   std::optional<Severity> grade(const RuleSettings& settings) const;
-  // "120 of 1.5 M packets (0.008%)"
+  // "120 in 1.5 M packets (0.008%)"
   std::string describe(const RuleSettings& settings) const;
 };
 

@@ -125,6 +125,7 @@ void Monitor::evaluate(Instant now) {
     rule.evaluate(run);
     name_neighbors(run.judgements());
     for (const auto& [path, median] : run.sound_round_trips) probes_.learn(path, median, now.mono);
+    if (!run.tracked && run.judgements().empty()) continue;
     const bool judges_the_absent = rule.name == "RdmaDeviceMissing";
     tracker_.update(
         rule.name, run.judgements(),

@@ -5,6 +5,22 @@
 #include "rules/rules.hpp"
 
 namespace rdmawatch {
+namespace {
+
+void apply_overrides(RuleSettings& tuned, const Rule& rule, const HealthSettings& settings,
+                     const DeviceEntry& entry, std::span<const PortInfo> ports) {
+  for (const Override& entry_override : settings.overrides) {
+    const auto tuning = entry_override.rules.find(rule.name);
+    if (tuning == entry_override.rules.end()) continue;
+    const Selector& match = entry_override.match;
+    const bool whole_device = !entry.name.empty() && !match.names_ports() && match.matches_device(entry);
+    if (whole_device ||
+        std::ranges::any_of(ports, [&](const PortInfo& port) { return match.matches(entry, port); }))
+      tuning->second.apply_to(tuned);
+  }
+}
+
+}  // namespace
 
 void Case::raise_at(double value, std::string message, std::string next_step) {
   if (const auto severity = settings.grade(value))
@@ -14,38 +30,45 @@ void Case::raise_at(double value, std::string message, std::string next_step) {
 RuleSettings settings_for(const Rule& rule, const HealthSettings& settings, const DeviceEntry& entry,
                           std::span<const PortInfo> ports) {
   RuleSettings tuned = rule.defaults;
-  const auto apply = [&](const RuleTunings& tunings) {
-    if (const auto tuning = tunings.find(rule.name); tuning != tunings.end()) tuning->second.apply_to(tuned);
-  };
-  apply(settings.rules);
-  for (const Override& entry_override : settings.overrides) {
-    const Selector& match = entry_override.match;
-    const bool whole_device = !entry.name.empty() && !match.names_ports() && match.matches_device(entry);
-    if (whole_device ||
-        std::ranges::any_of(ports, [&](const PortInfo& port) { return match.matches(entry, port); })) {
-      apply(entry_override.rules);
-    }
-  }
+  if (const auto tuning = settings.rules.find(rule.name); tuning != settings.rules.end())
+    tuning->second.apply_to(tuned);
+  apply_overrides(tuned, rule, settings, entry, ports);
   return tuned;
 }
 
 RuleRun::RuleRun(const Rule& rule, const Situation& seen)
-    : situation(seen), general_settings(settings_for(rule, seen.settings, {}, {})), rule_(rule) {}
+    : situation(seen),
+      general_settings(settings_for(rule, seen.settings, {}, {})),
+      tracked(seen.alerts.tracks(rule.name)),
+      rule_(rule) {}
 
-void RuleRun::judge(const UnitId& unit, const DeviceEntry& entry, std::span<const PortInfo> ports,
-                    const std::function<void(Case&)>& judge) {
-  const RuleSettings tuned = settings_for(rule_, situation.settings, entry, ports);
+template <typename Judge>
+void RuleRun::judge_unit(const DeviceId& device, std::optional<PortNumber> port, const DeviceEntry& entry,
+                         std::span<const PortInfo> ports, const Judge& judge_case) {
+  RuleSettings tuned = general_settings;
+  apply_overrides(tuned, rule_, situation.settings, entry, ports);
   if (!tuned.enabled) return;
-  Case current(tuned, judgements_[unit] = {entry.name, tuned.hold, tuned.clear_after});
-  judge(current);
+  Judgement judgement{.hold = tuned.hold, .clear_after = tuned.clear_after};
+  Case current(tuned, tracked, judgement);
+  judge_case(current);
+  if (!tracked && judgement.findings.empty()) return;
+  judgement.device = entry.name;
+  judgements_[{device, port}] = std::move(judgement);
+}
+
+void RuleRun::judge(const DeviceId& device, const DeviceEntry& entry, std::span<const PortInfo> ports,
+                    const std::function<void(Case&)>& judge) {
+  judge_unit(device, std::nullopt, entry, ports, judge);
 }
 
 void RuleRun::each_port(const std::function<void(const PortView&, Case&)>& judge_port) {
   for (const Device* device : situation.node.devices()) {
+    if (!situation.settings.is_physical(*device)) continue;
     for (const auto& [number, port] : device->ports) {
-      if (!situation.settings.is_physical(*device) || port.info.representor) continue;
+      if (port.info.representor) continue;
       const PortView view(*device, port, situation.now.mono);
-      judge(view.unit(), device->entry, {&port.info, 1}, [&](Case& current) { judge_port(view, current); });
+      judge_unit(device->id, number, device->entry, {&port.info, 1},
+                 [&](Case& current) { judge_port(view, current); });
     }
   }
 }
@@ -60,14 +83,15 @@ void RuleRun::each_device(const std::function<void(const CounterView&, Case&)>& 
   for (const Device* device : situation.node.devices()) {
     if (!situation.settings.is_physical(*device)) continue;
     const CounterView view(*device, device->counters, situation.now.mono);
-    judge({device->id}, device->entry,
-          device->info ? std::span<const PortInfo>(device->info->ports) : std::span<const PortInfo>(),
-          [&](Case& current) { judge_device(view, current); });
+    judge_unit(device->id, std::nullopt, device->entry,
+               device->info ? std::span<const PortInfo>(device->info->ports) : std::span<const PortInfo>(),
+               [&](Case& current) { judge_device(view, current); });
   }
 }
 
 bool RuleRun::gives_way(const PortView& view, Case& current,
                         std::initializer_list<std::string_view> rules) const {
+  if (!situation.alerts.tracks()) return false;
   const auto found = std::ranges::find_if(rules, [&](std::string_view rule) {
     return situation.alerts.severity_of(rule, view.unit()) > Severity::Info;
   });

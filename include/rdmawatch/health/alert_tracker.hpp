@@ -33,6 +33,9 @@ class AlertTracker {
   std::vector<Alert> withdraw(const std::function<bool(const AlertKey&)>& which, std::string_view reason,
                               Instant now);
 
+  // Whether any alert is firing or pending; with `rule`, any of that rule's.
+  bool tracks() const { return !tracks_.empty(); }
+  bool tracks(const std::string& rule) const;
   // Worst first.
   std::vector<Alert> firing() const;
   // The worst of the rule's alerts on any part of the unit, if one is firing.

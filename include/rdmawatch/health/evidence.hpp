@@ -25,6 +25,18 @@ class CounterView {
   CounterView(const Device& owner, const CounterSet& counters, MonoTime at)
       : device(owner), now(at), counters_(counters) {}
 
+  // Without building a list, since the rules come here for every counter of every port.
+  template <typename Visit>
+  void each(const Counter& counter, const Visit& visit) const {
+    const auto& all = counters_.series();
+    for (auto entry = all.lower_bound({&counter}); entry != all.end() && entry->first.counter == &counter;
+         ++entry) {
+      const auto& [key, series] = *entry;
+      if (series.presence == Presence::Gone) continue;
+      const bool fresh = device.is_current(series, now);
+      visit(Observed{key, series, fresh && !series.saturated, fresh});
+    }
+  }
   std::vector<Observed> observe(const Counter& counter) const;
   // The series of `counter` with the priority and bond member of `like`, if it is usable.
   const Series* sibling(const Counter& counter, const SeriesKey& like) const;

@@ -38,18 +38,27 @@ struct Situation {
 // One rule's work on one port or device.
 class Case {
  public:
-  Case(const RuleSettings& tuned, Judgement& judgement) : settings(tuned), judgement_(judgement) {}
+  Case(const RuleSettings& tuned, bool has_alerts, Judgement& judgement)
+      : settings(tuned), tracked(has_alerts), judgement_(judgement) {}
 
   void raise(Finding finding) { judgement_.findings.push_back(std::move(finding)); }
   // Raises with the severity that the thresholds give `value`, if any. A state that holds has the value 1.
   void raise_at(double value, std::string message, std::string next_step);
   void unknown() { judgement_.known = false; }
+  void unknown_if_blind(const CounterView& view, Counters counters) {
+    if (tracked && view.blind_to(counters)) unknown();
+  }
   // This part could be judged, whatever else of the port could not.
-  void measured(Part part) { judgement_.measured.push_back(std::move(part)); }
+  void measured(Part part) {
+    if (tracked) judgement_.measured.push_back(std::move(part));
+  }
   // One cause gives one alert: this rule's ends at once, because `rule` tells the story.
   void give_way_to(std::string_view rule) { judgement_.superseded_by = rule; }
 
   const RuleSettings& settings;
+  // The rule has an alert somewhere, firing or pending. If not, only findings matter, so a healthy port needs
+  // no closer look.
+  const bool tracked;
 
  private:
   Judgement& judgement_;
@@ -75,7 +84,7 @@ class RuleRun {
   void each_link(const std::function<void(const PortView&, Case&)>& judge);
   void each_device(const std::function<void(const CounterView&, Case&)>& judge);
   // For what is not a present device. `ports` decide which overrides apply.
-  void judge(const UnitId& unit, const DeviceEntry& entry, std::span<const PortInfo> ports,
+  void judge(const DeviceId& device, const DeviceEntry& entry, std::span<const PortInfo> ports,
              const std::function<void(Case&)>& judge);
 
   // If one of `rules` is firing on the port, gives way to it and returns true.
@@ -84,10 +93,15 @@ class RuleRun {
 
   const Situation& situation;
   const RuleSettings general_settings;  // before any override
+  const bool tracked;                   // see Case
   // By path, the medians that the rule found nothing wrong with: the usual learns from these.
   std::map<std::string, Duration> sound_round_trips;
 
  private:
+  template <typename Judge>
+  void judge_unit(const DeviceId& device, std::optional<PortNumber> port, const DeviceEntry& entry,
+                  std::span<const PortInfo> ports, const Judge& judge_case);
+
   const Rule& rule_;
   Judgements judgements_;
 };

@@ -46,11 +46,11 @@ class FlowAudit {
 
   std::map<Priority, std::uint64_t> growth_by_priority(const Counter* counter) const {
     std::map<Priority, std::uint64_t> growth;
-    for (const Observed& seen : auditor_.view.observe(*counter)) {
+    auditor_.view.each(*counter, [&](const Observed& seen) {
       const auto priority = parse_unsigned(seen.key.detail);
       if (seen.usable && priority && seen.series.netdev == own_.netdev)
         growth[static_cast<Priority>(*priority)] = auditor_.view.growth(seen.series, audit_window).count;
-    }
+    });
     return growth;
   }
 
@@ -178,6 +178,7 @@ class FlowAudit {
            fmt::format("Link-level pause is on together with PFC ({}); the two exclude each other.",
                        to_string(pfc_)),
            "Turn it off: ethtool -A NETDEV rx off tx off.");
+    if (pfc_.empty()) return;
     const auto discards = growth_by_priority(counters::priority_discards);
     for (const Priority priority : pfc_.list()) {
       if (own_.buffer_bytes && own_.buffer_bytes->at(static_cast<std::size_t>(priority)) == 0)

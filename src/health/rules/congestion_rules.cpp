@@ -33,6 +33,7 @@ void judge_pause_growth(const PortView& view, const PauseCounters& pause, const 
   const RuleSettings& settings = current.settings;
   const Growth growth = view.growth(observed.series, settings.window);
   if (!observed.usable || !growth.complete) return current.unknown();
+  if (growth.count == 0 && !current.tracked) return;
   const Part part{observed.key.member, observed.key.detail, std::string(pause.direction)};
   current.measured(part);
   if (growth.count == 0) return;
@@ -63,20 +64,18 @@ void pfc_storm(RuleRun& run) {
   run.each_link([](const PortView& view, Case& current) {
     const RuleSettings& settings = current.settings;
     bool sending_storm = false;
-    if (view.blind_to({counters::storm_errors})) current.unknown();
+    current.unknown_if_blind(view, {counters::storm_errors});
     for (const PauseCounters& pause : pause_counters()) {
-      for (const Observed& time : view.observe(*pause.time)) {
+      view.each(*pause.time, [&](const Observed& time) {
         // One reading can be a driver catching up on counters that it had cached.
         const Growth paused = view.growth_of_two_readings(time.series, settings.window);
-        if (!time.usable || paused.span < settings.window || paused.span <= time.series.last_span) {
-          current.unknown();
-          continue;
-        }
+        if (!time.usable || paused.span < settings.window || paused.span <= time.series.last_span)
+          return current.unknown();
         const double share = std::min(
             paused_share(paused.count, paused.span),
             paused_share(paused.count - time.series.last_growth, paused.span - time.series.last_span));
         const auto severity = settings.grade(share);
-        if (!severity) continue;
+        if (!severity) return;
         sending_storm |= pause.direction == "sent";
         current.raise({*severity,
                        fmt::format("Pauses {} stopped traffic for {} of the last {}.", pause.direction,
@@ -84,7 +83,7 @@ void pfc_storm(RuleRun& run) {
                        pause_next_step(pause.direction),
                        {time.key.member, time.key.detail, std::string(pause.direction)},
                        time.series.netdev});
-      }
+      });
     }
     const std::uint64_t cut_off =
         view.growth({counters::storm_errors}, std::max<Duration>(settings.window, 1min))
@@ -105,9 +104,10 @@ void infiniband_congestion(RuleRun& run) {
   run.each_link([&](const PortView& view, Case& current) {
     if (view.port.info.link_layer != LinkLayer::InfiniBand) return;
     RuleSettings settings = current.settings;
-    const auto usual = usual_wait(run.situation.usual, view.unit());
     const auto waited =
         share_of(view, {counters::transmit_wait}, counters::transmit_packets, settings.window);
+    if (waited && waited->events.count == 0) return;
+    const auto usual = usual_wait(run.situation.usual, view.unit());
     if (!usual || !waited) return current.unknown();
     const double ticks = waited->ratio(settings).value_or(0);
     const std::uint64_t dropped =
@@ -127,7 +127,7 @@ void infiniband_congestion(RuleRun& run) {
 void pause_growth(RuleRun& run) {
   run.each_link([&](const PortView& view, Case& current) {
     if (run.gives_way(view, current, {"RdmaPfcStorm"})) return;
-    if (view.blind_to({})) current.unknown();
+    current.unknown_if_blind(view, {});
     for (const PauseCounters& pause : pause_counters()) {
       for (const Observed& observed : observe_pauses(view, pause, pause.frames))
         judge_pause_growth(view, pause, observed, current);

@@ -5,11 +5,6 @@
 namespace rdmawatch {
 namespace {
 
-struct Measured {
-  double value;
-  std::string text;
-};
-
 // The denominator that goes with `like`: the one of its own priority and bond member, else the port's sum.
 std::optional<Growth> denominator(const CounterView& view, const CounterName& name, const SeriesKey& like,
                                   Duration window) {
@@ -20,60 +15,58 @@ std::optional<Growth> denominator(const CounterView& view, const CounterName& na
 }
 
 // Nothing when it cannot be measured now.
-std::optional<Measured> measure(const CustomRule& rule, const CounterView& view, const UnitId& unit,
-                                const Observed& observed, const UsualRates& usual,
-                                const RuleSettings& settings) {
+std::optional<double> measure(const CustomRule& rule, const CounterView& view, std::optional<PortNumber> port,
+                              const Observed& observed, const Growth& growth, const UsualRates& usual,
+                              const RuleSettings& settings) {
   const Counter& counter = *observed.key.counter;
-  if (rule.measure == Measure::Value) {
-    const double value = observed.series.value(counter);
-    return Measured{value, fmt::format("is {:g}", value)};
-  }
-  const Growth growth = view.growth(observed.series, settings.window);
+  if (!observed.usable) return std::nullopt;
+  if (rule.measure == Measure::Value) return observed.series.value(counter);
   if (growth.span == Duration::zero()) return std::nullopt;
-  if (static_cast<double>(growth.count) < settings.min_count) return Measured{0, ""};
-  const std::string during = "in the last " + format_age(growth.span);
-  const double rate = growth.per_second() / counter.divisor;
-  if (rule.measure == Measure::Growth) {
-    return Measured{counter.in_base_unit(growth.count),
-                    fmt::format("grew by {:g} {}", counter.in_base_unit(growth.count), during)};
-  }
-  if (rule.measure == Measure::Rate)
-    return Measured{rate, fmt::format("grew by {:.3g} a second {}", rate, during)};
+  if (static_cast<double>(growth.count) < settings.min_count) return 0;
+  if (rule.measure == Measure::Growth) return counter.in_base_unit(growth.count);
+  if (rule.measure == Measure::Rate) return growth.per_second() / counter.divisor;
   if (rule.measure == Measure::Ratio) {
     const auto below = denominator(view, *rule.per, observed.key, settings.window);
     if (!below) return std::nullopt;
-    const double ratio = per_packet(growth, *below, settings.min_packet_rate).value_or(0) / counter.divisor *
-                         rule.per->counter->divisor;
-    return Measured{ratio, fmt::format("was {:.3g} times {} {}", ratio, to_string(*rule.per), during)};
+    return per_packet(growth, *below, settings.min_packet_rate).value_or(0) / counter.divisor *
+           rule.per->counter->divisor;
   }
-  const auto normal = usual.of(unit, observed.key);
+  const auto normal = usual.of({view.device.id, port}, observed.key);
   if (!normal) return std::nullopt;
   // Where nothing is usual, one count a day stands in, so that the multiple is finite.
-  const double multiple = growth.per_second() / std::max(*normal, 1 / to_seconds(24h));
-  return Measured{multiple, fmt::format("grew at {:.3g} times its usual rate {}", multiple, during)};
+  return growth.per_second() / std::max(*normal, 1 / to_seconds(24h));
 }
 
-void judge(const CustomRule& rule, const CounterView& view, const UnitId& unit, const UsualRates& usual,
-           Case& current) {
-  if (view.blind_to({})) current.unknown();
-  for (const Observed& observed : view.observe(*rule.counter.counter)) {
-    if (!rule.counter.detail.empty() && observed.key.detail != rule.counter.detail) continue;
-    const auto measured =
-        observed.usable ? measure(rule, view, unit, observed, usual, current.settings) : std::nullopt;
-    if (!measured ||
-        (rule.measure != Measure::Value && !view.growth(observed.series, current.settings.window).complete))
-      current.unknown();
-    const auto severity = measured ? current.settings.grade(measured->value) : std::nullopt;
-    if (!severity) continue;
+std::string describe_measure(const CustomRule& rule, double value, Duration span) {
+  if (rule.measure == Measure::Value) return fmt::format("is {:g}", value);
+  const std::string during = "in the last " + format_age(span);
+  if (rule.measure == Measure::Growth) return fmt::format("grew by {:g} {}", value, during);
+  if (rule.measure == Measure::Rate) return fmt::format("grew by {:.3g} a second {}", value, during);
+  if (rule.measure == Measure::Ratio)
+    return fmt::format("was {:.3g} times {} {}", value, to_string(*rule.per), during);
+  return fmt::format("grew at {:.3g} times its usual rate {}", value, during);
+}
+
+void judge(const CustomRule& rule, const CounterView& view, std::optional<PortNumber> port,
+           const UsualRates& usual, Case& current) {
+  current.unknown_if_blind(view, {});
+  view.each(*rule.counter.counter, [&](const Observed& observed) {
+    if (!rule.counter.detail.empty() && observed.key.detail != rule.counter.detail) return;
+    const Growth growth = view.growth(observed.series, current.settings.window);
+    const auto value = measure(rule, view, port, observed, growth, usual, current.settings);
+    if (!value || (rule.measure != Measure::Value && !growth.complete)) current.unknown();
+    const auto severity = current.settings.grade(value.value_or(0));
+    if (!severity) return;
     const bool by_priority = observed.key.counter->detail_label == "priority";
     current.raise({*severity,
                    fmt::format("{} {}; the {} threshold is {:g}.",
                                to_string(CounterName{observed.key.counter, observed.key.detail}),
-                               measured->text, to_string(*severity), *current.settings.threshold(*severity)),
+                               describe_measure(rule, *value, growth.span), to_string(*severity),
+                               *current.settings.threshold(*severity)),
                    rule.next_step,
                    {observed.key.member, by_priority ? observed.key.detail : ""},
                    observed.series.netdev});
-  }
+  });
 }
 
 // The names under which the rule's devices have `counter`.
@@ -127,11 +120,11 @@ Rule rule_of(const CustomRule& custom) {
   const auto evaluate = [custom](RuleRun& run) {
     run.each_port([&](const PortView& view, Case& current) {
       if (custom.match.matches(view.device.entry, view.port.info))
-        judge(custom, view, view.unit(), run.situation.usual, current);
+        judge(custom, view, view.port.info.number, run.situation.usual, current);
     });
     run.each_device([&](const CounterView& view, Case& current) {
       if (matches_any_port(custom.match, view.device))
-        judge(custom, view, {view.device.id}, run.situation.usual, current);
+        judge(custom, view, std::nullopt, run.situation.usual, current);
     });
   };
   return {custom.name, defaults, evaluate, {}, custom.measure == Measure::BaselineMultiple};

@@ -14,9 +14,9 @@ void counter_saturated(RuleRun& run) {
     for (const Counter* needed :
          {symbol_errors, receive_errors, link_downed, retrainings, integrity_errors, overrun_errors,
           transmit_discards, receive_discards, transmit_wait, receive_packets, transmit_packets}) {
-      for (const Observed& observed : view.observe(*needed)) {
+      view.each(*needed, [&](const Observed& observed) {
         if (observed.series.saturated) stuck.push_back(observed.series.spelling);
-      }
+      });
     }
     if (view.device.sources[Source::Counters].offered &&
         !view.device.sources[Source::Counters].fresh(view.now))

@@ -56,9 +56,10 @@ void link_downed(RuleRun& run) {
 
     // A drop that another alert has told of is not told again.
     Duration window = situation.after_boot(current.settings.window);
+    const UnitId unit = view.unit();
     for (const std::string_view rule :
          {"RdmaPortFlapping", "RdmaPortDown", "RdmaNoSubnetManager", bonded ? "RdmaLinkDegraded" : ""}) {
-      if (const auto last = situation.alerts.last_firing(rule, view.unit()))
+      if (const auto last = situation.alerts.last_firing(rule, unit))
         window = std::min(window, situation.now.mono - *last);
     }
     const std::uint64_t drops = window > Duration::zero() ? link_drops(view, window) : 0;

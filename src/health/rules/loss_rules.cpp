@@ -18,10 +18,11 @@ void packet_loss(RuleRun& run) {
   run.each_link([&](const PortView& view, Case& current) {
     using namespace counters;
     const RuleSettings& settings = current.settings;
-    if (view.blind_to({transmit_discards, receive_discards, priority_discards, phy_receive_discards,
-                       out_of_sequence, receive_packets, transmit_packets})) {
-      current.unknown();
-    }
+    const Counters losses{transmit_discards, receive_discards, priority_discards, phy_receive_discards,
+                          out_of_sequence};
+    if (!current.tracked && view.growth(losses, settings.window).value_or(Growth{}).count == 0) return;
+    current.unknown_if_blind(view, losses);
+    current.unknown_if_blind(view, {receive_packets, transmit_packets});
     std::set<std::string> told;
     auto dropped = discards(view, run.situation.settings.roce, settings.window);
     // The most exact account first: one with a priority, then the port's.

@@ -80,10 +80,11 @@ void judge_expectations(RuleRun& run, const char* next_step,
     const Census census = take_census(situation, expected);
     const bool known = census.complete && !situation.booting();
     const std::string message = known ? shortfall(expected, census) : "";
+    if (message.empty() && !run.tracked) continue;
     const std::string name = to_string(expected.match);
     const UnitId unit{{fmt::format("expect:{}#{}", name, expected.active_ports.value_or(0))}};
     if (std::ranges::any_of(raised, [&](const auto& earlier) { return earlier.second == unit; })) continue;
-    run.judge(unit, {.name = name}, {}, [&](Case& current) {
+    run.judge(unit.device, {.name = name}, {}, [&](Case& current) {
       if (!known) return current.unknown();
       if (message.empty() || !current.settings.grade(1)) return;
       for (const auto& [match, first] : raised) {
@@ -102,17 +103,16 @@ void device_missing(RuleRun& run) {
   const char* next_step =
       "Look in lspci and the kernel log: the card fell off the bus or its driver did not load.";
   for (const auto& [id, device] : situation.accepted) {
-    if (!situation.settings.watches(device)) continue;
+    const bool missing = is_missing(situation, id, device);
+    if (!missing && (!run.tracked || !situation.settings.watches(device))) continue;
     const std::vector<PortInfo> ports = device.port_infos();
-    run.judge({id}, device.entry, ports,
-              [&, &known = device, missing = is_missing(situation, id, device)](Case& current) {
-                if (!missing) return;
-                if (situation.booting() && !known.seen_since_start) return current.unknown();
-                const std::string place =
-                    known.entry.pci_address.empty() ? "" : " at " + known.entry.pci_address;
-                current.raise_at(1, fmt::format("The device{} is gone.", place),
-                                 fmt::format("{} {}", next_step, how_to_accept(situation, known.entry)));
-              });
+    run.judge(id, device.entry, ports, [&, &known = device](Case& current) {
+      if (!missing) return;
+      if (situation.booting() && !known.seen_since_start) return current.unknown();
+      const std::string place = known.entry.pci_address.empty() ? "" : " at " + known.entry.pci_address;
+      current.raise_at(1, fmt::format("The device{} is gone.", place),
+                       fmt::format("{} {}", next_step, how_to_accept(situation, known.entry)));
+    });
   }
   judge_expectations(run, next_step, [](const Expectation& expected, const Census& census) {
     const bool none_at_all = !expected.active_ports && census.present + census.of_missing_devices == 0;

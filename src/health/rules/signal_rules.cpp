@@ -73,11 +73,10 @@ void symbol_errors(RuleRun& run) {
 void link_errors(RuleRun& run) {
   run.each_link([&](const PortView& view, Case& current) {
     using namespace counters;
-
     const RuleSettings& settings = current.settings;
     const auto damaged = damaged_packets(view, settings.window);
-    if (!damaged || !damaged->complete || view.blind_to({receive_errors, phy_crc_errors, fec_uncorrectable}))
-      current.unknown();
+    if (!damaged || !damaged->complete) current.unknown();
+    current.unknown_if_blind(view, {receive_errors, phy_crc_errors, fec_uncorrectable});
     const std::uint64_t packets = damaged.value_or(Growth{}).count;
     const std::uint64_t grave =
         view.growth({integrity_errors, overrun_errors}, settings.window).value_or(Growth{}).count;
@@ -105,8 +104,8 @@ void signal_degraded(RuleRun& run) {
     auto series = view.observe(*counters::fec_corrected_bits);
     if (series.empty()) series = view.observe(*counters::fec_corrected_blocks);
     const auto rate = view.cable_rate();
-    if (!rate || view.blind_to({counters::fec_corrected_bits, counters::fec_corrected_blocks}))
-      current.unknown();
+    if (!rate) current.unknown();
+    current.unknown_if_blind(view, {counters::fec_corrected_bits, counters::fec_corrected_blocks});
     for (const Observed& repaired : series) {
       const Growth growth = view.growth(repaired.series, current.settings.window);
       if (growth.span == Duration::zero()) current.unknown();

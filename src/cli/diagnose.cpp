@@ -43,7 +43,7 @@ void warn_of_datagrams(Json& port) {
   if (!warning.empty()) port["warnings"].push_back(warning);
 }
 
-Colour colour_of(const Json& outcome) {
+Colour outcome_colour(const Json& outcome) {
   return outcome == "trouble" ? Colour::Red : outcome == "fine" ? Colour::Green : Colour::Faint;
 }
 
@@ -55,7 +55,7 @@ void show_steps(const Json& steps) {
       const bool unmeasured = measured["outcome"] == "unmeasured";
       table.add({{first ? text_of(step["step"]) : "", Colour::Bold},
                  {text_of(measured["name"])},
-                 {text_of(measured["outcome"]), colour_of(measured["outcome"])},
+                 {text_of(measured["outcome"]), outcome_colour(measured["outcome"])},
                  {text_of(measured["text"]), unmeasured ? Colour::Faint : Colour::Plain},
                  {text_of(measured["threshold"])},
                  {text_of(measured["baseline"])}});

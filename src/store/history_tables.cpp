@@ -112,8 +112,8 @@ UsualRates learn_usual_rates(Database& database, WallTime now) {
 
 void forget_history(Database& database, WallTime before) {
   // At most an hour goes at a time, so that a clock which is wrong for a while cannot wipe the past.
-  if (Query oldest =
-          database.query("SELECT min((SELECT min(start) FROM history WHERE unit = id)) FROM history_units");
+  if (Query oldest = database.query("SELECT coalesce(min((SELECT min(start) FROM history WHERE unit = id)), "
+                                    "(SELECT min(at) FROM events)) FROM history_units");
       oldest.next() && !oldest.is_null(0)) {
     before = std::min(before, oldest.time(0) + 1h);
   }

@@ -164,6 +164,15 @@ TEST_CASE("a clock that is wrong for a moment costs an hour of history, not all 
   CHECK(rows == 88);
 }
 
+TEST_CASE("a wrong clock spares the events of a store that has no history, as the fabric's", "[store]") {
+  Store store(std::nullopt);
+  StoreUpdate update{.documents = {{"cables", ""}}, .forget_before = test::story_start.wall + 10'000h};
+  for (int step = 0; step < 10; ++step)
+    update.events.push_back({.at = test::story_start.wall + step * 30min});
+  REQUIRE(store.write(update));
+  CHECK(store.events({})->size() == 8);
+}
+
 // An mlx5 RoCE port has about 130 series. Here 45 of them move at the rates of a full 400 Gb/s link.
 TEST_CASE("35 days of 8 busy ports fit in 50 MB", "[store]") {
   const TempDir dir;

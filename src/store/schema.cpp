@@ -9,17 +9,24 @@ namespace {
 
 constexpr std::int64_t application_id = 0x52444d41;  // "RDMA"
 
+// These are stored by number, so new values may only be appended.
+static_assert(LinkLayer{1} == LinkLayer::InfiniBand && LinkLayer{2} == LinkLayer::Ethernet);
+static_assert(FunctionKind{0} == FunctionKind::Physical && FunctionKind{1} == FunctionKind::Virtual &&
+              FunctionKind{2} == FunctionKind::Sub);
+static_assert(BaselineKind{0} == BaselineKind::Initial && BaselineKind{1} == BaselineKind::Weekly &&
+              BaselineKind{2} == BaselineKind::Manual);
+
 // Entry N takes a store from version N to N + 1. A released entry is never edited.
 constexpr std::array migrations{R"(
   CREATE TABLE settings(key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
   CREATE TABLE documents(name TEXT PRIMARY KEY, text TEXT NOT NULL);
-CREATE TABLE totals(device TEXT NOT NULL, port INTEGER, series TEXT NOT NULL, spelling TEXT NOT NULL,
+  CREATE TABLE totals(device TEXT NOT NULL, port INTEGER, series TEXT NOT NULL, spelling TEXT NOT NULL,
                       raw INTEGER NOT NULL, total INTEGER NOT NULL, seen INTEGER NOT NULL);
   CREATE TABLE accepted_devices(device TEXT PRIMARY KEY, name TEXT NOT NULL, pci_address TEXT NOT NULL, guid INTEGER,
                                 function INTEGER NOT NULL, pcie_gigatransfers REAL, pcie_lanes INTEGER);
   CREATE TABLE accepted_ports(device TEXT NOT NULL, port INTEGER NOT NULL, link_layer INTEGER NOT NULL,
                               netdev TEXT NOT NULL, members TEXT NOT NULL, up INTEGER NOT NULL,
-                              bits_per_second INTEGER, lanes INTEGER, members_up INTEGER NOT NULL);
+                              bits_per_second REAL, lanes INTEGER, members_up INTEGER NOT NULL);
   CREATE TABLE alerts(rule TEXT NOT NULL, device TEXT NOT NULL, port INTEGER, member TEXT NOT NULL,
                       priority TEXT NOT NULL, direction TEXT NOT NULL, name TEXT NOT NULL, netdev TEXT NOT NULL,
                       severity TEXT NOT NULL, since INTEGER NOT NULL, message TEXT NOT NULL, next_step TEXT NOT NULL,

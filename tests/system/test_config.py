@@ -45,6 +45,15 @@ def test_serve_refuses_a_bad_file(host, sysfs, path):
     assert result.status == 2 and f"{path}:1: ".encode() in result.stderr
 
 
+@pytest.mark.parametrize("header, value, valid", [
+    ("X-Frame-Options", "deny.", "deny, sameorigin"), ("X-Content-Type-Options", "no-sniff", "nosniff")])
+def test_serve_refuses_a_security_header_that_browsers_would_ignore(host, path, header, value, valid):
+    path.write_text(f"http_server_config:\n  headers:\n    {header}: {value}\n")
+    result = host.cli("serve", "--demo", "--listen", "127.0.0.1:0", "--socket", host.scratch() / "socket",
+                      "--web.config.file", path, check=False)
+    assert result.status == 2 and f"{path}:3:".encode() in result.stderr and valid.encode() in result.stderr
+
+
 def test_the_shipped_example_is_valid(host):
     assert host.cli("config", "check", "--config", ROOT / "config/rdmawatch.yaml", check=False).status == 0
 

@@ -50,13 +50,16 @@ http::TlsSettings read_tls(const Field& field, const std::filesystem::path& fold
 }
 
 void read_headers(const Field& field, WebConfig& config) {
-  std::vector<Field::Key> keys;
-  for (const char* name : {"Content-Security-Policy", "X-Frame-Options", "X-Content-Type-Options",
-                           "X-XSS-Protection", "Strict-Transport-Security"}) {
-    keys.push_back(
-        {name, [&config, name](const Field& value) { config.headers[name] = printable(value.text()); }});
-  }
-  field.read_keys(keys);
+  const auto header = [&](const char* name, const std::vector<std::string_view>& choices = {}) {
+    return Field::Key{name, [&config, name, choices](const Field& value) {
+                        // A browser ignores a value that it does not know.
+                        if (!choices.empty()) value.choice(choices);
+                        config.headers[name] = printable(value.text());
+                      }};
+  };
+  field.read_keys({header("Content-Security-Policy"), header("X-Frame-Options", {"deny", "sameorigin"}),
+                   header("X-Content-Type-Options", {"nosniff"}), header("X-XSS-Protection"),
+                   header("Strict-Transport-Security")});
 }
 
 std::string read_hash(const Field& field) {

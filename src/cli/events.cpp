@@ -15,6 +15,7 @@ class Events final : public ReportCommand {
   }
 
   Json report() override {
+    if (since_) since_ = format_duration(duration_flag("--since", *since_, 1s, 3650 * 24h));
     return daemon_.get("events", {{"port", port_}, {"since", since_}, {"kind", kind_}, {"limit", limit_}});
   }
 

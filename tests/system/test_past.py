@@ -128,7 +128,7 @@ def test_events_are_a_timeline_that_can_be_narrowed_and_outlasts_a_restart(port,
     daemon.start()
     assert events("mlx5_0/1")[:len(timeline)] == timeline
     wait_until(lambda: events("--kind", "reset", "--since", "1s") == [], "the reset to be over a second old")
-    assert len(events("--kind", "reset", "--since", "1h")) == 1
+    assert len(events("--kind", "reset", "--since", "1h")) == len(events("--kind", "reset", "--since", "3600")) == 1
 
 
 def test_history_holds_growth_across_a_reset_and_a_restart(daemon, symbol_errors):

@@ -84,9 +84,7 @@ class Diff final : public ReportCommand {
     bool any = false;
     for (const Json& entry : report["growth"]) {
       const Counter& counter = counter_of(entry);
-      if (!counter.has_baseline() && counter.name != "port_receive_bytes" &&
-          counter.name != "port_transmit_bytes")
-        continue;
+      if (!is_headline(counter)) continue;
       growth.add(
           {{unit_of(entry)},
            {describe_series(entry)},

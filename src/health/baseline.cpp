@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "known_counters.hpp"
 #include "rdmawatch/base/text.hpp"
 
 namespace rdmawatch {
@@ -90,6 +91,11 @@ std::vector<UnitDifference> compare(const Baseline& from, const Baseline& to) {
   }
   std::ranges::stable_sort(differences, natural_less, &UnitDifference::device);
   return differences;
+}
+
+bool is_headline(const Counter& counter) {
+  return counter.has_baseline() || &counter == counters::receive_bytes ||
+         &counter == counters::transmit_bytes;
 }
 
 Status check_baseline_name(std::string_view name) {

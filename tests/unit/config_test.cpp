@@ -33,6 +33,8 @@ TEST_CASE("a bad config gets file, line and cause", "[daemon]") {
   CHECK_THAT(refusal("rules: {RdmaEcnMarking: {warning: -1}}"),
              ContainsSubstring("rules.RdmaEcnMarking.warning"));
   CHECK_THAT(refusal("boot_grace:\u00a01m"), ContainsSubstring("non-breaking space"));
+  for (const std::string link : {"x16", "32GT/s", "32GT/s x0", "32GT/s x64"})
+    CHECK_THAT(refusal("expect: [{pcie: " + link + "}]"), ContainsSubstring("is not a PCIe link"));
   CHECK_THAT(refusal("overrides: [{rules: {}}]"), ContainsSubstring("'match' is missing"));
   CHECK_THAT(refusal("listen: " + std::string(5000, '[')), ContainsSubstring("f.yaml:1:"));
 }

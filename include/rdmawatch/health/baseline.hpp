@@ -43,6 +43,9 @@ struct UnitDifference {
 // The units in which anything changed or grew, in natural order.
 std::vector<UnitDifference> compare(const Baseline& from, const Baseline& to);
 
+// RDMA's bytes, errors and congestion: what a look at the past shows unless asked for more.
+bool is_headline(const Counter& counter);
+
 // Letters, digits, '.', '_' and '-', at most 64 of them.
 Status check_baseline_name(std::string_view name);
 

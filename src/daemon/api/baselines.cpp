@@ -3,6 +3,10 @@
 namespace rdmawatch::api {
 namespace {
 
+Error not_ready() {
+  return {"the first readings are not in yet", EAGAIN};
+}
+
 void note(const Call& call, const std::string& message) {
   call.watch.change_monitor().note({.at = call.now.wall, .kind = EventKind::Operator, .message = message});
 }
@@ -31,9 +35,9 @@ void list_baselines(const Call& call) {
 
 void diff_baselines(const Call& call) {
   const Monitor& monitor = call.watch.monitor();
-  if (!call.watch.ready()) return call.fail({"the first readings are not in yet", EAGAIN});
-  const std::vector<Baseline> at_hand{
-      monitor.baseline(), call.watch.monitor().take_baseline("now", BaselineKind::Manual, call.now)};
+  if (!call.watch.ready()) return call.fail(not_ready());
+  const std::vector<Baseline> at_hand{monitor.baseline(),
+                                      monitor.take_baseline("now", BaselineKind::Manual, call.now)};
   call.watch.with_store<Json>(
       [at_hand, from = call.text("from").value_or(monitor.baseline().name),
        to = call.text("to").value_or("now")](Store& store) -> Result<Json> {
@@ -54,7 +58,7 @@ void diff_baselines(const Call& call) {
 void save_baseline(const Call& call) {
   const std::string name = call.required("name");
   accept(check_baseline_name(name));
-  if (!call.watch.ready()) return call.fail({"the first readings are not in yet", EAGAIN});
+  if (!call.watch.ready()) return call.fail(not_ready());
   const Baseline baseline = call.watch.monitor().take_baseline(name, BaselineKind::Manual, call.now);
   // The totals go first: a baseline must never be ahead of them after a crash.
   call.watch.save(call.now, [call, baseline](const Status& saved) {

@@ -50,9 +50,7 @@ struct TrendQuery {
   Duration step;
 
   bool wants(const SeriesKey& key) const {
-    if (counters.empty())
-      return key.counter->has_baseline() || key.counter->name == "port_receive_bytes" ||
-             key.counter->name == "port_transmit_bytes";
+    if (counters.empty()) return is_headline(*key.counter);
     return std::ranges::any_of(counters, [&](const CounterName& name) {
       return name.counter == key.counter && (name.detail.empty() || name.detail == key.detail);
     });

@@ -91,11 +91,11 @@ PcieLink read_pcie_link(const Field& field) {
   std::string text = lowercase(field.text());
   std::erase_if(text, [](char letter) { return letter == ' ' || letter == ','; });
   std::string_view rest = text;
-  const auto speed = take_number(rest);
-  const auto lanes = rest.starts_with("gt/sx") ? parse_unsigned(rest.substr(5)) : std::nullopt;
-  if (!speed || *speed <= 0 || !lanes || *lanes == 0 || *lanes > 32)
+  const double speed = take_number(rest).value_or(0);
+  const std::uint64_t lanes = rest.starts_with("gt/sx") ? parse_unsigned(rest.substr(5)).value_or(0) : 0;
+  if (speed <= 0 || lanes == 0 || lanes > 32)
     field.fail("'" + field.text() + "' is not a PCIe link; write it as 32GT/s x16");
-  return {*speed, static_cast<unsigned>(*lanes)};
+  return {speed, static_cast<unsigned>(lanes)};
 }
 
 Expectation read_expectation(const Field& field) {

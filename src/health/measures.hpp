@@ -19,7 +19,7 @@ struct Share {
     return per_packet(events, packets, settings.min_packet_rate);
   }
   std::optional<Severity> grade(const RuleSettings& settings) const;
-  // "120 of 1.5 M packets (0.008%)"
+  // "120 in 1.5 M packets (0.008%)"
   std::string describe(const RuleSettings& settings) const;
 };
 
@@ -37,6 +37,7 @@ std::optional<Share> retransmits(const PortView& view, Duration window);
 std::vector<Discards> discards(const PortView& view, const RoceSettings& roce, Duration window);
 
 struct Latency {
+  std::string path;
   std::string peer;
   std::optional<Duration> median;
   std::optional<Duration> usual;

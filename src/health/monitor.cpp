@@ -26,6 +26,8 @@ void Monitor::reconfigure(HealthSettings settings) {
   settings_ = std::move(settings);
   rules_ = all_rules(settings_);
   std::erase_if(rules_, [](const Rule& rule) { return !rule.evaluate; });
+  unchecked_ = settings_.custom_rules;
+  configured_.reset();
 }
 
 void Monitor::apply(const Listing& listing, Instant at) {
@@ -86,15 +88,15 @@ void Monitor::name_neighbors(Judgements& judgements) const {
   }
 }
 
-void Monitor::learn_round_trips(const Rule& latency_rule, const Judgements& judgements, MonoTime now) {
-  for (const auto& [name, path] : probes_.paths()) {
-    const auto median = path.median(now, settings_for(latency_rule, settings_, {}, {}).window);
-    const bool deviates = std::ranges::any_of(judgements, [&peer = path.last.peer](const auto& judged) {
-      return std::ranges::any_of(judged.second.findings,
-                                 [&](const Finding& finding) { return finding.part.peer == peer; });
-    });
-    if (median && path.answers() && probes_.fresh(now) && !deviates) probes_.learn(name, *median, now);
-  }
+void Monitor::report_absent_statistics(Instant now) {
+  configured_ = configured_.value_or(now.mono);
+  std::erase_if(unchecked_, [&](const CustomRule& rule) {
+    const auto sentences = absent_statistics(rule, node_, *configured_);
+    if (!sentences) return false;
+    for (const std::string& sentence : *sentences)
+      note({.at = now.wall, .message = sentence, .worrying = true});
+    return true;
+  });
 }
 
 Situation Monitor::situation(Instant now) const {
@@ -116,12 +118,14 @@ bool Monitor::awaits_judgement(const UnitId& unit) const {
 void Monitor::evaluate(Instant now) {
   changed_ |= improve(accepted_, node_, settings_, now.mono);
   node_.forget_departed(now.wall - settings_.retention);
+  report_absent_statistics(now);
   const Situation seen = situation(now);
   for (const Rule& rule : rules_) {
     RuleRun run(rule, seen);
     rule.evaluate(run);
     name_neighbors(run.judgements());
-    if (rule.name == "RdmaLatencyDeviation") learn_round_trips(rule, run.judgements(), now.mono);
+    for (const auto& [path, median] : run.sound_round_trips) probes_.learn(path, median, now.mono);
+    if (!run.tracked && run.judgements().empty()) continue;
     const bool judges_the_absent = rule.name == "RdmaDeviceMissing";
     tracker_.update(
         rule.name, run.judgements(),
@@ -167,7 +171,9 @@ Result<Monitor::Acknowledgement> Monitor::acknowledge(const Selector& which, Ins
       known++->second.ports.erase(*which.port);
     }
   }
-  if (units.empty()) return Error{"no watched device or port matches " + to_string(which), ENOENT};
+  if (units.empty())
+    return Error{"no watched device or port matches " + unit_name(which.name.value_or("*"), which.port),
+                 ENOENT};
   done.cleared = tracker_.withdraw(
       [&](const AlertKey& key) { return units.contains(key.unit) || units.contains({key.unit.device}); },
       "acknowledged", now);

@@ -1,3 +1,4 @@
+#include "rdmawatch/health/diagnosis.hpp"
 #include "support/catch.hpp"
 #include "support/story.hpp"
 
@@ -9,6 +10,11 @@ namespace {
 
 void unplug(SimulatedNode& node) {
   node.port("mlx5_0").set_state(LogicalState::Down, PhysicalState::Polling);
+}
+
+void unplug_both(SimulatedNode& node) {
+  unplug(node);
+  node.port("mlx5_4").set_state(LogicalState::Down, PhysicalState::Disabled);
 }
 
 void plug(SimulatedNode& node) {
@@ -31,6 +37,15 @@ auto pause(double frames_per_second, double share) {
     node.port("mlx5_4").wire()["rx_prio3_pause"].per_second = frames_per_second;
     node.port("mlx5_4").wire()["rx_prio3_pause_duration"].per_second = share * 1e6;
   };
+}
+
+// The alerts of a daemon that has been watching for `past`.
+Names alerts_after(Duration past, std::vector<ScenarioStep> steps, std::vector<Disturbance> disturbances) {
+  const Config config = test::config_of(
+      "devices: {include: mlx5_0}\nintervals: {state: 5m, counters: 5m, ethtool: 1h, inventory: 1h, optics: "
+      "1h, dcb: 1h}");
+  const Scenario scenario{"test", "", past, std::move(steps), std::move(disturbances)};
+  return test::names_of(rig_scenario(config, scenario, test::story_start).watch->monitor().alerts());
 }
 
 const std::string no_drop_rule = "rules: {RdmaLinkDowned: {enabled: false}}";
@@ -82,6 +97,21 @@ TEST_CASE("a trickle of symbol errors is caught by the long window", "[health]")
   CHECK(story.at(7h).alerts() == Names{"RdmaSymbolErrors mlx5_0/1 warning"});
 }
 
+TEST_CASE("restarts neither end nor prolong an alert from the long window", "[health]") {
+  const std::vector<Disturbance> restarts{{20min, 1min}, {12h, 1min}};
+  CHECK(alerts_after(22h, {{12min, symbol_errors(500)}}, restarts) ==
+        Names{"RdmaSymbolErrors mlx5_0/1 warning"});
+  CHECK(alerts_after(25h, {{12min, symbol_errors(500)}}, restarts).empty());
+  CHECK(alerts_after(1h, {{12min, symbol_errors(5)}}, {restarts[0]}).empty());
+}
+
+TEST_CASE("a driver fault stays for its window across a restart", "[health]") {
+  const std::vector<Disturbance> fault_and_restart{{.after = 10min, .driver_message = "health compromised"},
+                                                   {20min, 1min}};
+  CHECK(alerts_after(65min, {}, fault_and_restart) == Names{"RdmaDriverFault mlx5_0 critical"});
+  CHECK(alerts_after(85min, {}, fault_and_restart).empty());
+}
+
 TEST_CASE("ECN marking must last, and is graded by its share", "[health]") {
   CHECK(Story({{1min, mark(0.5)}, {3min, mark(0)}}).at(10min).alerts().empty());
   Story story({{1min, mark(0.03)}, {10min, mark(0.08)}});
@@ -107,11 +137,19 @@ TEST_CASE("without a duration counter, pauses are judged by their rate", "[healt
         Names{"RdmaPfcPauseGrowth mlx5_4/1 priority 3 sent warning"});
 }
 
+TEST_CASE("the rule and the diagnosis both fall back to the pause counter that a NIC has", "[health]") {
+  const auto [lacking, value] =
+      GENERATE(std::pair{"rx_prio3_pause", 0.2}, std::pair{"rx_prio3_pause_duration", 1200.0});
+  const auto remove = [name = lacking](SimulatedNode& node) { node.port("mlx5_4").wire().erase(name); };
+  Story story({{0s, pause(1200, 0.2)}, {0s, remove}});
+  CHECK(story.at(6min).alerts() == Names{"RdmaPfcPauseGrowth mlx5_4/1 priority 3 received warning"});
+  const auto found =
+      diagnose(story.monitor(), {.name = "mlx5_4"}, 5min, story.now).at(0).steps.at(2).measurements.at(1);
+  CHECK(found.name == "pauses received");
+  CHECK(found.value.value_or(0) == Approx(value).epsilon(0.01));
+}
+
 TEST_CASE("overrides apply in order, to the ports that they match", "[health]") {
-  const auto unplug_both = [](SimulatedNode& node) {
-    unplug(node);
-    node.port("mlx5_4").set_state(LogicalState::Down, PhysicalState::Disabled);
-  };
   Story story({{1min, unplug_both}}, no_drop_rule + R"(
 overrides:
   - {match: "*", rules: {RdmaPortDown: {enabled: false}}}
@@ -198,20 +236,37 @@ TEST_CASE("a bond member's training errors belong to its drop, and its ratio to 
 }
 
 TEST_CASE("`expect` names the dead port when it can, and the candidates when it cannot", "[health]") {
-  const auto both_dead = [](SimulatedNode& node) {
-    unplug(node);
-    node.port("mlx5_4").set_state(LogicalState::Down, PhysicalState::Disabled);
-  };
   const auto alerts = [](const std::function<void(SimulatedNode&)>& start, const std::string& entry) {
     return Story({{0s, start}}, "expect: [" + entry + "]").at(2min).alerts();
   };
   CHECK(alerts(unplug, "{match: 'mlx5_*', active_ports: 1}").empty());
   CHECK(alerts(unplug, "{match: 'mlx5_*', active_ports: 2}") == Names{"RdmaPortDown mlx5_0/1 critical"});
-  CHECK(alerts(both_dead, "{match: 'mlx5_*', active_ports: 1}") == Names{"RdmaPortDown mlx5_* critical"});
+  CHECK(alerts(unplug_both, "{match: 'mlx5_*', active_ports: 1}") == Names{"RdmaPortDown mlx5_* critical"});
   CHECK(alerts(plug, "{match: 'mlx5_*', active_ports: 3}") == Names{"RdmaDeviceMissing mlx5_* critical"});
   CHECK(alerts(plug, "{match: irdma0}") == Names{"RdmaDeviceMissing irdma0 critical"});
   CHECK(alerts(plug, "{rate: 400G, pcie: 32GT/s x16}") ==
         Names{"RdmaLinkDegraded mlx5_4/1 warning", "RdmaPcieDegraded mlx5_4 warning"});
+}
+
+TEST_CASE("`expect` entries that overlap give one alert for one fault", "[health]") {
+  const auto story = [](const std::function<void(SimulatedNode&)>& start, const std::string& entries) {
+    return std::move(Story({{0s, start}}, "expect: [" + entries + "]").at(2min));
+  };
+  const std::string three = "{match: 'mlx5_*', active_ports: 3}";
+  const Names missing{"RdmaDeviceMissing mlx5_* critical"};
+  const Story named = story(plug, three + ", {match: mlx5_7}");
+  REQUIRE(named.alerts() == missing);
+  CHECK(named.monitor().alerts()[0].message ==
+        "Ports that match mlx5_*: 3 expected, 2 found. Ports that match mlx5_7: 1 expected, 0 found.");
+  CHECK(story(plug, three + ", {match: {link_layer: Ethernet}, active_ports: 2}").alerts() == missing);
+  CHECK(story(plug, three + ", " + three).alerts() == missing);
+  CHECK(story(plug, three + ", {match: irdma0}").alerts() ==
+        Names{"RdmaDeviceMissing mlx5_* critical", "RdmaDeviceMissing irdma0 critical"});
+
+  const std::string one = "{match: 'mlx5_*', active_ports: 1}";
+  CHECK(story(unplug_both, one + ", {match: 'mlx5_[04]', active_ports: 1}").alerts() ==
+        Names{"RdmaPortDown mlx5_* critical"});
+  CHECK(story(unplug_both, one + ", {match: mlx5_0}").alerts() == Names{"RdmaPortDown mlx5_0/1 critical"});
 }
 
 TEST_CASE("ack retires a port until it is up again", "[health]") {
@@ -222,6 +277,15 @@ TEST_CASE("ack retires a port until it is up again", "[health]") {
             ->cleared.size() == 1);
   CHECK(story.at(19min).alerts().empty());
   CHECK(story.at(22min).alerts() == Names{"RdmaPortDown mlx5_0/1 critical"});
+}
+
+TEST_CASE("ack names an unknown port as it was typed", "[health]") {
+  Story story({});
+  const auto done =
+      story.at(5s).rig.watch->change_monitor().acknowledge(*parse_selector("mlx5_0/7"), story.now);
+  REQUIRE_FALSE(done);
+  CHECK(done.error().message == "no watched device or port matches mlx5_0/7");
+  CHECK(done.error().code == ENOENT);
 }
 
 TEST_CASE("custom rules measure growth, rate and ratio", "[health]") {
@@ -237,6 +301,31 @@ custom_rules:
                                          "Rate mlx5_4/1 priority 3 info", "Ratio mlx5_4/1 warning"});
 }
 
+TEST_CASE("a custom rule on a statistic that no port has says so once", "[health]") {
+  const auto vendor_counter = [](SimulatedNode& node) {
+    node.port("mlx5_4").driver["widget_stalls"].value = 1;
+  };
+  Story story({{0s, vendor_counter}}, R"(
+custom_rules:
+  - {name: Right, counter: "driver_stat:widget_stalls", warning: 1}
+  - {name: Typo, counter: "driver_stat:widget_stals", warning: 1}
+  - {name: Known, counter: cnp_sent, per: "driver_stat:rp_cnp_handled", warning: 1}
+  - {name: Wire, counter: "ethtool_stat:no_such", warning: 1}
+  - {name: OtherNodes, match: irdma0, counter: "driver_stat:theirs", warning: 1}
+)");
+  story.at(10min).rig.watch->save(story.now);
+  std::multiset<std::string> said;
+  for (const Event& event : story.rig.store->events({}).value_or({})) {
+    if (event.worrying) said.insert(event.message);
+  }
+  CHECK(said ==
+        std::multiset<std::string>{"the rule Typo cannot fire: none of its ports has "
+                                   "driver_stat:widget_stals; the nearest is 'widget_stalls'",
+                                   "the rule Known cannot fire: none of its ports has "
+                                   "driver_stat:rp_cnp_handled; the catalog has it as cnp_handled",
+                                   "the rule Wire cannot fire: none of its ports has ethtool_stat:no_such"});
+}
+
 TEST_CASE("what is usual takes a day to learn, and does not learn from an alert", "[health]") {
   Story story({{0s, mark(0.001)}, {2h, mark(0.005)}, {3h, mark(0.001)}, {31h, mark(0.005)}}, R"(
 intervals: {state: 10m, counters: 10m, ethtool: 1h, inventory: 1h, optics: 1h, resources: 1h}
@@ -245,6 +334,23 @@ custom_rules: [{name: Unusual, counter: ecn_marked_packets, measure: baseline_mu
   CHECK(story.at(3h).alerts().empty());
   CHECK(story.at(30h + 30min).alerts().empty());
   CHECK(story.at(70h).alerts() == Names{"Unusual mlx5_4/1 info"});
+}
+
+TEST_CASE("each path learns its usual round trip unless that path deviates", "[health]") {
+  const bool enabled = GENERATE(true, false);
+  Story story({}, std::string("probe: {learn: 1m}\nrules: {RdmaLatencyDeviation: {window: 4s, enabled: ") +
+                      (enabled ? "true}}" : "false}}"));
+  for (Duration elapsed = 4s; elapsed < 4min; elapsed += 4s) {
+    ProbeReport report{{{"192.0.2.9", "192.0.2.1", "mlx5_0", PortNumber{1}},
+                        {"192.0.2.9", "192.0.2.2", "mlx5_4", PortNumber{1}}}};
+    report.paths[0].tallies[Service::Reliable] = {1, 0, {100us}};
+    report.paths[1].tallies[Service::Reliable] = {1, 0, {elapsed < 2min ? 100us : 900us}};
+    story.at(elapsed).rig.watch->change_monitor().apply(report, test::story_start + elapsed);
+  }
+  const Probes& probes = story.monitor().probes();
+  CHECK(probes.usual("192.0.2.9 from 192.0.2.1", 3min).has_value());
+  CHECK(probes.usual("192.0.2.9 from 192.0.2.2", 3min).has_value() == !enabled);
+  CHECK((probes.usual("192.0.2.9 from 192.0.2.2", 1min) > 400us) == !enabled);
 }
 
 TEST_CASE("a stuck discard counter does not hold an alert on sequence errors", "[health]") {

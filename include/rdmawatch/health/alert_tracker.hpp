@@ -33,7 +33,9 @@ class AlertTracker {
   std::vector<Alert> withdraw(const std::function<bool(const AlertKey&)>& which, std::string_view reason,
                               Instant now);
 
-  bool empty() const { return tracks_.empty(); }
+  // Whether any alert is firing or pending; with `rule`, any of that rule's.
+  bool tracks() const { return !tracks_.empty(); }
+  bool tracks(const std::string& rule) const;
   // Worst first.
   std::vector<Alert> firing() const;
   // The worst of the rule's alerts on any part of the unit, if one is firing.
@@ -52,6 +54,7 @@ class AlertTracker {
     Alert alert;
     std::array<Level, all_severities.size()> levels;
     std::optional<MonoTime> judged;
+    std::optional<Lasting> restored;  // no window holds this evidence any more
 
     std::optional<Severity> severity() const;
     bool idle() const;

@@ -45,7 +45,7 @@ class Monitor {
   const std::optional<Error>& store_failure() const { return store_failure_; }
   std::vector<Alert> alerts() const { return tracker_.firing(); }
   // No alert is firing, and none is on its way.
-  bool at_rest() const { return tracker_.empty(); }
+  bool at_rest() const { return !tracker_.tracks(); }
   Situation situation(Instant now) const;
   HistoryRecorder& history() { return history_; }
   const HistoryRecorder& history() const { return history_; }
@@ -59,10 +59,12 @@ class Monitor {
  private:
   bool awaits_judgement(const UnitId& unit) const;
   void name_neighbors(Judgements& judgements) const;
-  void learn_round_trips(const Rule& latency_rule, const Judgements& judgements, MonoTime now);
+  void report_absent_statistics(Instant now);
 
   HealthSettings settings_;
   std::vector<Rule> rules_;
+  std::vector<CustomRule> unchecked_;   // for statistics that no port has
+  std::optional<MonoTime> configured_;  // the first evaluation with these settings
   HostInfo host_;
   MonoTime started_;
   Node node_;

@@ -15,11 +15,17 @@ constexpr MonoTime never = MonoTime::max();
 // A source may keep its device busy for a quarter of the time; a slower one is read less often.
 constexpr int idle_parts_per_busy_part = 4;
 constexpr Duration::rep longest_stretch = 8;
+constexpr Duration::rep stretch_while_not_offered = 4;
 constexpr double heavily_paused = 0.1;
 constexpr Duration paused_interval = 1s;
 
 // Devices are read in groups of this many, on one wake-up, and the groups are staggered.
 constexpr std::size_t devices_per_group = 16;
+
+// Counters may turn up just after their device. The others come with a netdev or a link, which has them read anyway.
+bool is_unlikely_to_appear(Source source) {
+  return source != Source::Counters && source != Source::DriverCounters;
+}
 
 bool links_changed_at(const Device& device, MonoTime time) {
   return std::ranges::any_of(device.ports,
@@ -193,7 +199,9 @@ void Poller::finish(const ReadJob& job, Sample sample, Duration took, Instant no
   if (slot.reader != job.reader) return read_now(job.device, job.source);
 
   Duration interval = next_interval(job, slot, took);
-  const auto* failure = std::get_if<Error>(&sample.payload);
+  if (std::holds_alternative<NotOffered>(sample.payload) && is_unlikely_to_appear(job.source))
+    interval *= stretch_while_not_offered;
+const auto* failure = std::get_if<Error>(&sample.payload);
   // A netdev that was renamed is found again by the inventory.
   if (failure != nullptr && failure->code == ENODEV && job.source == Source::Ethtool)
     read_now(job.device, Source::Inventory);

@@ -31,7 +31,7 @@ void audit_ports(const Call& call) {
 void acknowledge(const Call& call) {
   const auto done =
       call.watch.change_monitor().acknowledge(api::accept(parse_selector(call.required("port"))), call.now);
-  if (!done) return call.fail({"no watched device or port matches " + call.required("port"), ENOENT});
+  if (!done) return call.fail(done.error());
   call.watch.evaluate(call.now);
   call.watch.save(call.now, [call, acknowledgement = *done](const Status& saved) {
     call.answer(acknowledgement_json(acknowledgement, saved));

@@ -170,7 +170,11 @@ class ProbeLoop {
 
 Prober::Prober(Job job, std::function<void(ProbeReport)> report)
     : job_(std::move(job)), stop_(std::make_shared<FileDescriptor>(eventfd(0, EFD_CLOEXEC))) {
-  std::thread([own = job_, report = std::move(report), stop = stop_] {
+  if (!*stop_) {
+    report({.responder_failure = system_error("probes cannot start", errno).message});
+    return;
+  }
+std::thread([own = job_, report = std::move(report), stop = stop_] {
     ProbeLoop(own, stop->get()).run(report);
   }).detach();
 }

@@ -22,12 +22,12 @@ std::optional<KernelIndex> confirmed_index(const SysfsRoot& root, const DeviceEn
   return *index;
 }
 
+// What cannot change while the device stays registered.
 void read_identity(const std::string& directory, DeviceInfo& info) {
   const std::string node_type = read_text(directory + "/node_type");
   info.node_type = trim(std::string_view(node_type).substr(node_type.find(':') + 1));
   info.system_image_guid = parse_guid(read_text(directory + "/sys_image_guid"));
-  info.firmware = read_text(directory + "/fw_ver");
-  info.description = read_text(directory + "/node_desc");
+  
   info.hca_type = read_text(directory + "/hca_type");
   info.board_id = read_text(directory + "/board_id");
   info.hardware_revision = read_text(directory + "/hw_rev");
@@ -42,7 +42,8 @@ Sample read_inventory(const SysfsRoot& root, const ReadRequest& request) {
   const auto names = list_directory(root.device(entry.name) + "/ports");
   if (!names) return {names.error()};
 
-  DeviceInfo info;
+  DeviceInfo info = request.info;
+  info.ports.clear();
   bool any_port = false;
   for (const std::string& name : *names) {
     const auto number = parse_unsigned(name);
@@ -54,10 +55,14 @@ Sample read_inventory(const SysfsRoot& root, const ReadRequest& request) {
     if (request.options->filter.admits(entry, port)) info.ports.push_back(std::move(port));
   }
   if (!any_port) return {Error{root.device(entry.name) + "/ports: no ports", ENOENT}};
-  if (info.ports.empty()) return {info};
+  if (info.ports.empty()) return {DeviceInfo{}};
 
-  read_identity(root.device(entry.name), info);
-  info.kernel_index = request.info.kernel_index ? request.info.kernel_index : confirmed_index(root, entry);
+  const std::string directory = root.device(entry.name);
+  // A device that has only just appeared may still lack some of its files.
+  if (info.node_type.empty() || info.hca_type.empty() || info.board_id.empty()) read_identity(directory, info);
+  info.firmware = read_text(directory + "/fw_ver");
+  info.description = read_text(directory + "/node_desc");
+  if (!info.kernel_index) info.kernel_index = confirmed_index(root, entry);
   for (PortInfo& port : info.ports) {
     if (!info.kernel_index || port.link_layer != LinkLayer::Ethernet) continue;
     // Asking netlink costs a port query, so a netdev that it has confirmed once is not asked about again.

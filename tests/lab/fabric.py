@@ -9,7 +9,8 @@ from lab.wait import wait_until
 EXIT_STATUS = {"info": 0, "warning": 1, "critical": 2}
 STRUCTURAL_RULES = ("RdmaLinkDegraded", "RdmaFabricLinkLost", "RdmaFabricLinkInit", "RdmaFabricNodeSilent",
                     "RdmaFabricAddressing", "RdmaFabricSubnetManager", "RdmaFabricRouting")
-PORT_COUNTERS = 0x12
+# Not PortCounters, whose number is also that of SwitchInfo.
+PORT_COUNTERS_EXTENDED = 0x1d
 
 
 def guid(text):
@@ -59,8 +60,8 @@ class Scan:
         with subnet.watching() as requests:
             process = subnet.host.start(["sh", "-c", 'exec "$@" >"$0"', output, *subnet.launcher(on),
                                          subnet.host.rdmawatch, "fabric", *args, "--interval", "1s"])
-            wait_until(lambda: requests(PORT_COUNTERS) >= ports or process.poll() is not None, "the first reading",
-                       pause=0.005)
+            wait_until(lambda: requests(PORT_COUNTERS_EXTENDED) >= ports or process.poll() is not None,
+                       "the first reading", pause=0.005)
             meanwhile()
         status = process.wait()
         assert output.stat().st_size, process.output()

@@ -40,5 +40,5 @@ def test_only_the_faulty_nodes_alert_and_they_lead_the_fleet_dashboard(host):
         assert {(labels["instance"], labels["alertname"]) for labels, _ in firing} == expected
         sick = [(labels["instance"], labels["rule"]) for labels, _ in prometheus.query(sick_ports_query())]
         assert set(sick) == expected and sick[-1] == ("node42", "RdmaSymbolErrors")
-        # docs/deployment.md sizes Prometheus from this.
+        # docs/prometheus.md sizes Prometheus from this.
         assert 1500 < prometheus.query('count({instance="node0"})')[0][1] < 1700

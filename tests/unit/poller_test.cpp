@@ -26,13 +26,30 @@ std::vector<Duration> read_times(Story& story, const std::string& device, Source
 
 }  // namespace
 
-TEST_CASE("reads keep a fixed rate, and devices are staggered", "[daemon]") {
-  Story first({});
-  Story second({});
-  const auto times = read_times(first, "mlx5_0", Source::Counters, 61s, 300ms);
-  const auto others = read_times(second, "mlx5_4", Source::Counters, 61s);
-  CHECK(times == std::vector<Duration>{0s, 15s, 30s, 45s, 60s});
-  CHECK(others == std::vector<Duration>{0s, 9300ms, 24300ms, 39300ms, 54300ms});
+TEST_CASE("reads keep a fixed rate; devices are read together, in staggered groups of 16", "[daemon]") {
+  const auto times_of = [](const std::string& name) {
+    Story story({{0s, [](SimulatedNode& node) {
+                    while (node.devices.size() < 17) {
+                      SimulatedDevice device = node.devices.front();
+                      const std::size_t number = node.devices.size();
+                      device.entry = {"extra" + std::to_string(number), Registration{1000 + number}, "mlx5_core",
+                                      "0001:" + std::to_string(10 + number) + ":00.0"};
+                      node.devices.push_back(device);
+                    }
+                  }}});
+    return read_times(story, name, Source::Counters, 61s, 300ms);
+  };
+  CHECK(times_of("mlx5_0") == std::vector<Duration>{0s, 15s, 30s, 45s, 60s});
+  CHECK(times_of("extra15") == times_of("mlx5_0"));
+  CHECK(times_of("extra16") == std::vector<Duration>{0s, 9300ms, 24300ms, 39300ms, 54300ms});
+}
+
+TEST_CASE("the rules rest between counter readings while all is well, but not once a state changes", "[daemon]") {
+  Story story({{63s, [](SimulatedNode& node) { node.port("mlx5_0").set_up(false); }}});
+  story.at(62s);
+  CHECK(story.rig.watch->next_tick() > story.now.mono + 10s);
+  story.at(64s);
+  CHECK(story.rig.watch->next_tick() == story.now.mono + 2s);
 }
 
 TEST_CASE("a read that hangs is not repeated, and costs only its own series", "[daemon]") {
@@ -71,6 +88,18 @@ TEST_CASE("a renamed device keeps its past", "[daemon]") {
              ContainsSubstring(
                  R"(rdmawatch_baseline_delta{device="ibp24s0",port="1",counter="port_symbol_errors"} 2)"));
   CHECK_THAT(metrics, !ContainsSubstring("mlx5_0"));
+}
+
+TEST_CASE("urgent work goes before what is waiting", "[daemon]") {
+  WorkerPool pool(1);
+  std::promise<void> release;
+  std::string order;
+  pool.submit([stuck = release.get_future().share()] { stuck.wait(); });
+  pool.submit([&] { order += "c"; });
+  pool.submit({[&] { order += "a"; }, [&] { order += "b"; }}, {[&] { order += "d"; }});
+  release.set_value();
+  REQUIRE(pool.wait_until_idle(30s));
+  CHECK(order == "abcd");
 }
 
 TEST_CASE("work waiting behind a stuck thread gets a thread of its own", "[daemon]") {

@@ -203,7 +203,9 @@ def at_rest(report: Report, host: Host, node: GpuNode, minutes: int) -> None:
         cpu_while_scraped(servers, 0.1, 30)
         (default_cpu, own_cpu, peer_cpu), _ = cpu_while_scraped(
             servers, SCRAPE_INTERVAL, minutes * 60 // SCRAPE_INTERVAL, node)
-        report.row("resident memory, MB", usage.resident_mb(default.pid), usage.resident_mb(peer.pid), 0.6)
+        report.row("resident memory, MB", usage.resident_mb(default.pid), usage.resident_mb(peer.pid), 0.6,
+                   f"of that not backed by files: {usage.anonymous_mb(default.pid):.1f} against "
+                   f"{usage.anonymous_mb(peer.pid):.1f}; the peak, while starting: {usage.peak_mb(default.pid):.1f}")
         report.row("CPU a counter, both at 15 s, µs", own_cpu / own.counters() * 1e6, peer_cpu / peer.counters() * 1e6,
                    1 / 4, f"{own_cpu * 1e3:.2f} ms for {own.counters()} counters, "
                    f"against {peer_cpu * 1e3:.2f} ms for {peer.counters()}")
@@ -270,6 +272,8 @@ def in_vm(report: Report, host: Host) -> None:
     for cost in driver_calls.measure(daemon, cards, defaults):
         report.row(f"driver calls: {cost.title}", cost.calls.total(), cost.budget, 1,
                    ", ".join(f"{operation} {count}" for operation, count in cost.calls.most_common()))
+        if cost.budget:
+            report.row("    without those that the kernel adds", cost.requested(), cost.budget, 1)
     daemon.stop()
 
 

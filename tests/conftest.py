@@ -12,6 +12,7 @@ from lab.sysfs import Sysfs
 from lab.vm import Guest
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """A test for one kernel does not exist on the other, so that a skip always means something is missing."""
     def applies(item):
@@ -19,6 +20,10 @@ def pytest_collection_modifyitems(items):
         return mark is None or item.callspec.params["guest"] in mark.args
 
     items[:] = filter(applies, items)
+    # Tests that share a VM or a file's fixtures run in one process, and the VMs, which take longest, start first.
+    for item in items:
+        series = item.callspec.params["guest"] if "guest" in item.fixturenames else None
+        item.add_marker(pytest.mark.xdist_group(series or item.path.stem))
 
 
 @pytest.fixture

@@ -12,6 +12,8 @@ from lab.wait import wait_until
 
 SPEEDUP = 10
 REFRESHED = ("state", "counters", "driver_counters", "ethtool")
+# The kernel adds one of these to each port query and each ethtool request. Drivers answer them from memory.
+IMPLIED = ("get_link_layer", "get_sset_count")
 UNITS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
 
 
@@ -19,6 +21,9 @@ class Cost(NamedTuple):
     title: str
     calls: Counter[str]
     budget: int
+
+    def requested(self) -> int:
+        return sum(count for operation, count in self.calls.items() if operation not in IMPLIED)
 
 
 def add_cards(driver: Driver) -> list[Card]:

@@ -1,5 +1,6 @@
 """What a process on the host uses, from /proc."""
 
+import contextlib
 import os
 import re
 import time
@@ -14,6 +15,10 @@ def resident_mb(pid: int) -> float:
     return _status(pid, "VmRSS") * 1024 / 1e6
 
 
+def anonymous_mb(pid: int) -> float:
+    return _status(pid, "RssAnon") * 1024 / 1e6
+
+
 def peak_mb(pid: int) -> float:
     return _status(pid, "VmHWM") * 1024 / 1e6
 
@@ -24,6 +29,16 @@ def threads(pid: int) -> int:
 
 def descriptors(pid: int) -> int:
     return len(os.listdir(f"/proc/{pid}/fd"))
+
+
+def open_files(pid: int) -> list[str]:
+    """What each descriptor leads to; "" for one that was closed meanwhile."""
+    def target(link: Path) -> str:
+        with contextlib.suppress(FileNotFoundError):
+            return os.readlink(link)
+        return ""
+
+    return [target(link) for link in Path(f"/proc/{pid}/fd").iterdir()]
 
 
 class CpuMeter:

@@ -7,6 +7,7 @@ import contextlib
 import http.client
 import os
 import resource
+import signal
 import socket
 import ssl
 import threading
@@ -31,9 +32,9 @@ LOGIN = "prometheus:open sesame"
 USERS = {"prometheus": "$2b$10$JVx5FkXnyFlWNUi2oz1tXeBEoMGQPLQUTOuOUltzja/sNvWpzb1ae"}
 
 
-def get(daemon, context=None, login=None):
+def get(daemon, context=None, login=None, source="127.0.0.1"):
     """Status and body of a scrape on a new connection."""
-    address = {"host": "127.0.0.1", "port": daemon.port, "timeout": 30}
+    address = {"host": "127.0.0.1", "port": daemon.port, "timeout": 30, "source_address": (source, 0)}
     connection = http.client.HTTPSConnection(**address, context=context) if context \
         else http.client.HTTPConnection(**address)
     with contextlib.closing(connection):
@@ -153,9 +154,9 @@ def client_hello(site):
     return outgoing.read()
 
 
-@pytest.mark.parametrize("greeting", [b"", b"GET /metrics HTTP/1.1\r\nHost: a\r\n\r\n"], ids=["silent", "deaf"])
-def test_idle_connections(witness, crowd, greeting):
-    crowd(witness.daemon, greeting)
+@pytest.mark.parametrize("requests", [0, 1, 100], ids=["silent", "deaf", "deaf and insistent"])
+def test_idle_connections(witness, crowd, requests):
+    crowd(witness.daemon, b"GET /metrics HTTP/1.1\r\nHost: a\r\n\r\n" * requests)
     witness.expect_service()
 
 
@@ -212,9 +213,22 @@ def test_failed_handshakes(guarded, site):
 def test_handshakes_that_stall(guarded, site, crowd):
     hello = client_hello(site)
     crowd(guarded.daemon, hello[:-1])
-    # A whole hello costs a signature, and a newcomer queues behind them all: docs/reliability.md states that limit.
-    crowd(guarded.daemon, hello, count=MOST_CONNECTIONS)
+    crowd(guarded.daemon, hello)
     guarded.expect_service()
+
+
+def test_of_a_crowd_of_handshakes_only_those_with_room_cost_a_signature(guarded, site, crowd):
+    def answered(connection):
+        with contextlib.suppress(ConnectionError):
+            return bool(connection.recv(1))
+        return False
+
+    os.kill(guarded.daemon.process.pid, signal.SIGSTOP)
+    try:
+        connections = crowd(guarded.daemon, client_hello(site), count=3 * MOST_CONNECTIONS)
+    finally:
+        os.kill(guarded.daemon.process.pid, signal.SIGCONT)
+    assert list(map(answered, connections)) == [False] * 2 * MOST_CONNECTIONS + [True] * MOST_CONNECTIONS
 
 
 def test_a_flood_of_wrong_passwords(guarded, site):
@@ -223,6 +237,14 @@ def test_a_flood_of_wrong_passwords(guarded, site):
         wait_until(lambda: statuses[401] and statuses[429], "the queue of checks to be full")
         guarded.expect_service()
     assert statuses.keys() == {401, 429}
+
+
+def test_a_first_login_gets_past_another_clients_wrong_passwords(host, sysfs, site, start_daemon):
+    daemon = start_daemon(host, "--sysfs-root", sysfs.root, "--web.config.file", site.file, ready=False)
+    context = site.trust()
+    with repeating(lambda: get(daemon, context, "prometheus:wrong", source="127.0.0.2")[0], 12) as statuses:
+        wait_until(lambda: statuses[429], "that client's share of the checks to be taken")
+        assert get(daemon, context, LOGIN)[0] == 200
 
 
 def test_connections_do_not_take_the_descriptors_that_polling_needs(set_counter, serve, crowd):

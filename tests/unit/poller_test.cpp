@@ -30,11 +30,11 @@ TEST_CASE("reads keep a fixed rate; devices are read together, in staggered grou
   const auto times_of = [](const std::string& name) {
     Story story({{0s, [](SimulatedNode& node) {
                     while (node.devices.size() < 17) {
-                      SimulatedDevice device = node.devices.front();
-                      const std::size_t number = node.devices.size();
-                      device.entry = {"extra" + std::to_string(number), Registration{1000 + number}, "mlx5_core",
-                                      "0001:" + std::to_string(10 + number) + ":00.0"};
-                      node.devices.push_back(device);
+                      const auto number = static_cast<unsigned>(node.devices.size());
+                      SimulatedDevice& device =
+                          node.devices.emplace_back(simulated_infiniband_adapter(8 + number));
+                      device.entry.name = "extra" + std::to_string(number);
+                      device.entry.pci_address = "0001:" + std::to_string(10 + number) + ":00.0";
                     }
                   }}});
     return read_times(story, name, Source::Counters, 61s, 300ms);
@@ -44,8 +44,9 @@ TEST_CASE("reads keep a fixed rate; devices are read together, in staggered grou
   CHECK(times_of("extra16") == std::vector<Duration>{0s, 9300ms, 24300ms, 39300ms, 54300ms});
 }
 
-TEST_CASE("the rules rest between counter readings while all is well, but not once a state changes", "[daemon]") {
-  Story story({{63s, [](SimulatedNode& node) { node.port("mlx5_0").set_up(false); }}});
+TEST_CASE("the rules rest between counter readings while all is well, but not once a state changes",
+          "[daemon]") {
+  Story story({{63s, [](SimulatedNode& node) { node.port("mlx5_0").drop_link(); }}});
   story.at(62s);
   CHECK(story.rig.watch->next_tick() > story.now.mono + 10s);
   story.at(64s);
@@ -75,7 +76,7 @@ TEST_CASE("a heavily paused netdev is read every second until it calms", "[daemo
   };
   Story story({{0s, paused(0.3)}, {1min, paused(0)}});
   story.at(30s);
-  CHECK(read_times(story, "mlx5_4", Source::Ethtool, 40s).size() == 10);
+  CHECK(read_times(story, "mlx5_4", Source::Ethtool, 41s).size() == 10);
   story.at(70s);
   CHECK(read_times(story, "mlx5_4", Source::Ethtool, 100s).size() == 2);
 }

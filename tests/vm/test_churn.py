@@ -45,6 +45,16 @@ def test_a_hundred_devices_leave_no_descriptor_or_series_behind(guest, driver, w
     wait_until(lambda: not descriptors(daemon) - descriptors_before, "the descriptors to be those from before")
 
 
+def test_the_daemon_pins_no_module(guest, driver, watch):
+    def users():
+        return [int(guest.read(f"/sys/module/{module}/refcnt")) for module in ("ib_core", "rdmatest")]
+
+    driver.add("roce0")
+    before = users()
+    watch(interval="1h").wait_for_value("port_up", 1)
+    wait_until(lambda: all(now <= then for now, then in zip(users(), before)), "the modules to be free")
+
+
 def test_the_driver_unloads_under_the_daemon_and_is_found_again(driver, watch):
     driver.add("roce0")
     driver.add("ib0", "InfiniBand")

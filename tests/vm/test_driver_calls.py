@@ -1,13 +1,11 @@
-"""What polling costs in calls is a row of bench/node.py."""
-
 import pytest
 
 from lab import driver_calls
 
 
 @pytest.mark.only_on_kernel("6.12")
-def test_scrapes_cost_no_call(host, driver, watch):
+def test_scrapes_cost_no_call_and_polling_keeps_to_its_budget(host, driver, watch):
     cards = driver_calls.add_cards(driver)
-    calls = driver_calls.calls_for_scrapes(watch(interval="1h"), cards, driver_calls.default_intervals(host))
-    assert all(card.calls().total() > 0 for card in cards)
-    assert [dict(counts) for counts in calls] == [{}, {}]
+    costs = driver_calls.measure(watch(interval="1h"), cards, driver_calls.default_intervals(host))
+    assert [cost for cost in costs if not cost.budget and cost.calls] == []
+    assert [cost for cost in costs if cost.requested() > cost.budget] == []

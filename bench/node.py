@@ -195,20 +195,39 @@ def cpu_while_scraped(servers: list[Server], interval: float, rounds: int,
     return [meter.seconds() * interval / elapsed for meter in meters], [min(column) for column in zip(*times)]
 
 
+@contextlib.contextmanager
+def floor(host: Host, node: GpuNode, own: Server) -> Iterator[int]:
+    """The process id of floor.c, at work on the tree's counters and on what `own` serves."""
+    folder = host.scratch()
+    host.run([tools.installed("cc"), "-O2", "-o", folder / "floor", Path(__file__).with_name("floor.c"), "-lz"])
+    own.scrape()
+    (folder / "answer").write_bytes(own.answer())
+    files = [file for port in node.ports for file in port.path.glob("*counters/*") if file.name != "lifespan"]
+    process = host.start([folder / "floor", SCRAPE_INTERVAL, folder / "answer", *files])
+    yield process.pid
+    if process.poll() is not None:
+        sys.exit(f"floor.c ended: {process.output()}")
+    process.kill()
+
+
 def at_rest(report: Report, host: Host, node: GpuNode, minutes: int) -> None:
     slow = {source: max(seconds, SCRAPE_INTERVAL) for source, seconds in driver_calls.default_intervals(host).items()}
-    with rdmawatch(host, node, {}) as default, rdmawatch(host, node, slow) as own, node_exporter(host, node) as peer:
+    with (rdmawatch(host, node, {}) as default, rdmawatch(host, node, slow) as own,
+          node_exporter(host, node) as peer, floor(host, node, own) as floor_pid):
         servers = [default, own, peer]
         # Until Go's heap has its working size, and the first baseline is stored.
         cpu_while_scraped(servers, 0.1, 30)
-        (default_cpu, own_cpu, peer_cpu), _ = cpu_while_scraped(
-            servers, SCRAPE_INTERVAL, minutes * 60 // SCRAPE_INTERVAL, node)
+        rounds, floor_meter = minutes * 60 // SCRAPE_INTERVAL, usage.CpuMeter(floor_pid)
+        (default_cpu, own_cpu, peer_cpu), _ = cpu_while_scraped(servers, SCRAPE_INTERVAL, rounds, node)
+        floor_cpu = floor_meter.seconds() / rounds
         report.row("resident memory, MB", usage.resident_mb(default.pid), usage.resident_mb(peer.pid), 0.6,
                    f"of that not backed by files: {usage.anonymous_mb(default.pid):.1f} against "
                    f"{usage.anonymous_mb(peer.pid):.1f}; the peak, while starting: {usage.peak_mb(default.pid):.1f}")
         report.row("CPU a counter, both at 15 s, µs", own_cpu / own.counters() * 1e6, peer_cpu / peer.counters() * 1e6,
                    1 / 4, f"{own_cpu * 1e3:.2f} ms for {own.counters()} counters, "
-                   f"against {peer_cpu * 1e3:.2f} ms for {peer.counters()}")
+                   f"against {peer_cpu * 1e3:.2f} ms for {peer.counters()}; the target is "
+                   f"{peer_cpu / peer.counters() * own.counters() / 4 * 1e3:.2f} ms, and floor.c takes "
+                   f"{floor_cpu * 1e3:.2f} ms")
         report.row("CPU at the defaults, % of a core", default_cpu / SCRAPE_INTERVAL * 100, 0.05, 1,
                    f"node_exporter takes {peer_cpu / SCRAPE_INTERVAL * 100:.4f} %")
 

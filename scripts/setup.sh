@@ -16,7 +16,7 @@ BUILD_PACKAGES=(
 UNIT_TEST_PACKAGES=(catch2 librapidcheck-dev)
 # Only libraries and plain commands belong here. Services and kernels go in fetch-lab.sh.
 TEST_PACKAGES=(
-  "${UNIT_TEST_PACKAGES[@]}" python3-pytest python3-yaml openssl
+  "${UNIT_TEST_PACKAGES[@]}" python3-pytest python3-pytest-xdist python3-yaml openssl
   qemu-system-x86 kmod cpio xz-utils iproute2 ethtool perftest ibverbs-providers ibverbs-utils infiniband-diags
   libopensm9 libosmcomp5 libosmvendor5 libwrap0 # for the unpacked OpenSM
   systemd # for systemd-analyze; without systemd-sysv it does not become the init

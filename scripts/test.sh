@@ -11,4 +11,5 @@ stage "lab" scripts/fetch-lab.sh
 stage "configure" configure "$BUILD" -DRDMAWATCH_TESTS=ON ${RDMAWATCH_WERROR:+"-DRDMAWATCH_WERROR=$RDMAWATCH_WERROR"}
 stage "build" compile "$BUILD"
 stage "unit tests" ctest --test-dir "$BUILD" --output-on-failure --no-tests=error
-stage "system and VM tests" "$PYTHON" -m pytest "$@"
+# The tests mostly wait, so they run in more processes than two cores would suggest.
+stage "system and VM tests" "$PYTHON" -m pytest --numprocesses 3 --dist loadgroup "$@"

@@ -36,7 +36,7 @@ TEST_CASE("reads keep a fixed rate; devices are read together, in staggered grou
                       device.entry.name = "extra" + std::to_string(number);
                       device.entry.pci_address = "0001:" + std::to_string(10 + number) + ":00.0";
                     }
-                  }}});
+                  }}}, "devices: {include: ['*']}");
     return read_times(story, name, Source::Counters, 61s, 300ms);
   };
   CHECK(times_of("mlx5_0") == std::vector<Duration>{0s, 15s, 30s, 45s, 60s});

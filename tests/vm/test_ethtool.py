@@ -45,11 +45,14 @@ def test_pfc_moves_to_another_priority_while_the_count_stays(driver, watch):
     assert pauses(daemon.wait_for_value("phy_crc_errors_total", 2)) == {4: 4000}
 
 
+# The periods put the change into each gap between the requests of one reading.
+@pytest.mark.parametrize("period", [5, 6, 7])
 @pytest.mark.parametrize("added", [0, 2000], ids=["same count", "growing"])
-def test_a_set_that_changes_between_calls_never_gives_a_value_to_the_wrong_name(driver, watch, added):
+def test_a_set_that_changes_between_calls_never_gives_a_value_to_the_wrong_name(driver, watch, added, period):
     first = {"rx_crc_errors_phy": 5, "rx_prio3_pause": 300, "rx_discards_phy": 70}
     second = queues(added) | {"rx_prio4_pause": 4000, "rx_discards_phy": 70, "rx_crc_errors_phy": 5}
     card = driver.add("roce0", statistics=first)
+    card.netdev().alternate_statistics(first, second, every=period)
     daemon = watch({"intervals": {"ethtool": "100ms"}}, interval="1h")
     seen = set()
 
@@ -62,11 +65,8 @@ def test_a_set_that_changes_between_calls_never_gives_a_value_to_the_wrong_name(
         # No value ever changes, so a mix-up between two scrapes would be left behind as growth.
         assert {sample.value for sample in scrape.select("baseline_delta")} <= {0}
 
-    # Periods that put the change into each gap between the requests of one reading.
-    for period in (5, 6, 7):
-        card.netdev().alternate_statistics(first, second, every=period)
-        enough = card.calls()["get_sset_count"] + 4 * period
-        wait_until(lambda: look() or card.calls()["get_sset_count"] > enough, "four changes")
+    enough = card.calls()["get_sset_count"] + 4 * period
+    wait_until(lambda: look() or card.calls()["get_sset_count"] > enough, "four changes")
     wait_until(lambda: look() or seen == {3, 4}, "both sets to be exported")
 
 

@@ -28,7 +28,8 @@ std::vector<Duration> read_times(Story& story, const std::string& device, Source
 
 TEST_CASE("reads keep a fixed rate; devices are read together, in staggered groups of 16", "[daemon]") {
   const auto times_of = [](const std::string& name) {
-    Story story({{0s, [](SimulatedNode& node) {
+    Story story({{0s,
+                  [](SimulatedNode& node) {
                     while (node.devices.size() < 17) {
                       const auto number = static_cast<unsigned>(node.devices.size());
                       SimulatedDevice& device =
@@ -36,7 +37,8 @@ TEST_CASE("reads keep a fixed rate; devices are read together, in staggered grou
                       device.entry.name = "extra" + std::to_string(number);
                       device.entry.pci_address = "0001:" + std::to_string(10 + number) + ":00.0";
                     }
-                  }}}, "devices: {include: ['*']}");
+                  }}},
+                "devices: {include: ['*']}");
     return read_times(story, name, Source::Counters, 61s, 300ms);
   };
   CHECK(times_of("mlx5_0") == std::vector<Duration>{0s, 15s, 30s, 45s, 60s});

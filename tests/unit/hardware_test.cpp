@@ -1,3 +1,6 @@
+#include <linux/dcbnl.h>
+
+#include "rdmawatch/sources/dcb_netlink.hpp"
 #include "rdmawatch/sources/kernel_log.hpp"
 #include "rdmawatch/sources/recording.hpp"
 #include "support/catch.hpp"
@@ -133,4 +136,25 @@ TEST_CASE("a RoCE port's rate is the netdev's, never the driver's guess", "[mode
   const std::string series = R"(rdmawatch_port_rate_bytes_per_second{device="mlx5_4",port="1"} )";
   CHECK_THAT(story.at(10s).metrics(), ContainsSubstring(series + "6250000000\n"));
   CHECK_THAT(story.at(2min).metrics(), !ContainsSubstring(series));
+}
+
+TEST_CASE("what a driver is known not to fill in is unknown", "[sources]") {
+  std::vector<std::uint8_t> reply;
+  const auto put = [&](std::uint16_t type, std::size_t size, std::size_t filled, std::uint8_t first) {
+    reply.insert(reply.end(), {static_cast<std::uint8_t>(4 + size), 0, static_cast<std::uint8_t>(type), 0});
+    for (std::size_t at = 0; at < filled; ++at) reply.push_back(at == 0 ? first : 0);
+  };
+  put(DCB_ATTR_DCBX, 1, 4, DCB_CAP_DCBX_HOST);
+  put(DCB_ATTR_IEEE, 8 + sizeof(ieee_pfc) + 60, 0, 0);
+  put(DCB_ATTR_IEEE_PFC, sizeof(ieee_pfc), sizeof(ieee_pfc), 8);
+  put(DCB_ATTR_IEEE_ETS, sizeof(ieee_ets), 60, 1);
+  const auto host_of = [&](const char* driver) {
+    NetdevSettings settings;
+    decode_dcb(netlink::Attributes(reply), family_of_driver(driver), settings);
+    return settings.host;
+  };
+  CHECK((host_of("ice").willing == true && host_of("ice").pfc == Priorities{}));
+  CHECK_FALSE(host_of("mlx5_core").willing);
+  CHECK_FALSE(host_of("hns3").willing);
+  CHECK_FALSE(host_of("bnxt_en").pfc);
 }

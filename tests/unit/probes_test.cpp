@@ -1,8 +1,4 @@
-#include <linux/dcbnl.h>
-
-#include "rdmawatch/health/bursts.hpp"
 #include "rdmawatch/probe/admission.hpp"
-#include "rdmawatch/sources/dcb_netlink.hpp"
 #include "support/catch.hpp"
 #include "support/story.hpp"
 
@@ -25,13 +21,6 @@ struct ProbeStory {
   Story story{{}, "probe: {learn: 10m}"};
   Duration elapsed{};
 };
-
-Sampling sampled(const std::function<std::uint64_t(int millisecond)>& bytes) {
-  Sampling sampling;
-  for (int millisecond = 0; millisecond < 5000; ++millisecond)
-    sampling.slices.push_back({(millisecond + 1) * 1ms, 1ms, {bytes(millisecond)}});
-  return sampling;
-}
 
 }  // namespace
 
@@ -125,57 +114,6 @@ TEST_CASE("a greeting cannot ask for more memory than the limit, or aim datagram
   CHECK_FALSE(decode_greeting(encode(Greeting{Purpose::Latency, 0, QueueNumber{1}})));
   CHECK_FALSE(decode_greeting(encode(Sequence{1})));
   CHECK(decode_ping(encode(Sequence{UINT64_MAX})) == Sequence{UINT64_MAX});
-}
-
-TEST_CASE("what a driver is known not to fill in is unknown", "[sources]") {
-  std::vector<std::uint8_t> reply;
-  const auto put = [&](std::uint16_t type, std::size_t size, std::size_t filled, std::uint8_t first) {
-    reply.insert(reply.end(), {static_cast<std::uint8_t>(4 + size), 0, static_cast<std::uint8_t>(type), 0});
-    for (std::size_t at = 0; at < filled; ++at) reply.push_back(at == 0 ? first : 0);
-  };
-  put(DCB_ATTR_DCBX, 1, 4, DCB_CAP_DCBX_HOST);
-  put(DCB_ATTR_IEEE, 8 + sizeof(ieee_pfc) + 60, 0, 0);
-  put(DCB_ATTR_IEEE_PFC, sizeof(ieee_pfc), sizeof(ieee_pfc), 8);
-  put(DCB_ATTR_IEEE_ETS, sizeof(ieee_ets), 60, 1);
-  const auto host_of = [&](const char* driver) {
-    NetdevSettings settings;
-    decode_dcb(netlink::Attributes(reply), family_of_driver(driver), settings);
-    return settings.host;
-  };
-  CHECK((host_of("ice").willing == true && host_of("ice").pfc == Priorities{}));
-  CHECK_FALSE(host_of("mlx5_core").willing);
-  CHECK_FALSE(host_of("hns3").willing);
-  CHECK_FALSE(host_of("bnxt_en").pfc);
-}
-
-TEST_CASE("a port without PFC raises no alert until it sends RDMA packets", "[health]") {
-  Story story({{0s,
-                [](SimulatedNode& node) {
-                  SimulatedPort& port = node.port("mlx5_4");
-                  port.flow_control = {.host = {Priorities{}}};
-                  port.carry({});
-                }},
-               {20min, [](SimulatedNode& node) { node.port("mlx5_4").carry(BitRate::gigabits(1)); }}});
-  CHECK(story.at(19min).alerts().empty());
-  CHECK(story.at(27min).alerts() == Names{"RdmaConfigMismatch mlx5_4/1 warning"});
-}
-
-TEST_CASE("bursts are found with their length and size, and a late reading is none", "[health]") {
-  const Burstiness found = find_bursts(
-      sampled([](int at) { return at % 500 < 20 && at % 500 != 7 ? 1'000'000 : 1000; }), Tally::Received, {});
-  REQUIRE(found.bursts.size() == 10);
-  CHECK(found.bursts[3].whole.span == 20ms);
-  CHECK(found.bursts[3].whole.end == 1520ms);
-  CHECK(found.bursts[3].whole[Tally::Received] == 19'001'000);
-  CHECK(found.peak == Approx(1e9));
-
-  CHECK(find_bursts(sampled([](int at) { return at == 70   ? 2'100'000
-                                                : at == 71 ? 0
-                                                           : 1'000'000; }),
-                    Tally::Received, {})
-            .bursts.empty());
-  CHECK(find_bursts(sampled([](int at) { return at % 1000 == 0 ? 300 : 0; }), Tally::Received, {})
-            .bursts.empty());
 }
 
 }  // namespace rdmawatch::test

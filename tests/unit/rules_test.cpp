@@ -392,3 +392,15 @@ TEST_CASE("a ratio of two rare counters has no traffic floor", "[health]") {
               "custom_rules: [{name: Deaf, counter: cnp_ignored, per: cnp_handled, warning: 0.1}]");
   CHECK(story.at(1min).alerts() == Names{"Deaf mlx5_4/1 warning"});
 }
+
+TEST_CASE("a port without PFC raises no alert until it sends RDMA packets", "[health]") {
+  Story story({{0s,
+                [](SimulatedNode& node) {
+                  SimulatedPort& port = node.port("mlx5_4");
+                  port.flow_control = {.host = {Priorities{}}};
+                  port.carry({});
+                }},
+               {20min, [](SimulatedNode& node) { node.port("mlx5_4").carry(BitRate::gigabits(1)); }}});
+  CHECK(story.at(19min).alerts().empty());
+  CHECK(story.at(27min).alerts() == Names{"RdmaConfigMismatch mlx5_4/1 warning"});
+}

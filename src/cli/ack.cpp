@@ -8,7 +8,7 @@ namespace {
 class Ack final : public ReportCommand {
   void declare_own(Options& options) override {
     options.required("port", "PORT", port_, "A port such as mlx5_0/1, or a whole device; globs work");
-    daemon_.declare(options);
+    daemon_.declare_for_change(options);
   }
 
   Json report() override { return daemon_.post("ack", {{"port", port_}}); }

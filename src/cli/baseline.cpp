@@ -17,13 +17,14 @@ class Change final : public ReportCommand {
       options.flag("--use", use_, "Also make it the active baseline");
       options.flag("--replace", replace_, "Overwrite a baseline of this name");
     }
-    daemon_.declare(options);
+    daemon_.declare_for_change(options);
   }
 
   Json report() override {
-    return daemon_.post(
-        "baselines/" + verb_,
-        {{"name", name_}, {"use", fmt::to_string(use_)}, {"replace", fmt::to_string(replace_)}});
+    DaemonLink::Parameters parameters{{"name", name_}};
+    if (use_) parameters["use"] = "true";
+    if (replace_) parameters["replace"] = "true";
+    return daemon_.post("baselines/" + verb_, parameters);
   }
 
   void show(const Json& report) const override {

@@ -38,7 +38,8 @@ std::string slices_csv(const Sampling& sampling) {
 
 class ShowBursts final : public ReportCommand {
   void declare_own(Options& options) override {
-    options.required("port", "PORT", port_, "A port such as mlx5_0/1");
+    // Were it declared as required, it would take the word after --demo.
+    options.value("port", "PORT", port_, "A port such as mlx5_0/1; required");
     options.value("--duration", "DURATION", duration_, "How long to sample, at most 60s (default: 5s)");
     options.value("--interval", "DURATION", interval_, "Between samples, at least 100us (default: 1ms)");
     options.value("--threshold", "RATE", threshold_,
@@ -55,18 +56,19 @@ class ShowBursts final : public ReportCommand {
   }
 
   Json report() override {
+    if (!port_) throw CommandError("a port is required, such as mlx5_0/1", Exit::Usage);
     const Duration duration = duration_flag("--duration", duration_.value_or("5s"), 10ms, 1min);
     const Duration interval = duration_flag("--interval", interval_.value_or("1ms"), 100us, 1s);
     if (threshold_ && !parse_unsigned(*threshold_)) require(parse_bit_rate(*threshold_), Exit::Usage);
     if (csv_) require(write_file(*csv_, ""));
-    reading_.ports = {port_};
+    reading_.ports = {*port_};
     reading_.read();
     std::vector<std::pair<const Device*, const Port*>> named;
     for (const Device* device : reading_.monitor().node().devices()) {
       for (const auto& [number, port] : device->ports) named.emplace_back(device, &port);
     }
     if (named.size() != 1)
-      throw CommandError(fmt::format("'{}' names {} readable ports, and one is needed", port_, named.size()),
+      throw CommandError(fmt::format("'{}' names {} readable ports, and one is needed", *port_, named.size()),
                          Exit::Usage);
     const auto [device, port] = named[0];
     sampling_ = require(sample_fast(reading_.rig(), *device, *port, interval, duration));
@@ -184,8 +186,7 @@ class ShowBursts final : public ReportCommand {
   }
 
   LocalReading reading_;
-  std::string port_;
-  std::optional<std::string> duration_, interval_, threshold_, csv_;
+  std::optional<std::string> port_, duration_, interval_, threshold_, csv_;
   Sampling sampling_;
 };
 

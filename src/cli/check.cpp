@@ -42,15 +42,18 @@ class Check final : public ReportCommand {
     try {
       Json report = daemon_.get_or_read("check", {}, daemon_patience, own_reading);
       // A daemon that is there may know of faults that one short reading cannot show.
-      if (report["status"] == "ok" && !report.value("daemon_error", Json()).is_null()) {
+      if (report["status"] == "ok" && !report["daemon_error"].is_null()) {
         report["status"] = "unknown";
         report["summary"] = fmt::format("the daemon does not answer ({}); {}",
                                         text_of(report["daemon_error"]), text_of(report["summary"]));
       }
       return report;
     } catch (const CommandError& failure) {
-      return {
-          {"status", "unknown"}, {"summary", failure.what()}, {"alerts", Json::array()}, {"source", nullptr}};
+      return {{"status", "unknown"},
+              {"summary", failure.what()},
+              {"alerts", Json::array()},
+              {"source", nullptr},
+              {"daemon_error", nullptr}};
     }
   }
 
@@ -61,7 +64,7 @@ class Check final : public ReportCommand {
     std::ranges::transform(status, status.begin(),
                            [](char letter) { return static_cast<char>(std::toupper(letter)); });
     std::string notes = report.value("simulated", false) ? " (SIMULATED)" : "";
-    if (report["source"] == "own reading") notes += " (no daemon: own reading)";
+    if (report["source"] == "own_reading") notes += " (no daemon: own reading)";
     std::string summary = printable(text_of(report["summary"]));
 
     if (caller_ == Caller::NodeProblemDetector)

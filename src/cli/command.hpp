@@ -25,6 +25,9 @@ struct CommandError : std::runtime_error {
   Exit status;
 };
 
+// Ends a command that an option has answered in full, as --help does.
+struct Answered : std::exception {};
+
 template <typename T>
 T require(Result<T> result, Exit status = Exit::Failure) {
   if (!result) throw CommandError(result.error().message, status);
@@ -58,8 +61,8 @@ class Options {
   void flag(const char* name, bool& target, const char* help);
   // A name without dashes is a positional argument.
   void value(const char* name, const char* placeholder, std::optional<std::string>& target, const char* help);
-  void value_or(const char* name, const char* placeholder, std::optional<std::string>& target,
-                const char* implied, const char* help);
+  void value_or(const char* name, const char* placeholder,
+                const std::function<void(const std::string&)>& take, const char* implied, const char* help);
   void required(const char* name, const char* placeholder, std::string& target, const char* help);
   void values(const char* name, const char* placeholder, std::vector<std::string>& target, const char* help);
 

@@ -49,7 +49,7 @@ class Print final : public Command {
 };
 
 class Reload final : public ReportCommand {
-  void declare_own(Options& options) override { daemon_.declare(options); }
+  void declare_own(Options& options) override { daemon_.declare_for_change(options); }
   Json report() override { return daemon_.post("reload"); }
   void show(const Json& /*report*/) const override { print("The daemon has reloaded its config.\n"); }
 

@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "local_reading.hpp"
+#include "rdmawatch/outputs/readings_json.hpp"
 #include "report.hpp"
 
 namespace rdmawatch::cli {
@@ -26,10 +27,10 @@ class ShowCounters final : public ReportCommand {
       std::this_thread::sleep_for(*interval);
       reading_.read();
     }
-    Json report = counters_json(reading_.monitor(), reading_.now().mono, interval.has_value());
+    Json report = counters_json(reading_.monitor(), {}, reading_.now().mono, interval.has_value());
     if (nonzero_) {
-      std::erase_if(report["counters"].get_ref<Json::array_t&>(),
-                    [&](const Json& entry) { return entry[interval ? "growth" : "value"] == 0; });
+      left_out_ = std::erase_if(report["counters"].get_ref<Json::array_t&>(),
+                                [&](const Json& entry) { return entry[interval ? "growth" : "value"] == 0; });
     }
     report["simulated"] = reading_.rig().simulated;
     return report;
@@ -37,8 +38,7 @@ class ShowCounters final : public ReportCommand {
 
   void show(const Json& report) const override {
     const Json& counters = report["counters"];
-    if (counters.empty())
-      print(reading_.monitor().node().devices().empty() ? "No RDMA devices.\n" : "No counters to show.\n");
+    if (counters.empty()) print(why_empty());
     for (auto entry = counters.begin(); entry != counters.end();) {
       const std::string unit = unit_of(*entry);
       print((entry == counters.begin() ? "" : "\n") + paint(unit, Colour::Bold) + "\n");
@@ -53,6 +53,11 @@ class ShowCounters final : public ReportCommand {
                   Colour::Yellow) +
             "\n");
     }
+  }
+
+  const char* why_empty() const {
+    if (left_out_ > 0) return interval_ ? "No counter grew.\n" : "Every counter is 0.\n";
+    return reading_.monitor().node().devices().empty() ? "No RDMA devices.\n" : "No counters to show.\n";
   }
 
   std::vector<Cell> row_of(const Json& entry) const {
@@ -77,6 +82,7 @@ class ShowCounters final : public ReportCommand {
   LocalReading reading_;
   std::optional<std::string> interval_;
   bool nonzero_ = false;
+  std::size_t left_out_ = 0;
 };
 
 }  // namespace

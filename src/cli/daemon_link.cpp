@@ -32,6 +32,12 @@ bool nobody_there(const Result<http::Response>& response) {
   return !response && (response.error().code == ENOENT || response.error().code == ECONNREFUSED);
 }
 
+Json sourced(Json json, const char* source) {
+  json["source"] = source;
+  json["daemon_error"] = nullptr;
+  return json;
+}
+
 void declare_socket(Options& options, ConfigFlags& flags) {
   options.value("--socket", "PATH", flags.socket,
                 "The daemon's Unix socket (default: the config's, else your own daemon's, else "
@@ -40,9 +46,13 @@ void declare_socket(Options& options, ConfigFlags& flags) {
 
 }  // namespace
 
-void DaemonLink::declare(Options& options) {
+void DaemonLink::declare_for_change(Options& options) {
   declare_socket(options, reading_.flags);
   declare_config_file(options, reading_.flags);
+}
+
+void DaemonLink::declare(Options& options) {
+  declare_for_change(options);
   declare_demo(options, reading_.demo);
 }
 
@@ -71,9 +81,6 @@ http::Response DaemonLink::ask_own_reading(const http::Request& request) const {
 
 Json DaemonLink::call(const http::Request& request) {
   if (reading_.demo) {
-    if (request.method != "GET")
-      throw CommandError("a change needs a running daemon; start one with 'rdmawatch serve --demo'",
-                         Exit::Usage);
     reading_.read();
     return json_of(ask_own_reading(request));
   }
@@ -95,14 +102,9 @@ Json DaemonLink::post(const std::string& route, const Parameters& parameters) {
 Json DaemonLink::get_or_read(const std::string& route, const Parameters& parameters, Duration patience,
                              Duration watch_for) {
   const http::Request request = request_of("GET", route, parameters);
-  const auto sourced = [](Json json, const char* source) {
-    json["source"] = source;
-    return json;
-  };
   if (reading_.demo) return sourced(call(request), "demo");
   Json daemon_error;
-  // Whoever names a sysfs root means that tree, not whatever a daemon happens to watch.
-  if (!reading_.flags.sysfs_root || reading_.flags.socket) {
+  if (tries_daemon()) {
     const auto response = ask_daemon(request, patience);
     if (response) return sourced(json_of(*response), "daemon");
     if (!nobody_there(response)) daemon_error = response.error().message;
@@ -114,12 +116,11 @@ Json DaemonLink::get_or_read(const std::string& route, const Parameters& paramet
 
 Json DaemonLink::read(const std::string& route, const Parameters& parameters, Duration watch_for) {
   reading_.read();
-  std::this_thread::sleep_for(watch_for);
+  if (!reading_.monitor().node().devices().empty()) std::this_thread::sleep_for(watch_for);
   reading_.read();
   reading_.judge_without_waiting();
-  Json answer = json_of(ask_own_reading(request_of("GET", route, parameters)));
-  answer["source"] = "own reading";
-  return answer;
+  return sourced(json_of(ask_own_reading(request_of("GET", route, parameters))),
+                 reading_.demo ? "demo" : "own_reading");
 }
 
 }  // namespace rdmawatch::cli

@@ -10,6 +10,8 @@ namespace rdmawatch::cli {
 class DaemonLink {
  public:
   void declare(Options& options);
+  // Without --demo, since a change needs a running daemon.
+  void declare_for_change(Options& options);
   // For a command that can take a reading of its own when there is no daemon.
   void declare_with_fallback(Options& options);
 
@@ -24,6 +26,8 @@ class DaemonLink {
 
   // The same, without asking a daemon.
   Json read(const std::string& route, const Parameters& parameters, Duration watch_for);
+  // Whoever names a sysfs root means that tree, not whatever a daemon happens to watch.
+  bool tries_daemon() const { return !reading_.flags.sysfs_root || reading_.flags.socket; }
   LocalReading& reading() { return reading_; }
 
  private:

@@ -107,12 +107,15 @@ class Diagnose final : public ReportCommand {
   }
 
   void show(const Json& report) const override {
-    if (report["source"] == "own reading")
-      print(paint("No daemon answered, so this is a short reading of its own, without the past.",
+    const Json& ports = report["ports"];
+    if (ports.empty())
+      return print("No RDMA devices, so there is nothing to diagnose. '--demo' shows a simulated node.\n");
+    const bool without_daemon = report["source"] == "own_reading";
+    if (without_daemon)
+      print(paint(std::string(daemon_.tries_daemon() ? "No daemon answered, so this" : "This") +
+                      " is a short reading of its own, without the past.",
                   Colour::Yellow) +
             "\n\n");
-    const Json& ports = report["ports"];
-    if (ports.empty()) return print("No RDMA devices.\n");
     const auto in_full = [&](const Json& port) {
       return port_ || ports.size() == 1 || port["class"] != "none" || !port["warnings"].empty();
     };
@@ -124,10 +127,14 @@ class Diagnose final : public ReportCommand {
     for (const Json& port : ports) {
       if (!in_full(port)) show_port(port, false);
     }
-    if (report["source"] != "own reading")
+    if (!without_daemon)
       print(paint("Measured over the last " + format_duration(from_seconds(ports[0]["window_seconds"])) + ".",
                   Colour::Faint) +
             "\n");
+  }
+
+  Exit status_of(const Json& report) const override {
+    return report["ports"].empty() ? Exit::Failure : Exit::Success;
   }
 
   DaemonLink daemon_;

@@ -1,9 +1,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ctime>
 
 #include "daemon_link.hpp"
 #include "rdmawatch/base/text.hpp"
+#include "rdmawatch/outputs/csv.hpp"
 
 namespace rdmawatch::cli {
 namespace {
@@ -12,30 +14,28 @@ constexpr std::int64_t most_columns = 48;
 // More steps than columns are fetched, so that a short past still fills the chart.
 constexpr std::int64_t most_steps = 288;
 
-// Quoted as CSV needs, and disarmed where a spreadsheet would run it as a formula.
-std::string csv_field(const std::string& raw) {
-  std::string text = printable(raw);
-  if (text.find_first_of("=+-@") == 0) text.insert(0, "'");
-  if (text.find_first_of(",\";") == std::string::npos) return text;
-  std::string quoted = "\"";
-  for (const char letter : text) quoted.append(letter == '"' ? 2 : 1, letter);
-  return quoted + "\"";
+std::int64_t unix_seconds_of(const Json& time) {
+  std::tm fields{};
+  if (strptime(text_of(time).c_str(), "%Y-%m-%dT%H:%M:%SZ", &fields) == nullptr)
+    throw CommandError("the daemon's answer is not understood: " + time.dump() + " is no time",
+                       Exit::Failure);
+  return timegm(&fields);
 }
 
 void show_csv(const Json& report) {
   print(
-      "start,device,port,netdev,counter,detail,seconds,growth,mean_per_second,peak_per_second,alerting,"
+      "start,device,port,netdev,counter,priority,name,seconds,growth,mean_per_second,peak_per_second,"
+      "alerting,"
       "simulated\n");
   for (const Json& series : report["series"]) {
-    const Counter& counter = counter_of(series);
-    const std::string subject = join(
-        {csv_field(text_of(series["device"])), text_of(series["port"]), csv_field(series.value("netdev", "")),
-         std::string(counter.name), csv_field(series.value(std::string(counter.detail_label), ""))},
-        ",");
+    std::vector<std::string> fields;
+    for (const char* key : {"device", "port", "netdev", "counter", "priority", "name"})
+      fields.push_back(csv_field(text_of(series.value(key, Json()))));
+    const std::string subject = join(fields, ",");
     for (const Json& point : series["points"]) {
       const auto seconds = point["seconds"].get<double>();
-      print(fmt::format("{},{},{:g},{},{:.6g},{:.4g},{},{}\n", format_time(from_unix_seconds(point["start"])),
-                        subject, seconds, text_of(point["growth"]), point["growth"].get<double>() / seconds,
+      print(fmt::format("{},{},{:g},{},{:.6g},{:.4g},{},{}\n", text_of(point["start"]), subject, seconds,
+                        text_of(point["growth"]), point["growth"].get<double>() / seconds,
                         point["peak_per_second"].get<double>(), text_of(point["alerting"]),
                         text_of(report["simulated"])));
     }
@@ -49,7 +49,7 @@ std::vector<Cell> trend_row(const Json& series, std::int64_t since, std::int64_t
   double peak = 0;
   for (const Json& point : series["points"]) {
     const std::int64_t column =
-        std::clamp<std::int64_t>((point["start"].get<std::int64_t>() - since) / step, 0, columns - 1);
+        std::clamp<std::int64_t>((unix_seconds_of(point["start"]) - since) / step, 0, columns - 1);
     rates[column] =
         std::max(rates[column].value_or(0), point["growth"].get<double>() / point["seconds"].get<double>());
     growth += point["growth"].get<double>();
@@ -68,8 +68,9 @@ std::vector<Cell> trend_row(const Json& series, std::int64_t since, std::int64_t
 class History final : public ReportCommand {
   void declare_own(Options& options) override {
     options.value("port", "PORT", port_, "A device or port (default: all)");
-    options.values("counters,--counter", "COUNTER", counters_,
+    options.values("counters", "COUNTER", counters_,
                    "Which counters (default: traffic, and every error or congestion counter that moved)");
+    options.values("--counter", "COUNTER", flagged_counters_, "Names counters without naming a port");
     options.value("--since", "DURATION", since_, "How far back (default: 1d)");
     options.value("--step", "DURATION", step_, "A multiple of 5m (default: 5m, or what fits the terminal)");
     options.flag("--csv", csv_, "Print CSV");
@@ -77,11 +78,13 @@ class History final : public ReportCommand {
   }
 
   Json report() override {
+    if (csv_ && prints_json()) throw CommandError("--csv and --json exclude each other", Exit::Usage);
+    counters_.insert(counters_.end(), flagged_counters_.begin(), flagged_counters_.end());
     const Duration past = duration_flag("--since", since_.value_or("1d"), 1s, 3650 * 24h);
     if (!step_ && !csv_ && !prints_json())
       step_ = format_duration(((past - 1ns) / history_step / most_steps + 1) * history_step);
     return daemon_.get("history", {{"port", port_},
-                                   {"counters", join(counters_, "\n")},
+                                   {"counters", join(counters_, ",")},
                                    {"since", format_duration(past)},
                                    {"step", step_}});
   }
@@ -93,10 +96,10 @@ class History final : public ReportCommand {
     const Json& all = report["series"];
     if (all.empty()) return print("No history yet.\n");
     // The chart begins where the data does.
-    std::int64_t since = report["until"];
-    for (const Json& series : all) since = std::min(since, series["points"][0]["start"].get<std::int64_t>());
-    const std::int64_t steps =
-        (report["until"].get<std::int64_t>() - since) / report["step_seconds"].get<std::int64_t>() + 1;
+    const std::int64_t until = unix_seconds_of(report["until"]);
+    std::int64_t since = until;
+    for (const Json& series : all) since = std::min(since, unix_seconds_of(series["points"][0]["start"]));
+    const std::int64_t steps = (until - since) / report["step_seconds"].get<std::int64_t>() + 1;
     const std::int64_t merged = (steps + most_columns) / (most_columns + 1);
     const std::int64_t step = merged * report["step_seconds"].get<std::int64_t>();
     print(fmt::format("From {}, {} to a column; each line has its own scale.\n",
@@ -114,6 +117,7 @@ class History final : public ReportCommand {
   DaemonLink daemon_;
   std::optional<std::string> port_;
   std::vector<std::string> counters_;
+  std::vector<std::string> flagged_counters_;
   std::optional<std::string> since_;
   std::optional<std::string> step_;
   bool csv_ = false;

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "rdmawatch/outputs/readings_json.hpp"
+#include "terminal.hpp"
+
 namespace rdmawatch::cli {
 
 void declare_config_file(Options& options, ConfigFlags& flags) {
@@ -15,7 +18,16 @@ void declare_sysfs_root(Options& options, ConfigFlags& flags) {
 }
 
 void declare_demo(Options& options, std::optional<std::string>& scenario) {
-  options.value_or("--demo", "[SCENARIO]", scenario, "default",
+  const auto take = [&scenario](const std::string& name) {
+    scenario = name;
+    if (name != "list") return;
+    Table table({"", ""});
+    for (const Scenario& one : all_scenarios())
+      table.add({{std::string(one.name)}, {std::string(one.summary)}});
+    print(table.text());
+    throw Answered();
+  };
+  options.value_or("--demo", "[SCENARIO]", take, "default",
                    "Read a simulated node instead; '--demo list' names the scenarios");
 }
 
@@ -57,10 +69,8 @@ void LocalReading::read() {
               : require(rig_kernel(one_shot_config(config), nullptr, every_detail));
   now_ = read_everything(*rig_);
   for (std::size_t i = 0; i < asked.size(); ++i) {
-    const bool found = std::ranges::any_of(monitor().node().devices(), [&](const Device* device) {
-      return asked[i].matches_device(device->entry) &&
-             (!asked[i].port || !device->info || device->ports.contains(*asked[i].port));
-    });
+    const bool found = std::ranges::any_of(
+        monitor().node().devices(), [&](const Device* device) { return is_selected(*device, asked[i]); });
     if (!found)
       throw CommandError("there is no " + ports[i] + " here, or the config excludes it", Exit::Failure);
   }

@@ -10,8 +10,9 @@ namespace {
 
 class Record final : public Command {
   void declare(Options& options) override {
-    options.value("file,-o,--output", "FILE", path_,
+    options.value("file", "FILE", path_,
                   "Where to write; it must not exist yet (default: rdmawatch-recording.jsonl)");
+    options.value("-o,--output", "FILE", path_, "The same as FILE");
     options.value("--duration", "DURATION", duration_,
                   "How long to record, unless Ctrl-C ends it sooner (default: 1m)");
     declare_config_file(options, flags_);

@@ -31,11 +31,6 @@ Exit nagios_status(const Json& status) {
   return status == "critical" ? Exit::Critical : status == "warning" ? Exit::Warning : Exit::Success;
 }
 
-std::string text_of(const Json& value) {
-  if (value.is_null()) return {};
-  return value.is_string() ? value.get<std::string>() : value.dump();
-}
-
 const Counter& counter_of(const Json& entry) {
   if (const Counter* counter = find_counter(text_of(entry.at("counter")))) return *counter;
   throw CommandError("the daemon knows a counter that this command does not; use the same release for both",
@@ -45,9 +40,9 @@ const Counter& counter_of(const Json& entry) {
 std::string describe_series(const Json& entry) {
   const Counter& counter = counter_of(entry);
   std::string text(counter.name);
-  if (const std::string label(counter.detail_label); entry.contains(label))
+  if (const std::string label(counter.detail_label); !entry.value(label, Json()).is_null())
     text += " " + label + "=" + text_of(entry[label]);
-  if (entry.contains("netdev")) text += " (" + text_of(entry["netdev"]) + ")";
+  if (!entry.at("netdev").is_null()) text += " (" + text_of(entry["netdev"]) + ")";
   return text;
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "command.hpp"
+#include "rdmawatch/base/units.hpp"
 #include "rdmawatch/outputs/json.hpp"
 #include "terminal.hpp"
 
@@ -33,8 +34,6 @@ class ReportCommand : public Command {
 // From a severity, or from "ok" or "unknown".
 Colour colour_of(const Json& status);
 Exit nagios_status(const Json& status);
-// A string as it is, a number as JSON writes it, and null as nothing.
-std::string text_of(const Json& value);
 // "mlx5_0/1" from the fields `device` and `port`.
 std::string unit_of(const Json& entry);
 // From the field `counter`, which a daemon of a later release may fill with a name that we lack.

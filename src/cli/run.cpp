@@ -1,6 +1,7 @@
 #include "rdmawatch/cli/run.hpp"
 
 #include <CLI/CLI.hpp>
+#include <span>
 
 #include "command.hpp"
 #include "rdmawatch/base/text.hpp"
@@ -18,6 +19,20 @@ int fail(std::string_view message, Exit status) {
   for (const std::string_view line : split(message, '\n')) text += printable(line) + "\n";
   std::cerr << "rdmawatch: " << text;
   return static_cast<int>(status);
+}
+
+// CLI11 would call it an unexpected argument, or only miss a subcommand.
+void refuse_unknown_command(const CLI::App& app, std::span<char*> words) {
+  const auto commands = app.get_subcommands([](const CLI::App*) { return true; });
+  if (commands.empty() || words.empty() || words[0][0] == '-') return;
+  std::vector<std::string_view> names;
+  for (const CLI::App* command : commands) {
+    if (command->get_name() == words[0]) return refuse_unknown_command(*command, words.subspan(1));
+    names.emplace_back(command->get_name());
+  }
+  throw CommandError("there is no command '" + std::string(words[0]) + "'; the nearest is '" +
+                         std::string(nearest(words[0], names)) + "'\nSee --help.",
+                     Exit::Usage);
 }
 
 }  // namespace
@@ -66,13 +81,14 @@ void Options::value(const char* name, const char* placeholder, std::optional<std
       ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
 }
 
-void Options::value_or(const char* name, const char* placeholder, std::optional<std::string>& target,
-                       const char* implied, const char* help) {
-  const auto take = [&target, implied](const CLI::results_t& given) {
-    target = given.empty() || given.back().empty() ? implied : given.back();
+void Options::value_or(const char* name, const char* placeholder,
+                       const std::function<void(const std::string&)>& take, const char* implied,
+                       const char* help) {
+  const auto take_last = [take, implied](const CLI::results_t& given) {
+    take(given.empty() || given.back().empty() ? implied : given.back());
     return true;
   };
-  app_.add_option(name, take, help)->type_name(placeholder)->expected(0, 1);
+  app_.add_option(name, take_last, help)->type_name(placeholder)->expected(0, 1);
 }
 
 void Options::required(const char* name, const char* placeholder, std::string& target, const char* help) {
@@ -105,6 +121,7 @@ int run(int argc, char** argv) {
     return checking ? Exit::Unknown : command_name == "fabric diff" ? Exit::Usage : usual;
   };
   try {
+    if (argc > 1) refuse_unknown_command(app, std::span(argv, argc).subspan(1));
     app.parse(argc, argv);
     for (const auto& [parser, command] : registry) {
       if (parser->parsed()) return static_cast<int>(command->run());
@@ -113,6 +130,8 @@ int run(int argc, char** argv) {
     return static_cast<int>(Exit::Usage);
   } catch (const CLI::Success& help) {
     return app.exit(help);
+  } catch (const Answered&) {
+    return static_cast<int>(Exit::Success);
   } catch (const CLI::ParseError& failure) {
     return fail(std::string(failure.what()) + "\nSee --help.", failing_with(Exit::Usage));
   } catch (const CommandError& failure) {

@@ -31,12 +31,14 @@ void Serving::declare(Options& declared, ConfigFlags& flags, std::string_view fo
                       std::string_view listen) {
   declared.value("--listen", "ADDRESS", flags.listen,
                  fmt::format("Where to serve HTTP (default: {})", listen).c_str());
-  declared.value(
-      "--state-dir", "DIR", flags.state_dir,
-      fmt::format("Where to keep baselines and history (default: /var/lib/{} for root)", folder_name)
-          .c_str());
+  declared.value("--state-dir", "DIR", flags.state_dir,
+                 fmt::format("Where to keep baselines and history (default: /var/lib/{0} for root, else {0} "
+                             "in $XDG_STATE_HOME or ~/.local/state)",
+                             folder_name)
+                     .c_str());
   declared.value("--socket", "PATH", flags.socket,
-                 fmt::format("The Unix socket for other commands (default: /run/{}/rdmawatch.sock for root)",
+                 fmt::format("The Unix socket for other commands (default: /run/{0}/rdmawatch.sock for root, "
+                             "else {0}.sock in $XDG_RUNTIME_DIR or ~/.local/state/rdmawatch)",
                              folder_name)
                      .c_str());
   declared.value("--web.config.file", "FILE", options.web_config_file,

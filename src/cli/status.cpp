@@ -4,6 +4,7 @@
 
 #include "local_reading.hpp"
 #include "rdmawatch/base/text.hpp"
+#include "rdmawatch/outputs/readings_json.hpp"
 #include "report.hpp"
 
 namespace rdmawatch::cli {
@@ -128,7 +129,7 @@ class ShowStatus final : public ReportCommand {
   Json report() override {
     reading_.every_detail = true;
     reading_.read();
-    Json status = status_json(reading_.monitor(), reading_.now().mono);
+    Json status = status_json(reading_.monitor(), {}, reading_.now().mono);
     status["simulated"] = reading_.rig().simulated;
     return status;
   }

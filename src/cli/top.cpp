@@ -133,6 +133,10 @@ class Top final : public Command {
 
   // Once for each request, since it costs a driver query for every queue pair.
   void list_processes(EventLoop& loop) {
+    if (reading_.rig().simulated) {
+      processes_ = "No process holds queue pairs on a simulated node.\n";
+      return;
+    }
     Listing devices;
     for (const Device* device : reading_.monitor().node().devices()) devices.push_back(device->entry);
     processes_ = "Listing queue pairs...\n";

@@ -2,10 +2,12 @@
 
 #include "api/exchange.hpp"
 #include "rdmawatch/base/log.hpp"
+#include "rdmawatch/base/text.hpp"
 #include "rdmawatch/base/version.hpp"
 #include "rdmawatch/daemon/worker_pool.hpp"
 #include "rdmawatch/fabric/topology_file.hpp"
 #include "rdmawatch/outputs/fabric.hpp"
+#include "rdmawatch/outputs/past_json.hpp"
 #include "rdmawatch/outputs/reports.hpp"
 #include "service.hpp"
 
@@ -19,6 +21,8 @@ using http::StatusCode;
 constexpr Duration longest_between_evaluations = 10s;
 constexpr Duration store_retry_interval = 30s;
 constexpr std::size_t most_events_held = 1000;
+constexpr const char* no_fabric_route =
+    "this is the fabric daemon, which answers only check, events, ack, config reload and /api/v1/fabric";
 
 class FabricService final : public DaemonService {
  public:
@@ -47,7 +51,8 @@ class FabricService final : public DaemonService {
 
   void route(const http::Request& request, const http::Respond& respond) override {
     if (request.path.starts_with(api::prefix))
-      return api::dispatch(routes_, Exchange(request.query, respond, Instant::now(), false), request);
+      return api::dispatch(routes_, Exchange(request.query, respond, Instant::now(), false), request,
+                           no_fabric_route);
     if (request.path != "/" || request.method != "GET")
       return respond(api::answer_basic(request, monitor_.ready(), [this] { return metrics(); }));
     const Instant now = Instant::now();
@@ -116,7 +121,9 @@ class FabricService final : public DaemonService {
     page_.reset();
     if (!events.empty() || monitor_.survey(now.mono) == nullptr) metrics_.reset();
     for (Event& event : events) {
-      log_event(event);
+      // The message about a cable names both its ends already.
+      log_event(event.kind == EventKind::Link ? Event{.message = event.message, .worrying = event.worrying}
+                                              : event);
       unsaved_.events.push_back(std::move(event));
     }
     for (auto& [name, text] : monitor_.take_documents()) unsaved_.documents[name] = std::move(text);
@@ -194,10 +201,23 @@ class FabricService final : public DaemonService {
       query.name = named && named->port ? named->name : which;
       query.port = named ? named->port : std::nullopt;
     }
-    with_store<std::vector<Event>>([query](Store& store) { return store.events(query); },
-                                   [call](const Result<std::vector<Event>>& found) {
-                                     found ? call.answer(events_json(*found)) : call.fail(found.error());
-                                   });
+    const fabric::Survey* survey = monitor_.survey(call.now.mono);
+    const bool unknown = query.name && survey != nullptr &&
+                         std::ranges::none_of(survey->subnet.nodes, [&](const fabric::SubnetNode& node) {
+                           return glob_matches(*query.name, node.name);
+                         });
+    with_store<std::vector<Event>>(
+        [query, unknown, unmatched = api::no_match(call)](Store& store) -> Result<std::vector<Event>> {
+          // A node that has left is known only by its events.
+          if (unknown) {
+            const auto ever = store.events({.name = query.name, .limit = 1});
+            if (ever && ever->empty()) return unmatched;
+          }
+          return store.events(query);
+        },
+        [call](const Result<std::vector<Event>>& found) {
+          found ? call.answer(events_json(*found)) : call.fail(found.error());
+        });
   }
 
   void acknowledge(const Exchange& call) {
@@ -228,12 +248,17 @@ class FabricService final : public DaemonService {
   WorkerPool fabric_thread_{1};
   WorkerPool store_thread_{1};
   const std::vector<api::Route<Exchange>> routes_{
-      {"fabric", false, [this](const Exchange& call) { answer_scan(call); }},
-      {"check", false,
+      {"fabric", false, {}, [this](const Exchange& call) { answer_scan(call); }},
+      {"check",
+       false,
+       {},
        [this](const Exchange& call) { call.answer(check_json(monitor_.verdict(call.now.mono))); }},
-      {"events", false, [this](const Exchange& call) { answer_events(call); }},
-      {"ack", true, [this](const Exchange& call) { acknowledge(call); }},
-      {"reload", true, [this](const Exchange& call) { api::answer_reload(call, reload_()); }},
+      {"events",
+       false,
+       {"port", "since", "kind", "limit"},
+       [this](const Exchange& call) { answer_events(call); }},
+      {"ack", true, {"port"}, [this](const Exchange& call) { acknowledge(call); }},
+      {"reload", true, {}, [this](const Exchange& call) { api::answer_reload(call, reload_()); }},
   };
 };
 

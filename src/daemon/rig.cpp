@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cerrno>
 
 namespace rdmawatch {
 namespace {
@@ -73,12 +74,11 @@ Rig rig_scenario(const Config& config, const Scenario& scenario, Instant now, Se
 Result<Rig> rig_demo(const Config& config, std::string_view scenario_name) {
   if (const Scenario* scenario = find_scenario(scenario_name))
     return rig_scenario(config, *scenario, Instant::now());
-  std::string message = scenario_name == "list"
-                            ? "name one of these scenarios:"
-                            : fmt::format("there is no scenario '{}'. These exist:", scenario_name);
-  for (const Scenario& scenario : all_scenarios())
-    message += fmt::format("\n  {:<24} {}", scenario.name, scenario.summary);
-  return Error{message};
+  // No scenario's name has these, and nearly every port's has.
+  const bool like_port = scenario_name.find_first_of("_/*") != std::string_view::npos;
+  return Error{fmt::format("there is no scenario '{}'; {}", scenario_name,
+                           like_port ? "put a port before --demo" : "'--demo list' names them"),
+               EINVAL};
 }
 
 }  // namespace rdmawatch

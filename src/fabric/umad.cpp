@@ -20,12 +20,15 @@ constexpr int general_services_key = static_cast<int>(0x80010000);
 struct LocalPort {
   std::string device;
   int number = 0;
+  bool infiniband = false;
   unsigned state = 0;
   int manager_service_level = 0;
   int key_index = 0;  // of the default partition's full membership, which every node answers
+
+  std::string name() const { return fmt::format("{}/{}", device, number); }
 };
 
-std::vector<LocalPort> infiniband_ports() {
+std::vector<LocalPort> local_ports() {
   std::vector<LocalPort> ports;
   const std::unique_ptr<umad_device_node, void (*)(umad_device_node*)> devices(umad_get_ca_device_list(),
                                                                                umad_free_ca_device_list);
@@ -33,13 +36,12 @@ std::vector<LocalPort> infiniband_ports() {
     umad_ca_t adapter{};
     if (umad_get_ca(device->ca_name, &adapter) != 0) continue;
     for (const umad_port_t* port : adapter.ports) {
+      if (port == nullptr) continue;
       // Without the file that names the link layer, the library says "IB".
-      if (port == nullptr ||
-          (std::string_view(port->link_layer) != "InfiniBand" && std::string_view(port->link_layer) != "IB"))
-        continue;
+      const std::string_view link_layer = port->link_layer;
       const std::span keys(port->pkeys, port->pkeys_size);
       const auto full = std::ranges::find(keys, 0xffff);
-      ports.push_back({device->ca_name, port->portnum,
+      ports.push_back({device->ca_name, port->portnum, link_layer == "InfiniBand" || link_layer == "IB",
                        (be32toh(port->capmask) & no_subnet_management) != 0 ? 0 : port->state,
                        static_cast<int>(port->sm_sl),
                        full == keys.end() ? 0 : static_cast<int>(full - keys.begin())});
@@ -124,22 +126,27 @@ class Umad final : public Transport {
 }  // namespace
 
 Result<std::unique_ptr<Transport>> open_umad(const std::optional<std::string>& port) {
-  std::vector<LocalPort> ports = infiniband_ports();
-  std::erase_if(ports, [&](const LocalPort& local) {
-    return port && port != local.device && port != fmt::format("{}/{}", local.device, local.number);
-  });
+  std::vector<LocalPort> ports = local_ports();
+  std::vector<std::string> usable;
+  for (const LocalPort& local : ports) {
+    if (local.infiniband) usable.push_back(local.name());
+  }
+  std::erase_if(ports,
+                [&](const LocalPort& local) { return port && port != local.device && port != local.name(); });
+  const bool met_ethernet =
+      std::erase_if(ports, [](const LocalPort& local) { return !local.infiniband; }) > 0;
   if (ports.empty()) {
-    return Error{
-        (port ? *port + " is no InfiniBand port of this machine" : "this machine has no InfiniBand port") +
-            "; an Ethernet (RoCE) port has no subnet to ask",
-        ENODEV};
+    std::string message = "this machine has no InfiniBand port" + (port ? " " + *port : "");
+    if (!usable.empty()) message += ", only " + join_some(usable);
+    if (met_ethernet) message += "; an Ethernet (RoCE) port has no subnet to ask";
+    return Error{message, ENODEV};
   }
   const LocalPort& chosen = *std::ranges::max_element(ports, {}, &LocalPort::state);
   const int descriptor = umad_open_port(chosen.device.c_str(), chosen.number);
   if (descriptor < 0) {
     return system_error(
-        fmt::format("cannot open {}/{}, which needs the ib_umad module and access to /dev/infiniband/umad*",
-                    chosen.device, chosen.number),
+        fmt::format("cannot open {}, which needs the ib_umad module and access to /dev/infiniband/umad*",
+                    chosen.name()),
         -descriptor);
   }
   auto umad = std::make_unique<Umad>(descriptor, chosen);

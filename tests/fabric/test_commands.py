@@ -110,7 +110,7 @@ def test_path_has_the_sas_record_and_each_hops_errors_and_wait(subnet):
     theirs = ib_diags.record(subnet, "-p", "--src-to-dst", "12:14")
     assert (theirs["pkey"], theirs["sl"], theirs["mtu"], theirs["rate"]) == ("0xFFFF", "0x0", "0x84", "0x87")
     assert path["record"] == {"source_lid": 12, "destination_lid": 14, "service_level": 0, "pkey": "0xffff",
-                              "mtu": 2048, "rate": "40 Gb/s"}
+                              "mtu": 2048, "rate": "40 Gb/s", "rate_bits_per_second": 40e9}
     assert (path["reached"], path["problem"]) == (True, None)
     assert [(hop["from"]["name"], hop["to"]["name"], hop["width"], hop["speed"]) for hop in path["hops"]] == [
         ("H2", "S1", "4X", "QDR"), ("S1", "S2", "4X", "QDR"), ("S2", "H4", "4X", "QDR")]
@@ -173,6 +173,11 @@ def test_a_port_that_is_not_there(subnet, command, status):
     assert result.status == status and "ibsim0" in complaints(result)
 
 
+def test_a_device_that_is_not_there_is_not_taken_for_ethernet(subnet):
+    assert complaints(subnet.fabric("nodes", "--port", "nope/1", check=False)) == (
+        "rdmawatch: this machine has no InfiniBand port nope/1, only ibsim0/1\n")
+
+
 @pytest.mark.parametrize("args, culprit", [
     (["nodes", "--window", "0"], "window"), (["nodes", "--window", "129"], "window"),
     (["nodes", "--smp-window", "0"], "smp"), (["nodes", "--timeout", "soon"], "soon"),
@@ -195,21 +200,39 @@ def test_an_unknown_key_is_refused_with_the_nearest(subnet):
     assert result.status == 2 and mentions(complaints(result), "windw", "window")
 
 
-def test_progress_shows_on_a_terminal_only(subnet):
-    scan = ["scan", "--json", "--interval", "500ms"]
-    piped = subnet.fabric(*scan)
-    assert complaints(piped) == "" and b"\x1b" not in piped.stdout
-
+def on_terminal(subnet, stream, *args):
+    """The exit status, what `stream` showed on a terminal, and what the other stream wrote to a pipe."""
     ours, theirs = pty.openpty()
     with open(ours, "rb", buffering=0) as screen:
-        process = subprocess.Popen([*subnet.launcher(), "TERM=xterm", subnet.host.rdmawatch, "fabric", *scan],
-                                   stdout=subprocess.PIPE, stderr=theirs)
+        process = subprocess.Popen([*subnet.launcher(), "TERM=xterm", subnet.host.rdmawatch, "fabric", *args],
+                                   env={key: value for key, value in os.environ.items() if key != "NO_COLOR"},
+                                   **{"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, stream: theirs})
         os.close(theirs)
         shown = b""
         # Reading ends with EIO once the other side is closed.
         with contextlib.suppress(OSError):
             while chunk := screen.read(4096):
                 shown += chunk
-    output, _ = process.communicate(timeout=60)
-    assert process.returncode == 0 and output.startswith(b"{") and b"\r" not in output
+    output, errors = process.communicate(timeout=60)
+    return process.returncode, shown, output or errors
+
+
+@pytest.mark.parametrize("args, status, painted", [
+    ([], 0, [b"\x1b[32mok\x1b[0m: "]),
+    (["--expect-speed", "HDR"], 1, [b"\x1b[33mwarning\x1b[0m \x1b[1mslow_link", b"\x1b[33mwarning\x1b[0m: "])],
+    ids=["ok", "warning"])
+def test_a_scan_is_coloured_by_severity(subnet, args, status, painted):
+    ended, shown, _ = on_terminal(subnet, "stdout", "scan", "--interval", "100ms", *args)
+    assert ended == status
+    for text in painted:
+        assert text in shown
+
+
+def test_progress_shows_on_a_terminal_only(subnet):
+    scan = ["scan", "--json", "--interval", "500ms"]
+    piped = subnet.fabric(*scan)
+    assert complaints(piped) == "" and b"\x1b" not in piped.stdout
+
+    status, shown, output = on_terminal(subnet, "stderr", *scan)
+    assert status == 0 and output.startswith(b"{") and b"\r" not in output
     assert re.search(rb"\r[^\n]*\w", shown), "a line is drawn over"

@@ -67,7 +67,9 @@ def test_a_faster_link_a_new_name_and_other_lids_are_no_change(managed, baseline
 
 def test_saved_baselines_and_a_scans_folder(subnet):
     state, folder = ["--state-dir", subnet.host.scratch() / "state"], subnet.host.scratch()
-    subnet.fabric("diff", "--save", *state)
+    assert "replaces" not in subnet.fabric("diff", "--save", *state).text
+    assert "replaces" in subnet.fabric("diff", "--save", *state).text
+    assert subnet.fabric("diff", "--save", "--json", *state).json()["replaced"] is True
     subnet.fabric("scan", "--interval", "100ms", "-o", folder)
     assert changes(subnet, *state) == []
 

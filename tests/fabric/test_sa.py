@@ -55,6 +55,7 @@ def test_more_groups_than_fit_a_packet(simulate):
     for ours in groups:
         theirs = ib_diags.record(subnet, "MCMR", "--mgid", ours["mgid"])
         assert (theirs["mtu"], theirs["rate"]) == ("0x84", "0x83")
+        assert ours["rate_bits_per_second"] == 10e9
         assert (ours["mlid"], ours["pkey"], ours["mtu"], ours["rate"]) == (
             int(theirs["mlid"], 16), theirs["pkey"], 2048, "10 Gb/s")
     assert mentions(subnet.fabric("sa", "groups").text, *(group["mgid"] for group in groups))

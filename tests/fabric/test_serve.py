@@ -151,3 +151,17 @@ def test_the_log_as_json(subnet, serve_fabric):
     daemon = serve_fabric(subnet, "--log-format", "json")
     lines = [json.loads(line) for line in daemon.log_lines() if not line.startswith("ibwarn")]
     assert {frozenset(line) for line in lines} == {frozenset(["time", "level", "message"])}
+
+
+def test_a_command_for_a_node_learns_that_this_is_the_fabric_daemon(subnet, serve_fabric):
+    daemon = serve_fabric(subnet)
+    for command in "diagnose", "history", "baseline list", "audit":
+        result = daemon.ask(*command.split(), check=False)
+        assert result.status != 0 and b"the fabric daemon, which answers only check, events" in result.stderr
+
+
+def test_events_refuses_a_node_that_never_was(subnet, serve_fabric):
+    daemon = serve_fabric(subnet)
+    assert daemon.ask("events", "H2").text == "No events.\n"
+    result = daemon.ask("events", "nope", check=False)
+    assert result.status == 1 and b"nope" in result.stderr

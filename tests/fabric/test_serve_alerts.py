@@ -66,6 +66,7 @@ def test_a_cut_cable_is_seen_long_before_the_next_discovery_or_sweep(manager, se
     assert (alert["severity"], alert["check"], alert["port"]) == ("warning", "lost_link", "4")
     (finding,) = json.loads(daemon.get("/api/v1/fabric").body)["findings"]
     assert mentions(finding["message"], "S1", "S2")
+    assert daemon.log_lines("QDR) is gone")[0].count("S1/4") == 1
 
 
 def test_a_cut_cable_is_a_finding_at_once_an_alert_after_for_and_clears(manager, serve_fabric):

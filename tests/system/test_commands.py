@@ -105,3 +105,42 @@ def test_a_hung_device_does_not_hang_a_command(sysfs, cli):
         report = cli("counters", "--json", check=False).json()
     assert [entry["device"] for entry in report["counters"] if entry["counter"] == "port_symbol_errors"] == ["mlx5_1"]
     assert [(problem["device"], problem["source"]) for problem in report["problems"]] == [("mlx5_0", "counters")]
+
+
+@pytest.mark.parametrize("args, sentence", [([], "Every counter is 0."), (["--interval", "10ms"], "No counter grew.")])
+def test_nonzero_says_why_nothing_is_left(sysfs, cli, args, sentence):
+    sysfs.add_device("mlx5_0")
+    assert cli("counters", "--nonzero", *args).text.splitlines()[0] == sentence
+
+
+def test_diagnose_fails_at_once_without_a_device(cli):
+    result = cli("diagnose", "--window", "5m", check=False)
+    assert result.status == 1 and result.text.startswith("No RDMA devices")
+
+
+def test_diagnose_misses_a_daemon_only_if_it_asked_for_one(host, sysfs, cli):
+    sysfs.add_device("mlx5_0")
+    assert cli("diagnose", "--window", "1s").text.startswith("This is a short reading")
+    assert cli("diagnose", "--window", "1s", "--socket", host.scratch() / "socket").text.startswith("No daemon")
+
+
+@pytest.mark.parametrize("args, nearest", [(["stauts"], "status"), (["fabric", "sa", "grups"], "groups")])
+def test_an_unknown_command_is_refused_with_the_nearest(host, args, nearest):
+    result = host.cli(*args, check=False)
+    assert result.status == 2 and f"no command '{args[-1]}'; the nearest is '{nearest}'" in result.stderr.decode()
+
+
+@pytest.mark.parametrize("command", ["ack", "baseline save", "baseline use", "baseline delete", "config reload"])
+def test_a_change_does_not_offer_the_demo(host, command):
+    text = host.cli(*command.split(), "--help").text
+    assert "--socket" in text and "--demo" not in text
+
+
+@pytest.mark.parametrize("command, words", [("history", "Which counters"), ("record", "Where to write")])
+def test_help_describes_an_argument_once(host, command, words):
+    assert host.cli(command, "--help").text.count(words) == 1
+
+
+def test_help_gives_the_defaults_of_an_ordinary_user(host):
+    text = host.cli("serve", "--help").text
+    assert "$XDG_RUNTIME_DIR" in text and "$XDG_STATE_HOME" in text

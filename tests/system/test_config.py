@@ -1,5 +1,6 @@
 """`config check`, `config print`, and what `serve` does with a bad file."""
 
+import json
 import re
 
 import pytest
@@ -67,6 +68,12 @@ def test_print_shows_the_file_over_the_defaults_and_reads_back_the_same(host, pa
         assert re.search(setting, printed)
     path.write_text(printed)
     assert host.cli("config", "print", "--config", path).text == printed
+
+
+def test_print_has_the_store_and_the_socket_only_if_they_were_set(host, path):
+    for settings in {}, {"state_dir": "/srv/rdmawatch", "socket": "/srv/rdmawatch.sock"}:
+        path.write_text(json.dumps(settings))
+        assert dict(re.findall(r"^(state_dir|socket): (.*)", host.cli("config", "print", path).text, re.M)) == settings
 
 
 def test_flags_override_the_file(host, sysfs, serve):

@@ -1,5 +1,7 @@
 """--demo: a simulated node whose faults alert by the default rules."""
 
+import pytest
+
 from lab.prometheus import promtool_complaints
 
 EXPECTED_RULES = {"RdmaSymbolErrors", "RdmaPfcPauseGrowth", "RdmaEcnMarking"}
@@ -39,3 +41,22 @@ def test_demo_leaves_a_real_store_alone(host, sysfs, serve):
     assert daemon.start().scrape().value("simulated") == 1
     daemon.stop()
     assert {file: file.read_bytes() for file in before} == before
+
+
+@pytest.mark.parametrize("command", ["serve", "diagnose", "check", "burst", "record", "top"])
+def test_the_list_of_scenarios_is_no_error(host, command):
+    result = host.cli(command, "--demo", "list")
+    assert {"default", "incast"} <= {line.split()[0] for line in result.text.splitlines()}
+    assert result.stderr == b""
+
+
+def test_an_unknown_scenario_is_a_usage_error(host):
+    socket = ["--socket", host.scratch() / "socket"]
+    for command in ["serve", "--listen", "127.0.0.1:0", *socket], ["status"], ["diagnose"], ["events"]:
+        result = host.cli(*command, "--demo", "nope", check=False)
+        assert result.status == 2 and b"'nope'; '--demo list'" in result.stderr, command
+
+
+def test_a_port_that_is_taken_for_a_scenario_gets_a_hint(host):
+    result = host.cli("diagnose", "--demo", "mlx5_2", check=False)
+    assert result.status == 2 and b"put a port before --demo" in result.stderr

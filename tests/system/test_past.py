@@ -147,7 +147,7 @@ def test_history_holds_growth_across_a_reset_and_a_restart(daemon, symbol_errors
     assert any("port_symbol_errors" in line and "16" in line for line in drawn.splitlines()), drawn
 
 
-def test_history_outlasts_a_device_whose_removal_was_acknowledged(sysfs, daemon, symbol_errors):
+def test_the_past_outlasts_a_device_whose_removal_was_acknowledged(sysfs, daemon, symbol_errors):
     def totals(*name):
         series = daemon.ask("history", *name, "--counter", "port_symbol_errors", "--json").json()["series"]
         return {one["device"]: sum(point["growth"] for point in one["points"]) for one in series}
@@ -162,11 +162,14 @@ def test_history_outlasts_a_device_whose_removal_was_acknowledged(sysfs, daemon,
     assert totals("mlx5_0/1") == totals("mlx5_0") == {"mlx5_0": 7}
     assert totals()["mlx5_0"] == 7
     assert "mlx5_0/2" in refused(daemon, "history", "mlx5_0/2")
+    assert {event["device"] for event in daemon.ask("events", "mlx5_0/1", "--json").json()["events"]} == {"mlx5_0"}
+    assert daemon.ask("events", "mlx5_0/1", "--kind", "driver").text == "No events.\n"
 
 
 @pytest.mark.parametrize("args, culprit", [
     (["history", "mlx5_9/1"], "mlx5_9/1"), (["history", "mlx5_0/1", "no_such_counter"], "no_such_counter"),
-    (["history", "mlx5_0/1", "--since", "soon"], "soon"), (["events", "--kind", "rumour"], "kinds are")])
+    (["history", "mlx5_0/1", "--since", "soon"], "soon"), (["events", "--kind", "rumour"], "kinds are"),
+    (["events", "nope"], "nope"), (["history", "--csv", "--json"], "exclude each other")])
 def test_a_bad_question_is_refused_with_the_reason(daemon, args, culprit):
     assert culprit in refused(daemon, *args)
 

@@ -65,6 +65,7 @@ def test_it_shows_the_congested_port_and_follows_the_window(top):
     top.resize(40)
     os.write(top.keyboard, b"p")
     wait_until(lambda: "mlx5_7/1" in top.frame() and "queue pairs" in top.frame(), "all ports and the processes")
+    assert "simulated node" in top.frame() and "No such device" not in top.frame()
 
 
 @pytest.mark.parametrize("ending", ["q", signal.SIGINT, signal.SIGTERM])

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "rdmawatch/health/monitor.hpp"
 #include "rdmawatch/outputs/json.hpp"
 
 namespace rdmawatch {

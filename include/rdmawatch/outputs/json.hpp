@@ -1,10 +1,11 @@
 #pragma once
 
+#include <cstdint>
 #include <nlohmann/json.hpp>
 #include <optional>
 #include <string>
 
-#include "rdmawatch/health/monitor.hpp"
+#include "rdmawatch/model/counter_set.hpp"
 
 namespace rdmawatch {
 
@@ -12,6 +13,8 @@ using Json = nlohmann::ordered_json;
 
 // Invalid UTF-8 is replaced, and the text ends in a newline.
 std::string to_text(const Json& json);
+// A string as it is, a number as JSON writes it, and null as nothing.
+std::string text_of(const Json& value);
 
 // What is not known is null.
 template <typename T>
@@ -24,12 +27,18 @@ Json or_null(const std::optional<T>& value) {
   }
 }
 Json or_null(std::string_view text);
+template <typename T>
+Json name_or_null(const std::optional<T>& value) {
+  return value ? Json(to_string(*value)) : Json();
+}
+
 // A count in its counter's base unit, as a whole number where it is one.
 Json exact_json(const Counter& counter, std::uint64_t count);
 
-// Every device and port, with identity and state.
-Json status_json(const Monitor& monitor, MonoTime now);
-// Every counter; with `growth`, also how it moved between the last two readings.
-Json counters_json(const Monitor& monitor, MonoTime now, bool growth);
+// A number, or null for none.
+Json priority_json(std::string_view priority);
+// The fields that say which series is meant.
+Json series_json(const std::string& device, std::optional<PortNumber> port, const SeriesKey& key,
+                 std::string_view netdev);
 
 }  // namespace rdmawatch

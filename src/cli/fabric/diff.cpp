@@ -11,7 +11,7 @@ class FabricDiff final : public FabricCommand {
   void declare_arguments(Options& options) override {
     options.value("baseline", "BASELINE", baseline_,
                   "A saved name, a file from ibnetdiscover, or a folder from 'scan -o' (default: initial)");
-    options.flag("--save", save_, "Save the present cabling under that name instead");
+    options.flag("--save", save_, "Save the present cabling under that name instead, replacing what has it");
     options.value("--state-dir", "DIR", flags.flags.state_dir,
                   "Where saved baselines are (default: /var/lib/rdmawatch-fabric for root)");
   }
@@ -37,8 +37,10 @@ class FabricDiff final : public FabricCommand {
         throw CommandError("nothing was saved, since " +
                                (gaps.empty() ? "this port has no link" : "there are " + gaps[0].reason),
                            Exit::Failure);
+      std::error_code absent;
+      const bool replaced = std::filesystem::exists(path, absent);
       require(write_file(path, format_topology(subnet)));
-      return {{"saved", path}, {"changes", Json::array()}};
+      return {{"saved", path}, {"replaced", replaced}, {"changes", Json::array()}};
     }
     const std::string path = path_to_read(name);
     auto before = require(fabric::parse_topology(require(read_file(path, fabric::largest_topology)), path));
@@ -65,7 +67,9 @@ class FabricDiff final : public FabricCommand {
   }
 
   void show_body(const Json& report) const override {
-    if (report.contains("saved")) return print("Saved " + paint(text_of(report["saved"])) + ".\n");
+    if (report.contains("saved"))
+      return print("Saved " + paint(text_of(report["saved"])) +
+                   (report["replaced"] == true ? ", which replaces the baseline of that name.\n" : ".\n"));
     print_records(report["changes"], {"change", "message"}, "No cable has changed.");
   }
 

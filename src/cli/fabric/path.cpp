@@ -50,9 +50,11 @@ class FabricPath final : public FabricCommand {
                 {"hops", Json::array()}};
     if (!records.empty()) {
       const fabric::PathRecord& record = records[0];
-      report["record"] = {{"source_lid", record.source},           {"destination_lid", record.destination},
-                          {"service_level", record.service_level}, {"pkey", to_string(record.key)},
-                          {"mtu", or_null(bytes_of(record.mtu))},  {"rate", rate_json(record.rate)}};
+      report["record"] = {{"source_lid", record.source},
+                          {"destination_lid", record.destination},
+                          {"service_level", record.service_level},
+                          {"pkey", to_string(record.key)}};
+      report["record"].update(limits_json(record.mtu, record.rate));
     }
     for (std::size_t place = 0; place < ends.size(); place += 2) {
       const fabric::LinkMode mode = cable_at(subnet, ends[place]).mode;

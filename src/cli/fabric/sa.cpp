@@ -175,10 +175,12 @@ class SaMulticast final : public SaCommand {
     for (const fabric::MemberRecord& row : table.rows) {
       if (members_ ? row.member == Gid{} : !groups.insert(row.group).second) continue;
       Json& record = list.emplace_back(Json{{"mgid", to_string(row.group)}, {"mlid", row.lid}});
-      record.update(members_ ? Json{{"port_gid", to_string(row.member)}, {"join_state", row.join_state}}
-                             : Json{{"pkey", to_string(row.key)},
-                                    {"mtu", or_null(bytes_of(row.mtu))},
-                                    {"rate", rate_json(row.rate)}});
+      if (members_) {
+        record.update(Json{{"port_gid", to_string(row.member)}, {"join_state", row.join_state}});
+      } else {
+        record["pkey"] = to_string(row.key);
+        record.update(limits_json(row.mtu, row.rate));
+      }
     }
     return list;
   }
@@ -188,9 +190,11 @@ class SaMulticast final : public SaCommand {
 
 }  // namespace
 
-Json rate_json(fabric::RateCode code) {
+Json limits_json(fabric::Mtu mtu, fabric::RateCode code) {
   const auto rate = rate_of(code);
-  return rate ? Json(format_bit_rate(*rate)) : Json();
+  return {{"mtu", or_null(bytes_of(mtu))},
+          {"rate", rate ? Json(format_bit_rate(*rate)) : Json()},
+          {"rate_bits_per_second", rate ? Json(rate->bits_per_second) : Json()}};
 }
 
 void add_fabric_sa(Options& group) {

@@ -63,7 +63,8 @@ class FabricCommand : public ReportCommand {
 std::string end_of(const Json& end);
 // Those that are errors and not 0.
 Json errors_among(const Json& counters);
-Json rate_json(fabric::RateCode code);
+// The fields `mtu`, `rate` and `rate_bits_per_second` of a path or a multicast group.
+Json limits_json(fabric::Mtu mtu, fabric::RateCode code);
 // A column for each of `keys`.
 void print_records(const Json& records, const std::vector<std::string_view>& keys, std::string_view if_empty);
 

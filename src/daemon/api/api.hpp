@@ -3,7 +3,7 @@
 #include "exchange.hpp"
 
 #include "rdmawatch/daemon/routes.hpp"
-#include "rdmawatch/outputs/reports.hpp"
+#include "rdmawatch/outputs/past_json.hpp"
 
 namespace rdmawatch::api {
 

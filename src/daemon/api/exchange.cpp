@@ -5,6 +5,13 @@
 #include "rdmawatch/base/text.hpp"
 
 namespace rdmawatch::api {
+namespace {
+
+http::Response error_response(http::StatusCode status, const std::string& message) {
+  return {status, to_text({{"error", message}}), "application/json"};
+}
+
+}  // namespace
 
 std::optional<std::string> Exchange::text(const std::string& key) const {
   const auto found = query_.find(key);
@@ -43,7 +50,7 @@ void Exchange::fail(const Error& error) const {
                                   : error.code == EPERM  ? Forbidden
                                   : error.code == EEXIST ? Conflict
                                                          : Unavailable;
-  respond_({status, to_text({{"error", error.message}}), "application/json"});
+  respond_(error_response(status, error.message));
 }
 
 bool Exchange::admits(const http::Request& request, bool changes) const {
@@ -52,11 +59,23 @@ bool Exchange::admits(const http::Request& request, bool changes) const {
   } else if (changes && request.local_user != 0U && request.local_user != geteuid()) {
     fail({"only root and the daemon's user may change anything", EPERM});
   } else if (request.method != (changes ? "POST" : "GET")) {
-    respond_({http::StatusCode::MethodNotAllowed, changes ? "Use POST.\n" : "Use GET.\n"});
+    respond_(error_response(http::StatusCode::MethodNotAllowed, changes ? "use POST" : "use GET"));
   } else {
     return true;
   }
   return false;
+}
+
+void Exchange::refuse_other_parameters(const std::vector<std::string>& known) const {
+  for (const auto& [key, value] : query_) {
+    if (std::ranges::count(known, key) == 0)
+      throw Refused("unknown parameter '" + key + "'; this route takes " +
+                    (known.empty() ? "none" : join(known, ", ")));
+  }
+}
+
+Error no_match(const Exchange& call) {
+  return {"no device or port matches " + call.text("port").value_or("*"), ENOENT};
 }
 
 EventQuery event_query(const Exchange& call, const Selector& which) {

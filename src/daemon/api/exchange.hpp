@@ -37,6 +37,7 @@ class Exchange {
   void fail(const Error& error) const;
   // Answers with a refusal unless the sender and the method suit the route.
   bool admits(const http::Request& request, bool changes) const;
+  void refuse_other_parameters(const std::vector<std::string>& known) const;
 
   const Instant now;
 
@@ -56,21 +57,27 @@ template <typename Call>
 struct Route {
   std::string_view path;
   bool changes;
+  std::vector<std::string> parameters;
   std::function<void(const Call&)> handle;
 };
 
 template <typename Call>
-void dispatch(const std::vector<Route<Call>>& routes, const Call& call, const http::Request& request) {
+void dispatch(const std::vector<Route<Call>>& routes, const Call& call, const http::Request& request,
+              const char* if_no_route) {
   const auto route =
       std::ranges::find(routes, std::string_view(request.path).substr(prefix.size()), &Route<Call>::path);
-  if (route == routes.end()) return call.fail({"there is no such route", ENOENT});
+  if (route == routes.end()) return call.fail({if_no_route, ENOENT});
   try {
-    if (call.admits(request, route->changes)) route->handle(call);
+    if (!call.admits(request, route->changes)) return;
+    call.refuse_other_parameters(route->parameters);
+    route->handle(call);
   } catch (const Exchange::Refused& refusal) {
     call.fail({refusal.what(), EINVAL});
   }
 }
 
+// For a call whose `port` names nothing.
+Error no_match(const Exchange& call);
 EventQuery event_query(const Exchange& call, const Selector& which);
 void answer_reload(const Exchange& call, const Status& reloaded);
 // /metrics, /-/healthy, /-/ready, and what is no route.

@@ -94,6 +94,14 @@ Result<std::size_t> gather(Store& store, const TrendQuery& query, UnitTrends& un
   return points;
 }
 
+void answer_timeline(const Call& call, const EventQuery& query) {
+  find_events(call.watch, query, [call](const std::vector<Event>& found, const Status& stored) {
+    Json json = events_json(found);
+    if (!stored) json["advice"] = {"earlier events are missing: " + stored.error().message};
+    call.answer(std::move(json));
+  });
+}
+
 }  // namespace
 
 void find_events(Watch& watch, const EventQuery& query,
@@ -114,15 +122,21 @@ void find_events(Watch& watch, const EventQuery& query,
 void events(const Call& call) {
   const Selector which = call.selector();
   EventQuery query = event_query(call, which);
-  for (const Device* device : call.watch.monitor().node().devices()) {
-    if (which.matches_device(device->entry)) query.devices.push_back(device->id);
+  const Monitor& monitor = call.watch.monitor();
+  bool ports_are_known = false;
+  for (const Device* device : monitor.node().devices()) {
+    if (!which.matches_device(device->entry)) continue;
+    query.devices.push_back(device->id);
+    ports_are_known |= device->info.has_value();
   }
-
-  find_events(call.watch, query, [call](const std::vector<Event>& found, const Status& stored) {
-    Json json = events_json(found);
-    if (!stored) json["advice"] = {"earlier events are missing: " + stored.error().message};
-    call.answer(std::move(json));
-  });
+  if (!which.name || !units_matching(which, known_units(monitor, call.now), {}).empty())
+    return answer_timeline(call, query);
+  if (ports_are_known) return call.fail(no_match(call));
+  // An earlier name, or a device whose removal was acknowledged, is known only by its events.
+  find_events(call.watch, {.name = which.name, .limit = 1},
+              [call, query](const std::vector<Event>& ever, const Status& stored) {
+                ever.empty() && stored ? call.fail(no_match(call)) : answer_timeline(call, query);
+              });
 }
 
 void history(const Call& call) {
@@ -132,23 +146,22 @@ void history(const Call& call) {
     throw Call::Refused("step must be a multiple of " + format_duration(history_step));
   query.since = step_start(call.now.wall - past, query.step);
   const std::string counters = call.text("counters").value_or("");
-  for (const std::string_view name : split(counters, '\n'))
+  for (const std::string_view name : split(counters, ','))
     query.counters.push_back(accept(parse_counter_name(name)));
   const Monitor& monitor = call.watch.monitor();
   std::vector<HistoryRow> unsaved = monitor.history().open_rows();
   std::ranges::copy(call.watch.unsaved().history, std::back_inserter(unsaved));
 
   call.watch.with_store<Json>(
-      [query, which = call.selector(), asked = call.text("port").value_or("*"),
-       names = known_units(monitor, call.now), unsaved = std::move(unsaved),
-       until = call.now.wall](Store& store) mutable -> Result<Json> {
+      [query, which = call.selector(), unmatched = no_match(call), names = known_units(monitor, call.now),
+       unsaved = std::move(unsaved), until = call.now.wall](Store& store) mutable -> Result<Json> {
         // A device whose removal was acknowledged is known only by its history.
         auto stored = store.history_units();
         if (!stored) return stored.error();
         for (const HistoryRow& row : unsaved) names.try_emplace(row.unit, row.device);
         names.merge(*stored);
         auto units = units_matching(which, names, unsaved);
-        if (units.empty()) return Error{"no device or port matches " + asked, ENOENT};
+        if (units.empty()) return unmatched;
 
         Json series = Json::array();
         std::size_t points = 0;
@@ -159,9 +172,8 @@ void history(const Call& call) {
           for (const auto& [key, trend] : std::exchange(unit.trends, {}))
             series.push_back(trend_json(unit.device, unit.unit.port, key, trend));
         }
-        const auto seconds = [](WallTime time) { return static_cast<std::int64_t>(to_unix_seconds(time)); };
-        return Json{{"since", seconds(query.since)},
-                    {"until", seconds(until)},
+        return Json{{"since", format_time(query.since)},
+                    {"until", format_time(until)},
                     {"step_seconds", query.step / 1s},
                     {"series", std::move(series)}};
       },

@@ -105,11 +105,11 @@ Json config_json(const Config& config) {
     intervals[std::string(to_string(source))] = format_duration(config.intervals[source]);
   Json rules;
   for (const Rule& rule : all_rules(health)) rules[rule.name] = effective_rule_json(rule, health);
-  return {
-      {"listen", config.listen},
-      {"sysfs_root", config.sysfs_root},
-      {"state_dir", state_dir_of(config)},
-      {"socket", socket_of(config)},
+  Json json{{"listen", config.listen}, {"sysfs_root", config.sysfs_root}};
+  // Their defaults depend on who asks, and the output may be given to another user's daemon.
+  if (config.state_dir) json["state_dir"] = *config.state_dir;
+  if (config.socket) json["socket"] = *config.socket;
+  json.update(Json{
       {"devices",
        {{"include", list_json(health.filter.include, selector_json)},
         {"exclude", list_json(health.filter.exclude, selector_json)},
@@ -131,7 +131,8 @@ Json config_json(const Config& config) {
       {"rules", rules},
       {"overrides", list_json(health.overrides, override_json)},
       {"custom_rules", list_json(health.custom_rules, custom_rule_json)},
-  };
+  });
+  return json;
 }
 
 void emit(YAML::Emitter& out, const Json& json) {

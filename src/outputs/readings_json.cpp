@@ -1,16 +1,12 @@
+#include "rdmawatch/outputs/readings_json.hpp"
+
 #include <fmt/format.h>
 
 #include "rdmawatch/base/text.hpp"
 #include "rdmawatch/health/port_meaning.hpp"
-#include "rdmawatch/outputs/json.hpp"
 
 namespace rdmawatch {
 namespace {
-
-template <typename T>
-Json name_or_null(const std::optional<T>& value) {
-  return value ? Json(to_string(*value)) : Json();
-}
 
 // The kernel forms a port's first GID from its GUID.
 Json port_guid(const std::string& gid) {
@@ -137,9 +133,7 @@ void add_counters(Json& list, const Device& device, std::optional<PortNumber> po
     if (!device.is_current(series, now)) continue;
     const Counter& counter = *key.counter;
     const auto exact = [&](std::uint64_t count) { return exact_json(counter, count); };
-    Json entry{{"device", device.entry.name}, {"port", or_null(port)}, {"counter", counter.name}};
-    if (!series.netdev.empty()) entry["netdev"] = series.netdev;
-    if (!key.detail.empty()) entry[std::string(counter.detail_label)] = key.detail;
+    Json entry = series_json(device.entry.name, port, key, series.netdev);
     entry["value"] = series.raw <= UINT64_MAX / series.multiplier ? exact(series.raw * series.multiplier)
                                                                   : Json(series.value(counter));
     entry["saturated"] = series.saturated;
@@ -158,25 +152,21 @@ void add_counters(Json& list, const Device& device, std::optional<PortNumber> po
 
 }  // namespace
 
-std::string to_text(const Json& json) {
-  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+bool is_selected(const Device& device, const Selector& which) {
+  return which.matches_device(device.entry) &&
+         (!which.port || !device.info || device.ports.contains(*which.port));
 }
 
-Json or_null(std::string_view text) {
-  return text.empty() ? Json() : Json(text);
-}
-
-Json exact_json(const Counter& counter, std::uint64_t count) {
-  return counter.divisor == 1 ? Json(count) : Json(counter.in_base_unit(count));
-}
-
-Json status_json(const Monitor& monitor, MonoTime now) {
+Json status_json(const Monitor& monitor, const Selector& which, MonoTime now) {
   Json devices = Json::array();
   for (const Device* device : monitor.node().devices()) {
+    if (!is_selected(*device, which)) continue;
     const DeviceEntry& entry = device->entry;
     const DeviceInfo info = device->info.value_or(DeviceInfo{});
     Json ports = Json::array();
-    for (const auto& [number, port] : device->ports) ports.push_back(port_json(*device, port, now));
+    for (const auto& [number, port] : device->ports) {
+      if (which.matches(entry, port.info)) ports.push_back(port_json(*device, port, now));
+    }
     devices.push_back({
         {"device", entry.name},
         {"driver", or_null(entry.driver)},
@@ -201,13 +191,16 @@ Json status_json(const Monitor& monitor, MonoTime now) {
   return {{"devices", devices}, {"advice", monitor.node().advice()}};
 }
 
-Json counters_json(const Monitor& monitor, MonoTime now, bool growth) {
+Json counters_json(const Monitor& monitor, const Selector& which, MonoTime now, bool growth) {
   Json counters = Json::array();
   Json problems = Json::array();
   for (const Device* device : monitor.node().devices()) {
+    if (!is_selected(*device, which)) continue;
     add_counters(counters, *device, std::nullopt, device->counters, now, growth);
-    for (const auto& [number, port] : device->ports)
-      add_counters(counters, *device, number, port.counters, now, growth);
+    for (const auto& [number, port] : device->ports) {
+      if (which.matches(device->entry, port.info))
+        add_counters(counters, *device, number, port.counters, now, growth);
+    }
     for (Json& problem : problems_json(*device, now)) {
       problem["device"] = device->entry.name;
       problems.push_back(std::move(problem));

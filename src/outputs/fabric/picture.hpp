@@ -1,0 +1,11 @@
+#pragma once
+
+#include "rdmawatch/fabric/checks.hpp"
+#include "rdmawatch/outputs/html.hpp"
+
+namespace rdmawatch {
+
+// The switches by tier, those with hosts at the bottom. Hosts are folded into their switch.
+Html draw_subnet(const fabric::Subnet& subnet, const std::vector<fabric::Fault>& faults);
+
+}  // namespace rdmawatch

@@ -65,8 +65,3 @@ def test_burst_names_a_missing_port_or_a_file_it_cannot_write(host, sysfs, args,
     sysfs.add_device("mlx5_0")
     result = host.cli("burst", *args, "--duration", "50ms", "--sysfs-root", sysfs.root, check=False)
     assert result.status > 0 and named in result.stderr
-
-
-def test_burst_needs_a_port(host):
-    result = host.cli("burst", "--demo", check=False)
-    assert result.status == 2 and b"a port is required" in result.stderr

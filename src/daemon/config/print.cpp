@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "rdmawatch/daemon/config.hpp"
+#include "rdmawatch/health/rule.hpp"
 #include "sections.hpp"
 
 namespace rdmawatch {

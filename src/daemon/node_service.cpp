@@ -29,9 +29,10 @@ class NodeService final : public DaemonService {
     log_still_firing(watch.monitor().alerts());
     watch.log_events();
     watch.defer_with([this, post = loop_.poster()](std::function<void()> work, std::function<void()> done) {
-      store_thread_.submit([post, work = std::move(work), done = std::move(done)] {
+      store_thread_.submit([post, work = std::move(work), done = std::move(done)]() mutable {
         work();
-        post(done);
+        // It may hold a connection, which only the loop's thread may let go of.
+        post(std::move(done));
       });
     });
     feed_->start(loop_);

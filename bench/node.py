@@ -292,7 +292,8 @@ def in_vm(report: Report, host: Host) -> None:
         report.row(f"driver calls: {cost.title}", cost.calls.total(), cost.budget, 1,
                    ", ".join(f"{operation} {count}" for operation, count in cost.calls.most_common()))
         if cost.budget:
-            report.row("    without those that the kernel adds", cost.requested(), cost.budget, 1)
+            report.row("    without those that the kernel adds", driver_calls.requested(cost.calls).total(),
+                       cost.budget, 1)
     daemon.stop()
 
 

@@ -72,7 +72,7 @@ class Workload:
         return len(targets) - len({target for target in targets
                                    if Path(target).is_relative_to(self._sysfs.root) and Path(target).is_file()})
 
-def scrape(self) -> None:
+    def scrape(self) -> None:
         assert self.daemon.get("/metrics", self._random.choice([{}, {"Accept-Encoding": "gzip"}])).status == 200
 
     def page(self) -> None:

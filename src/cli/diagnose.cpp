@@ -64,7 +64,7 @@ void show_steps(const Json& steps) {
   print("\n" + table.text(2));
 }
 
-void show_port(const Json& port, bool in_full) {
+void show_diagnosis(const Json& port, bool in_full) {
   const bool fine = port["class"] == "none";
   std::string cause = text_of(port["cause"]);
   std::ranges::replace(cause, '_', ' ');
@@ -121,11 +121,11 @@ class Diagnose final : public ReportCommand {
     };
     for (const Json& port : ports) {
       if (!in_full(port)) continue;
-      show_port(port, true);
+      show_diagnosis(port, true);
       print("\n");
     }
     for (const Json& port : ports) {
-      if (!in_full(port)) show_port(port, false);
+      if (!in_full(port)) show_diagnosis(port, false);
     }
     if (!without_daemon)
       print(paint("Measured over the last " + format_duration(from_seconds(ports[0]["window_seconds"])) + ".",

@@ -106,6 +106,7 @@ class LiveFeed final : public Feed {
     kernel_log_ = std::move(*opened);
     log_listener_ = loop_->on_readable(kernel_log_->descriptor(), [this] {
       for (const Notice& notice : kernel_log_->drain()) attribute(notice);
+      polling_->step();
     });
   }
 
@@ -162,7 +163,9 @@ class LiveFeed final : public Feed {
 
     prober_.emplace(std::move(job), [this, own, post = loop_->poster()](const ProbeReport& report) {
       post([this, own, report] {
-        if (own == probers_started_) watch().change_monitor().apply(report, now());
+        if (own != probers_started_) return;
+        watch().change_monitor().apply(report, now());
+        polling_->step();
       });
     });
   }

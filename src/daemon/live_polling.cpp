@@ -69,14 +69,15 @@ void LivePolling::step() {
     poller_.finish(read.job, std::move(read.sample), read.took, read.at);
 
   const Instant now = Instant::now();
-  std::vector<WorkerPool::Work> urgent;
-  std::vector<WorkerPool::Work> routine;
+  // States go first, so that the counters of other devices cannot keep a link's drop from being seen.
+  std::vector<WorkerPool::Work> states;
+  std::vector<WorkerPool::Work> others;
   for (ReadJob& due : poller_.take_due(now)) {
-    auto& lane = due.urgent ? urgent : routine;
+    auto& lane = due.source == Source::State ? states : others;
     lane.push_back(work_for(std::move(due)));
   }
-  if (!urgent.empty() || !routine.empty()) {
-    workers_.submit(std::move(urgent), std::move(routine));
+  if (!states.empty() || !others.empty()) {
+    workers_.submit(std::move(states), std::move(others));
     may_hold_back = true;
   }
   watch_.tick(now);

@@ -22,11 +22,6 @@ constexpr Duration paused_interval = 1s;
 // Devices are read in groups of this many, on one wake-up, and the groups are staggered.
 constexpr std::size_t devices_per_group = 16;
 
-// Counters may turn up just after their device. The others come with a netdev or a link, which has them read anyway.
-bool is_unlikely_to_appear(Source source) {
-  return source != Source::Counters && source != Source::DriverCounters;
-}
-
 bool links_changed_at(const Device& device, MonoTime time) {
   return std::ranges::any_of(device.ports,
                              [&](const auto& port) { return port.second.links_changed == time; });
@@ -185,6 +180,7 @@ void Poller::follow_inventory(const Device& known, Polled& device) {
     if (source == Source::Inventory) continue;
     Slot& slot = device.slots[source];
     if (!slot.reader || !known.watched()) slot.reader = known.watched() ? hardware_.open(source) : nullptr;
+    slot.lacked = false;
     device.schedule(source, never);
     read_now(known.id, source);
   }
@@ -199,9 +195,11 @@ void Poller::finish(const ReadJob& job, Sample sample, Duration took, Instant no
   if (slot.reader != job.reader) return read_now(job.device, job.source);
 
   Duration interval = next_interval(job, slot, took);
-  if (std::holds_alternative<NotOffered>(sample.payload) && is_unlikely_to_appear(job.source))
+  // Not at once, since a driver's files turn up one after the other as it loads. Counters are never put off.
+  const bool lacked_before = std::exchange(slot.lacked, std::holds_alternative<NotOffered>(sample.payload));
+  if (slot.lacked && lacked_before && job.source != Source::Counters && job.source != Source::DriverCounters)
     interval *= stretch_while_not_offered;
-const auto* failure = std::get_if<Error>(&sample.payload);
+  const auto* failure = std::get_if<Error>(&sample.payload);
   // A netdev that was renamed is found again by the inventory.
   if (failure != nullptr && failure->code == ENODEV && job.source == Source::Ethtool)
     read_now(job.device, Source::Inventory);

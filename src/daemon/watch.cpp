@@ -140,7 +140,8 @@ void Watch::evaluate(Instant now) {
   const Duration spacing = std::min({ready() ? Duration::max() : 500ms, intervals[Source::State], counters});
   earliest_evaluation_ = now.mono + spacing;
   // While all is well, only news is worth judging, or its absence for longer than the counters take.
-  const bool at_rest = ready() && monitor_->at_rest() && !must_save_;
+  const bool at_rest =
+      ready() && monitor_->at_rest() && !must_save_ && !totals_changed_ && unsaved_.events.empty();
   next_evaluation_ = earliest_evaluation_ + (at_rest ? counters : Duration::zero());
 }
 

@@ -113,7 +113,8 @@ void AlertTracker::advance(Track& track, const Judgement& judgement, Instant now
     alert.next_step = finding->next_step;
     alert.netdev = finding->netdev;
   }
-  if (finding != nullptr) alert.lasting = finding->lasting ? finding->lasting : track.restored;
+  if (finding != nullptr || known)
+    alert.lasting = finding != nullptr && finding->lasting ? finding->lasting : track.restored;
   alert.severity = after.value_or(alert.severity);
   if (after == before) return;
   const std::string name = alert.key.rule + describe_part(alert.key.part);
@@ -124,6 +125,12 @@ void AlertTracker::advance(Track& track, const Judgement& judgement, Instant now
              fmt::format("{}: {} ({}): {} {}", before ? "changed" : "firing", name, to_string(*after),
                          alert.message, alert.next_step),
              after > Severity::Info);
+  }
+}
+
+void AlertTracker::forget_evidence(const std::function<bool(const AlertKey&)>& which) {
+  for (auto& [key, track] : tracks_) {
+    if (which(key)) track.alert.lasting = track.restored = std::nullopt;
   }
 }
 

@@ -19,6 +19,8 @@ Monitor::Monitor(HealthSettings settings, HostInfo host, MonoTime started, Memor
       accepted_(std::move(memory.accepted)),
       tracker_(memory.alerts),
       probes_(std::move(memory.round_trips)) {
+  if (memory.host.boot_id != host_.boot_id)
+    tracker_.forget_evidence([](const AlertKey& key) { return key.rule == "RdmaDriverFault"; });
   reconfigure(std::move(settings));
 }
 
@@ -43,6 +45,7 @@ void Monitor::apply(const Listing& listing, Instant at) {
         identify(*entry, listing) != id)
       continue;
     node_.note_replaced_card(id, *entry, *std::exchange(known.entry.guid, entry->guid), at);
+    tracker_.forget_evidence([&, &device = id](const AlertKey& key) { return key.unit.device == device; });
   }
   node_.apply(listing, at);
 }

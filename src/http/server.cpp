@@ -18,9 +18,10 @@
 #include <boost/beast/http/span_body.hpp>
 #include <boost/beast/http/string_body.hpp>
 #include <boost/beast/http/write.hpp>
-#include <deque>
+
 #include <filesystem>
 #include <list>
+#include <map>
 
 #include "rdmawatch/base/time.hpp"
 #include "stream.hpp"
@@ -54,7 +55,7 @@ std::string_view view(boost::beast::string_view text) {
 }  // namespace
 
 struct Limits {
-  std::size_t connections = 128;  // a newcomer beyond this replaces the longest-idle one
+  std::size_t connections = 128;  // a newcomer beyond this replaces one
   std::uint32_t header_bytes = 8 * 1024;
   std::size_t body_bytes = std::size_t{8} * 1024;
   Duration request = 10s;
@@ -78,10 +79,12 @@ class Server::Listener : public std::enable_shared_from_this<Listener> {
   TlsSource tls;
   std::string socket_path;             // set for a Unix socket
   std::list<Connection*> connections;  // longest idle first
+  std::map<std::string, std::size_t> connections_by_client;
 
  private:
   void accept();
   void admit(Protocol::socket first);
+  void make_room();
 
   asio::basic_socket_acceptor<Protocol> acceptor_;
   asio::steady_timer pause_;
@@ -93,21 +96,28 @@ class Connection : public std::enable_shared_from_this<Connection> {
       : socket_(std::move(socket)),
         deadline_(socket_.get_executor()),
         listener_(std::move(listener)),
-        stream_(socket_, listener_->tls ? listener_->tls() : nullptr),
-        place_(listener_->connections.insert(listener_->connections.end(), this)) {}
+        place_(listener_->connections.insert(listener_->connections.end(), this)) {
+    ++listener_->connections_by_client[client_];
+  }
   Connection(const Connection&) = delete;
   Connection& operator=(const Connection&) = delete;
   ~Connection() { close(); }
 
   // The handshake and the first request share one deadline.
-  void start() {
+  void start(const TlsContext& tls) {
     set_deadline(listener_->limits.request);
-    stream_.async_handshake([next = then(&Connection::read)](error_code failure) { next(failure, 0); });
+    stream_.emplace(socket_, tls).async_handshake([next = then(&Connection::read)](error_code failure) {
+      next(failure, 0);
+    });
   }
+
+  const std::string& client() const { return client_; }
+  bool is_open() const { return socket_.is_open(); }
 
   void close() {
     if (!socket_.is_open()) return;
     listener_->connections.erase(place_);
+    if (--listener_->connections_by_client[client_] == 0) listener_->connections_by_client.erase(client_);
     error_code ignored;
     static_cast<void>(socket_.close(ignored));
   }
@@ -127,7 +137,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
     });
   }
 
-  std::string client() const {
+  std::string find_client() const {
     if (!listener_->socket_path.empty()) return {};
     error_code hung_up;
     return as_tcp(socket_.remote_endpoint(hung_up)).address().to_string();
@@ -147,7 +157,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
     parser_.emplace();
     parser_->header_limit(listener_->limits.header_bytes);
     parser_->body_limit(listener_->limits.body_bytes);
-    beast::async_read(stream_, buffer_, *parser_, then(&Connection::on_request));
+    beast::async_read(*stream_, buffer_, *parser_, then(&Connection::on_request));
   }
 
   void on_request(error_code failure) {
@@ -194,7 +204,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
     const std::string& body = packed ? document_->gzipped() : document_->text();
     response_.content_length(body.size());
     if (request.method() != beast::verb::head) response_.body() = {body.data(), body.size()};
-    beast::async_write(stream_, response_, then(&Connection::on_written));
+    beast::async_write(*stream_, response_, then(&Connection::on_written));
   }
 
   void on_written(error_code failure) {
@@ -218,13 +228,13 @@ class Connection : public std::enable_shared_from_this<Connection> {
   Protocol::socket socket_;
   asio::steady_timer deadline_;
   std::shared_ptr<Server::Listener> listener_;
-  Stream stream_;
+  std::optional<Stream> stream_;
   std::list<Connection*>::iterator place_;
   boost::beast::flat_buffer buffer_{listener_->limits.header_bytes + listener_->limits.body_bytes};
   std::optional<beast::request_parser<beast::string_body>> parser_;
   std::shared_ptr<const Document> document_;
   beast::response<beast::span_body<const char>> response_;
-  std::string client_ = client();
+  std::string client_ = find_client();
   bool understood_ = false;
 };
 
@@ -252,7 +262,7 @@ void Server::Listener::accept() {
     if (!self->acceptor_.is_open()) return;
     const bool out_of_descriptors = failure.value() == EMFILE || failure.value() == ENFILE;
     const bool makes_room = out_of_descriptors && !self->connections.empty();
-    if (makes_room) self->connections.front()->close();
+    if (makes_room) self->make_room();
     if (!failure) self->admit(std::move(socket));
     if (!failure || makes_room) return self->accept();
     self->pause_.expires_after(100ms);
@@ -260,21 +270,32 @@ void Server::Listener::accept() {
   });
 }
 
+// The address with the most connections gives up the one that has been idle longest.
+void Server::Listener::make_room() {
+  const std::size_t most = std::ranges::max_element(connections_by_client, {}, [](const auto& client) {
+                             return client.second;
+                           })->second;
+  (*std::ranges::find(connections, most, [&](const Connection* connection) {
+    return connections_by_client.at(connection->client());
+  }))->close();
+}
+
 // Takes in all who are waiting before any is served, so that a newcomer does not queue behind a crowd. A
-// handshake costs a signature, so under TLS only the newest that there is room for are served at all.
+// handshake costs a signature, so under TLS only those that there is room for are served at all.
 void Server::Listener::admit(Protocol::socket first) {
-  const std::size_t most_taken = tls ? SOMAXCONN : limits.connections;
-  std::deque<Protocol::socket> newcomers;
+  const TlsContext context = tls ? tls() : nullptr;
+  const std::size_t most_taken = context ? SOMAXCONN : limits.connections;
+  std::vector<std::shared_ptr<Connection>> newcomers;
   Protocol::socket next = std::move(first);
   for (std::size_t taken = 1; next.is_open(); ++taken) {
-    if (connections.size() + newcomers.size() >= limits.connections)
-      connections.empty() ? newcomers.pop_front() : connections.front()->close();
-    newcomers.push_back(std::exchange(next, Protocol::socket(acceptor_.get_executor())));
+    if (connections.size() >= limits.connections) make_room();
+    std::erase_if(newcomers, [](const auto& newcomer) { return !newcomer->is_open(); });
+    newcomers.push_back(std::make_shared<Connection>(
+        std::exchange(next, Protocol::socket(acceptor_.get_executor())), shared_from_this()));
     error_code none_waiting;
     if (taken < most_taken) static_cast<void>(acceptor_.accept(next, none_waiting));
   }
-  for (Protocol::socket& socket : newcomers)
-    std::make_shared<Connection>(std::move(socket), shared_from_this())->start();
+  for (const auto& newcomer : newcomers) newcomer->start(context);
 }
 
 void Server::Listener::stop() {

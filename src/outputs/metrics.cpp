@@ -64,8 +64,9 @@ void add_port(Families& families, const Port& port, const PortStatus* status, co
   }
 }
 
-void add_counters(Families& families, const Device& device, const UnitId& unit, const CounterSet& counters,
-                  const Baseline& baseline, const Labels& unit_labels, MonoTime now) {
+void add_counter_samples(Families& families, const Device& device, const UnitId& unit,
+                         const CounterSet& counters, const Baseline& baseline, const Labels& unit_labels,
+                         MonoTime now) {
   for (const auto& [key, series] : counters.series()) {
     if (!device.is_current(series, now)) continue;
     const Counter& counter = *key.counter;
@@ -131,13 +132,13 @@ std::string render_metrics(const Monitor& monitor, MonoTime now, const MetricOpt
     add_sources(families, *device, now);
     add_hardware_metrics(families, *device, device_labels, now);
     if (options.node_exporter) add_node_exporter_metrics(families, *device, device_labels, now);
-    add_counters(families, *device, {device->id, std::nullopt}, device->counters, baseline, device_labels,
-                 now);
+    add_counter_samples(families, *device, {device->id, std::nullopt}, device->counters, baseline,
+                        device_labels, now);
     for (const auto& [number, port] : device->ports) {
       const Labels labels = device_labels.with("port", to_string(number));
       add_port(families, port, device->status_of(port, now), labels);
       add_audit_metrics(families, {*device, port, now}, monitor.settings(), labels);
-      add_counters(families, *device, {device->id, number}, port.counters, baseline, labels, now);
+      add_counter_samples(families, *device, {device->id, number}, port.counters, baseline, labels, now);
     }
   }
   return families.text();

@@ -174,7 +174,7 @@ Prober::Prober(Job job, std::function<void(ProbeReport)> report)
     report({.responder_failure = system_error("probes cannot start", errno).message});
     return;
   }
-std::thread([own = job_, report = std::move(report), stop = stop_] {
+  std::thread([own = job_, report = std::move(report), stop = stop_] {
     ProbeLoop(own, stop->get()).run(report);
   }).detach();
 }

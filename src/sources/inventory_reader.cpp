@@ -27,7 +27,7 @@ void read_identity(const std::string& directory, DeviceInfo& info) {
   const std::string node_type = read_text(directory + "/node_type");
   info.node_type = trim(std::string_view(node_type).substr(node_type.find(':') + 1));
   info.system_image_guid = parse_guid(read_text(directory + "/sys_image_guid"));
-  
+
   info.hca_type = read_text(directory + "/hca_type");
   info.board_id = read_text(directory + "/board_id");
   info.hardware_revision = read_text(directory + "/hw_rev");
@@ -59,7 +59,8 @@ Sample read_inventory(const SysfsRoot& root, const ReadRequest& request) {
 
   const std::string directory = root.device(entry.name);
   // A device that has only just appeared may still lack some of its files.
-  if (info.node_type.empty() || info.hca_type.empty() || info.board_id.empty()) read_identity(directory, info);
+  if (info.node_type.empty() || info.hca_type.empty() || info.board_id.empty())
+    read_identity(directory, info);
   info.firmware = read_text(directory + "/fw_ver");
   info.description = read_text(directory + "/node_desc");
   if (!info.kernel_index) info.kernel_index = confirmed_index(root, entry);

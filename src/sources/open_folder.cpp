@@ -53,7 +53,12 @@ Result<std::string_view> OpenFolder::read(const std::string& name, AttributePage
     const ssize_t size = pread(held->second.file.get(), page.data(), page.size(), 0);
     if (size >= 0 && std::cmp_less(size, page.size()))
       return trim({page.data(), static_cast<std::size_t>(size)});
+    const int failure = size < 0 ? errno : 0;
     held_.erase(held);
+    // A driver's error may have taken a minute, so only a file that is gone, or a pipe, is opened again at
+    // once.
+    if (failure != 0 && failure != ENODEV && failure != ESPIPE)
+      return system_error(path_ + "/" + name, failure);
   }
   static const std::size_t most_held = most_files_held();
   FileDescriptor file;

@@ -22,8 +22,9 @@ class Cost(NamedTuple):
     calls: Counter[str]
     budget: int
 
-    def requested(self) -> int:
-        return sum(count for operation, count in self.calls.items() if operation not in IMPLIED)
+
+def requested(calls: Counter[str]) -> Counter[str]:
+    return Counter({operation: count for operation, count in calls.items() if operation not in IMPLIED})
 
 
 def add_cards(driver: Driver) -> list[Card]:

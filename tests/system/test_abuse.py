@@ -10,6 +10,7 @@ import resource
 import signal
 import socket
 import ssl
+import struct
 import threading
 import time
 
@@ -97,8 +98,8 @@ def repeating(action, threads=1):
                 thread.result()
 
 
-def connect(daemon):
-    return socket.create_connection(("127.0.0.1", daemon.port), timeout=30)
+def connect(daemon, source="127.0.0.1"):
+    return socket.create_connection(("127.0.0.1", daemon.port), timeout=30, source_address=(source, 0))
 
 
 def send(connection, data):
@@ -110,9 +111,9 @@ def send(connection, data):
 def crowd():
     """Opens connections that each say the same and then stay."""
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    if hard < 2 * CROWD:
+    if hard < 3 * CROWD:
         tools.cannot_run(f"the limit on open files is {hard}")
-    resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, 2 * CROWD), hard))
+    resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, 3 * CROWD), hard))
     with contextlib.ExitStack() as connections:
         def one(daemon, greeting):
             connection = connections.enter_context(connect(daemon))
@@ -229,6 +230,25 @@ def test_of_a_crowd_of_handshakes_only_those_with_room_cost_a_signature(guarded,
     finally:
         os.kill(guarded.daemon.process.pid, signal.SIGCONT)
     assert list(map(answered, connections)) == [False] * 2 * MOST_CONNECTIONS + [True] * MOST_CONNECTIONS
+
+
+def test_a_flood_of_handshakes_that_goes_on_displaces_no_other_client(guarded, site):
+    hello, waiting = client_hello(site), collections.deque()
+
+    def knock():
+        waiting.append(connect(guarded.daemon, source="127.0.0.2"))
+        # Closing then leaves no port in TIME_WAIT.
+        waiting[-1].setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+        send(waiting[-1], hello)
+        if len(waiting) > 3 * MOST_CONNECTIONS:
+            waiting.popleft().close()
+        time.sleep(0.0002)
+
+    with repeating(knock) as knocks:
+        wait_until(lambda: knocks.total() > CROWD, "the flood")
+        guarded.expect_service()
+    for connection in waiting:
+        connection.close()
 
 
 def test_a_flood_of_wrong_passwords(guarded, site):

@@ -165,6 +165,11 @@ def test_the_past_outlasts_a_device_whose_removal_was_acknowledged(sysfs, daemon
     assert {event["device"] for event in daemon.ask("events", "mlx5_0/1", "--json").json()["events"]} == {"mlx5_0"}
     assert daemon.ask("events", "mlx5_0/1", "--kind", "driver").text == "No events.\n"
 
+    sysfs.add_device("mlx5_0")
+    daemon.wait_for_polls("counters", "mlx5_0")
+    heirs = daemon.ask("history", "mlx5_0", "--counter", "port_symbol_errors", "--json").json()["series"]
+    assert [sum(point["growth"] for point in one["points"]) for one in heirs] == [0]
+
 
 @pytest.mark.parametrize("args, culprit", [
     (["history", "mlx5_9/1"], "mlx5_9/1"), (["history", "mlx5_0/1", "no_such_counter"], "no_such_counter"),

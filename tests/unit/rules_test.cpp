@@ -112,6 +112,18 @@ TEST_CASE("a driver fault stays for its window across a restart", "[health]") {
   CHECK(alerts_after(85min, {}, fault_and_restart).empty());
 }
 
+TEST_CASE("a reboot ends a driver fault but not the errors of a cable; a new card ends both", "[health]") {
+  const std::vector<Disturbance> fault_and_restart{{.after = 10min, .driver_message = "health compromised"},
+                                                   {20min, 1min}};
+  const ScenarioStep errors{12min, symbol_errors(500)};
+  const ScenarioStep reboot{20min + 30s, [](SimulatedNode& node) { node.host.boot_id += "+"; }};
+  const ScenarioStep swap{20min + 30s,
+                          [](SimulatedNode& node) { node.device("mlx5_0").entry.guid = Guid{7}; }};
+  CHECK(alerts_after(65min, {errors, reboot}, fault_and_restart) ==
+        Names{"RdmaSymbolErrors mlx5_0/1 warning"});
+  CHECK(alerts_after(65min, {errors, swap}, fault_and_restart).empty());
+}
+
 TEST_CASE("ECN marking must last, and is graded by its share", "[health]") {
   CHECK(Story({{1min, mark(0.5)}, {3min, mark(0)}}).at(10min).alerts().empty());
   Story story({{1min, mark(0.03)}, {10min, mark(0.08)}});
@@ -262,6 +274,9 @@ TEST_CASE("`expect` entries that overlap give one alert for one fault", "[health
   CHECK(story(plug, three + ", " + three).alerts() == missing);
   CHECK(story(plug, three + ", {match: irdma0}").alerts() ==
         Names{"RdmaDeviceMissing mlx5_* critical", "RdmaDeviceMissing irdma0 critical"});
+
+  CHECK(story(plug, "{match: {link_layer: InfiniBand}, active_ports: 2}, {match: irdma0}").alerts() ==
+        Names{"RdmaDeviceMissing link_layer=InfiniBand critical", "RdmaDeviceMissing irdma0 critical"});
 
   const std::string one = "{match: 'mlx5_*', active_ports: 1}";
   CHECK(story(unplug_both, one + ", {match: 'mlx5_[04]', active_ports: 1}").alerts() ==

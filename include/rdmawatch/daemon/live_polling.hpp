@@ -15,7 +15,7 @@ class LivePolling {
   // `after_step` runs each time that readings may have changed.
   LivePolling(EventLoop& loop, Poller& poller, Watch& watch, std::function<void()> after_step = {});
 
-  // Starts what is due. Call it after bringing a read forward.
+  // Starts what is due. Call it after bringing a read forward, or giving the Watch news.
   void step();
 
  private:

@@ -49,6 +49,7 @@ class Poller {
     MonoTime due = MonoTime::max();  // the maximum while being read
     bool again = false;              // wanted once more as soon as the present read returns
     Duration last_took{};
+    bool lacked = false;  // the last reading found that the device has no such source
   };
   struct Polled {
     // Replaced, never changed: reads under way share it.

@@ -33,6 +33,9 @@ class AlertTracker {
   std::vector<Alert> withdraw(const std::function<bool(const AlertKey&)>& which, std::string_view reason,
                               Instant now);
 
+  // Lets restored alerts clear, since their cause cannot have lasted.
+  void forget_evidence(const std::function<bool(const AlertKey&)>& which);
+
   // Whether any alert is firing or pending; with `rule`, any of that rule's.
   bool tracks() const { return !tracks_.empty(); }
   bool tracks(const std::string& rule) const;

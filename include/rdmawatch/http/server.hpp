@@ -17,7 +17,7 @@ using Respond = std::function<void(Response)>;
 // Calls `respond` once, now or later, on the event loop's thread.
 using Handler = std::function<void(const Request&, const Respond& respond)>;
 
-// Asked for each new connection; null means plain HTTP.
+// Asked when new connections come; null means plain HTTP.
 using TlsSource = std::function<TlsContext()>;
 
 // One listening socket and its connections. Destroying it closes them all.

@@ -29,6 +29,15 @@ UnitNames known_units(const Monitor& monitor, Instant now) {
   return names;
 }
 
+// A name stands for one device, so that no two series look alike.
+void add_departed(UnitNames& names, const UnitNames& stored) {
+  std::map<std::string, DeviceId> owners;
+  for (const auto& [unit, name] : names) owners.try_emplace(name, unit.device);
+  for (const auto& [unit, name] : stored) {
+    if (owners.try_emplace(name, unit.device).first->second == unit.device) names.try_emplace(unit, name);
+  }
+}
+
 // A port brings its device's own counters with it.
 std::vector<UnitTrends> units_matching(const Selector& which, const UnitNames& names,
                                        const std::vector<HistoryRow>& unsaved) {
@@ -158,8 +167,8 @@ void history(const Call& call) {
         // A device whose removal was acknowledged is known only by its history.
         auto stored = store.history_units();
         if (!stored) return stored.error();
-        for (const HistoryRow& row : unsaved) names.try_emplace(row.unit, row.device);
-        names.merge(*stored);
+        for (const HistoryRow& row : unsaved) (*stored)[row.unit] = row.device;
+        add_departed(names, *stored);
         auto units = units_matching(which, names, unsaved);
         if (units.empty()) return unmatched;
 

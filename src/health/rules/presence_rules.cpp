@@ -66,8 +66,11 @@ bool may_overlap(const Node& node, const Selector& one, const Selector& other) {
     return !left || !right || glob_matches(*left, *right) || glob_matches(*right, *left);
   };
   const auto alike = [](const auto& left, const auto& right) { return !left || !right || left == right; };
-  return nested(one.name, other.name) && nested(one.pci, other.pci) && nested(one.netdev, other.netdev) &&
-         alike(one.port, other.port) && alike(one.link_layer, other.link_layer);
+  const bool comparable = (one.name && other.name) || (one.pci && other.pci) ||
+                          (one.netdev && other.netdev) || (one.link_layer && other.link_layer);
+  return comparable && nested(one.name, other.name) && nested(one.pci, other.pci) &&
+         nested(one.netdev, other.netdev) && alike(one.port, other.port) &&
+         alike(one.link_layer, other.link_layer);
 }
 
 // For what concerns an `expect` entry as a whole; its selector stands where a device's name would. Entries

@@ -15,8 +15,8 @@ targets=("$@")
 
 fuzz_one() {
   mkdir -p "$1"
-  if RDMAWATCH_FUZZ_TARGET=$1 "$FUZZER" -seed=1 -max_len=8192 -timeout=30 -max_total_time="$FUZZ_SECONDS" \
-    -artifact_prefix="$1-" "$1" >"$1.log" 2>&1; then
+  if RDMAWATCH_FUZZ_TARGET=$1 "$FUZZER" -seed=1 -max_len=8192 -len_control=0 -timeout=30 \
+    -max_total_time="$FUZZ_SECONDS" -artifact_prefix="$1-" "$1" >"$1.log" 2>&1; then
     echo "$1: $(tail -n 1 "$1.log")"
   else
     tail -n 60 "$1.log"

@@ -12,11 +12,14 @@ options=(-DCMAKE_CXX_COMPILER=clang++-19 -DCMAKE_BUILD_TYPE=Debug ${RDMAWATCH_WE
 export UBSAN_OPTIONS=print_stacktrace=1
 
 if [[ ${1:-} == thread ]]; then
-  configure "$BUILD/tsan" "${options[@]}" -DRDMAWATCH_SANITIZE=thread
-  compile "$BUILD/tsan" rdmawatch
+  configure "$BUILD/tsan" "${options[@]}" -DRDMAWATCH_TESTS=ON -DRDMAWATCH_SANITIZE=thread
+  compile "$BUILD/tsan"
+  export TSAN_OPTIONS="halt_on_error=1 report_thread_leaks=0 suppressions=$ROOT/tests/tsan-suppressions.txt"
+  ctest --test-dir "$BUILD/tsan" --output-on-failure --no-tests=error --tests-regex '^daemon$'
   # A daemon that ends at a race fails its test.
-  RDMAWATCH_BINARY=$BUILD/tsan/rdmawatch TSAN_OPTIONS="halt_on_error=1 report_thread_leaks=0" "$PYTHON" -m pytest \
-    tests/system/test_{hung_reads,hotplug,signals,store,baseline,tls}.py tests/fabric/test_serve.py
+  RDMAWATCH_BINARY=$BUILD/tsan/rdmawatch "$PYTHON" -m pytest --numprocesses 2 --dist loadgroup \
+    tests/system/test_{hung_reads,hotplug,signals,store,baseline,past,tls,top,replay,check}.py \
+    tests/fabric/test_serve{,_alerts}.py
   exit
 fi
 (($# == 0)) || die "usage: sanitize.sh [thread]"

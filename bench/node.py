@@ -1,7 +1,7 @@
 """Runs `rdmawatch serve` beside node_exporter on one generated sysfs tree, and prints each measure as a ratio.
 
 Usage: /usr/bin/python3 bench/node.py [--vm], after scripts/test.sh. RDMAWATCH_BINARY names the binary, which should be
-optimised. It takes about two minutes. The exit status is 1 if a target is missed.
+optimised. It takes about three minutes. The exit status is 1 if a target is missed.
 """
 
 # The lab is not typed throughout.
@@ -114,9 +114,10 @@ def tree(ports: int) -> Iterator[GpuNode]:
 
 
 @contextlib.contextmanager
-def rdmawatch(host: Host, node: GpuNode, intervals: dict[str, float]) -> Iterator[Server]:
+def rdmawatch(host: Host, node: GpuNode, intervals: dict[str, float], open_files: bool = True) -> Iterator[Server]:
     pairs = ", ".join(f"{source}: {round(seconds * 1000)}ms" for source, seconds in intervals.items())
-    daemon = Daemon(host, "--sysfs-root", node.root, config=f"intervals: {{{pairs}}}").start()
+    daemon = Daemon(host, "--sysfs-root", node.root, config=f"intervals: {{{pairs}}}",
+                    launcher=[] if open_files else ["prlimit", "--nofile=512"]).start()
     yield Server(daemon.process.pid, daemon.port)
     daemon.stop()
 
@@ -232,11 +233,13 @@ def at_rest(report: Report, host: Host, node: GpuNode, minutes: int) -> None:
                    f"node_exporter takes {peer_cpu / SCRAPE_INTERVAL * 100:.4f} %")
 
 
-def scaling(report: Report, host: Host) -> None:
+def scaling(report: Report, host: Host, open_files: bool) -> None:
+    """All the files of 9 ports can stay open, but few of 90. With none open, every size takes the same path."""
+    print("as shipped:" if open_files else "with no file kept open:")
     sizes, interval = (9, 90, 900), 2.0
     with contextlib.ExitStack() as stack:
         nodes = [stack.enter_context(tree(ports)) for ports in sizes]
-        servers = [stack.enter_context(rdmawatch(host, node, {"state": interval, "counters": interval}))
+        servers = [stack.enter_context(rdmawatch(host, node, {"state": interval, "counters": interval}, open_files))
                    for node in nodes]
         time.sleep(interval)
         cpu, scrapes = cpu_while_scraped(servers, interval, 5)
@@ -315,7 +318,8 @@ def main() -> int:
         if "rest" in groups:
             at_rest(report, host, node, args.minutes)
         if "scaling" in groups:
-            scaling(report, host)
+            for open_files in (True, False):
+                scaling(report, host, open_files)
         if "vm" in groups:
             in_vm(report, host)
     return int(report.missed)

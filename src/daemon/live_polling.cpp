@@ -24,6 +24,7 @@ struct LivePolling::Inbox {
 
   void put(Finished read) {
     const std::scoped_lock lock(mutex);
+    if (finished.empty()) finished.reserve(queued + 1);
     finished.push_back(std::move(read));
   }
 

@@ -145,6 +145,7 @@ std::vector<ReadJob> Poller::take_due(Instant now) {
   std::vector<ReadJob> jobs;
   for (auto& [id, device] : devices_) {
     if (device.due > now.mono) continue;
+    if (jobs.empty()) jobs.reserve(devices_per_group);
     for (const Source source : all_sources) {
       const Slot& slot = device.slots[source];
       if (slot.due > now.mono) continue;

@@ -8,6 +8,13 @@
 
 namespace rdmawatch {
 
+namespace {
+
+// A counter's help and its samples on some nine ports.
+constexpr std::size_t usual_family_bytes = 1000;
+
+}  // namespace
+
 std::string_view to_string(MetricType type) {
   constexpr auto names = std::to_array<std::string_view>({"counter", "gauge", "untyped", "histogram"});
   return names.at(static_cast<std::size_t>(type));
@@ -71,7 +78,10 @@ void Families::add(const Counter& counter, const Labels& labels, double value) {
   const auto [place, is_new] = places_.try_emplace(&counter, families_.size());
   if (is_new) families_.push_back({counter.metric_name()});
   Family& family = families_[place->second];
-  if (is_new) append_family(family.text, {family.name, type_of(counter), "", counter.help});
+  if (is_new) {
+    family.text.reserve(usual_family_bytes);
+    append_family(family.text, {family.name, type_of(counter), "", counter.help});
+  }
   append_sample(family.text, family.name, labels, value);
 }
 

@@ -25,11 +25,12 @@ class StatelessReader final : public SourceReader {
 // device's counters to another.
 class SameDeviceReader final : public SourceReader {
  public:
-  SameDeviceReader(SysfsRoot root, std::unique_ptr<SourceReader> inner)
-      : root_(std::move(root)), inner_(std::move(inner)) {}
+  // A state is read most often and adds up to nothing, so for that the check afterwards is enough.
+  SameDeviceReader(SysfsRoot root, Source source, std::unique_ptr<SourceReader> inner)
+      : root_(std::move(root)), checks_before_(source != Source::State), inner_(std::move(inner)) {}
 
   Sample read(const ReadRequest& request, Instant at) override {
-    if (still_there(request.entry)) {
+    if (!checks_before_ || still_there(request.entry)) {
       Sample sample = inner_->read(request, at);
       if (still_there(request.entry)) return sample;
     }
@@ -44,6 +45,7 @@ class SameDeviceReader final : public SourceReader {
   }
 
   SysfsRoot root_;
+  bool checks_before_;
   std::string directory_;
   std::unique_ptr<SourceReader> inner_;
 };
@@ -66,7 +68,7 @@ class Kernel final : public Hardware {
   }
 
   std::shared_ptr<SourceReader> open(Source source) override {
-    return std::make_shared<SameDeviceReader>(root_, reader_for(source));
+    return std::make_shared<SameDeviceReader>(root_, source, reader_for(source));
   }
 
  private:

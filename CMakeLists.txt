@@ -28,14 +28,14 @@ endforeach()
 
 rdmawatch_room(base USES fmt::fmt PRIVATE nlohmann_json::nlohmann_json)
 rdmawatch_room(model USES base)
-rdmawatch_room(sources SMALL USES model PRIVATE PkgConfig::libibverbs PkgConfig::libmnl Threads::Threads nlohmann_json::nlohmann_json)
-rdmawatch_room(health SMALL USES model)
+rdmawatch_room(sources USES model PRIVATE PkgConfig::libibverbs PkgConfig::libmnl Threads::Threads nlohmann_json::nlohmann_json)
+rdmawatch_room(health USES model)
 rdmawatch_room(store SMALL USES health PRIVATE PkgConfig::sqlite3)
 rdmawatch_room(probe SMALL USES model PRIVATE PkgConfig::libibverbs PkgConfig::librdmacm Threads::Threads)
 rdmawatch_room(fabric USES health PRIVATE PkgConfig::libibumad)
 rdmawatch_room(outputs USES fabric store nlohmann_json::nlohmann_json)
-rdmawatch_room(http SMALL USES base PRIVATE Boost::headers PkgConfig::openssl PkgConfig::zlib Threads::Threads)
-rdmawatch_room(daemon SMALL USES probe sources store outputs http PRIVATE Boost::headers PkgConfig::libsystemd PkgConfig::libxcrypt
+rdmawatch_room(http USES base PRIVATE Boost::headers PkgConfig::openssl PkgConfig::zlib Threads::Threads)
+rdmawatch_room(daemon USES probe sources store outputs http PRIVATE Boost::headers PkgConfig::libsystemd PkgConfig::libxcrypt
                PkgConfig::openssl PkgConfig::yaml-cpp Threads::Threads)
 rdmawatch_room(cli SMALL USES daemon PRIVATE CLI11::CLI11)
 set_source_files_properties(src/base/version.cpp PROPERTIES COMPILE_DEFINITIONS RDMAWATCH_VERSION="${PROJECT_VERSION}")

@@ -1,5 +1,8 @@
 """`fabric diff`: the cabling against a baseline."""
 
+import os
+import re
+
 import pytest
 
 from lab import topology
@@ -85,6 +88,19 @@ def test_a_baseline_that_went_through_windows(subnet, baseline):
     assert changes(subnet, saved) == []
     subnet.console('Unlink "S1"[4]')
     assert summary(changes(subnet, saved)) == [("lost", ["S1/4", "S2/4"], None)]
+
+
+def test_a_baseline_with_upper_case_guids(subnet, baseline):
+    text = baseline.read_text()
+    saved = re.sub(r'(?<=[SH]-)[0-9a-f]{16}|(?<=0x)[0-9a-f]+', lambda guid: guid[0].upper(), text)
+    assert saved != text and changes(subnet, subnet.file(saved)) == []
+
+
+def test_an_oversized_baseline_is_refused(subnet):
+    path = subnet.file("")
+    os.truncate(path, (64 << 20) + 1)
+    result = subnet.fabric("diff", path, check=False)
+    assert result.status == 2 and "larger than the limit" in complaints(result)
 
 
 def test_ibnetdiscovers_other_forms(subnet):

@@ -1,5 +1,6 @@
 """Builds tests/driver against an unpacked kernel's headers."""
 
+import fcntl
 import subprocess
 
 from lab import tools
@@ -14,12 +15,16 @@ def build_driver(kernel):
     # Kbuild writes next to the sources, so it is given links to them.
     folder = tools.BUILD / "lab" / f"driver-{kernel.release}"
     folder.mkdir(exist_ok=True)
-    for source in SOURCES.iterdir():
-        (folder / source.name).unlink(missing_ok=True)
-        (folder / source.name).symlink_to(source)
-    # The headers' own Makefile points into /usr/src, and type information would need pahole.
-    done = subprocess.run(
-        [tools.installed("make"), "-s", "-j2", "-C", headers, "-f", common / "Makefile", f"M={folder}",
-         "CONFIG_DEBUG_INFO_BTF_MODULES=", "modules"], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    # Another test process may want the same module.
+    with open(folder / "lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        for source in SOURCES.iterdir():
+            (folder / source.name).unlink(missing_ok=True)
+            (folder / source.name).symlink_to(source)
+        # The headers' own Makefile points into /usr/src, and type information would need pahole.
+        done = subprocess.run(
+            [tools.installed("make"), "-s", "-j2", "-C", headers, "-f", common / "Makefile", f"M={folder}",
+             "CONFIG_DEBUG_INFO_BTF_MODULES=", "modules"],
+            stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
     assert done.returncode == 0 and "warning" not in done.stdout.lower(), done.stdout
     return folder / "rdmatest.ko"

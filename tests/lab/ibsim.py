@@ -151,6 +151,7 @@ class Manager:
         self._config.write_text(self._config.read_text() + "sm_priority 0\n")
 
         def stepped_down() -> bool:
+            assert self.process.poll() is None, f"OpenSM exited: {self.process.output()}{self.log()[-2000:]}"
             # OpenSM can sleep through a single signal.
             self.process.signal(signal.SIGHUP)
             return "Entering STANDBY" in self.log()

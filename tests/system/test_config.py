@@ -83,3 +83,30 @@ def test_flags_override_the_file(host, sysfs, serve):
     assert daemon.scrape().devices() == {"mlx5_0"}
     daemon.stop()
     assert list(elsewhere.iterdir()) == []
+
+
+def checked(host, command, content):
+    path = host.scratch() / "config.yaml"
+    path.write_text(content)
+    return host.cli("config", command, path, check=False)
+
+
+def test_a_rate_means_the_same_however_it_is_written(host):
+    printed = {checked(host, "print", f"expect: [{{rate: {rate}}}]").text
+               for rate in ("400G", "400 Gb/s", "400Gb/s", "400 Gb/sec", "400gbps", "400000 Mb/s")}
+    assert len(printed) == 1 and "400" in printed.pop()
+
+
+# Each stays within the limits on the file and on one list, and expands to a million values or more.
+BOMB = "expect: [&e {pkeys: [" + "0x8001, " * 999 + "0x8001]}"
+BOMB += ", *e" * 999 + "]\n"
+LAUGHS = "devices: {include: [&a0 [a, a]" + "".join(f", &a{n + 1} [*a{n}, *a{n}]" for n in range(60)) + "]}\n"
+
+
+@pytest.mark.parametrize("content, cause", [
+    (BOMB, "100,000"), (LAUGHS, "config.yaml:1:"), ("&a {devices: {include: [*a]}}", "config.yaml:1:"),
+    ("#" * (256 * 1024 + 1), "limit"),
+], ids=["wide aliases", "deep aliases", "a cycle", "oversized"])
+def test_a_config_past_a_limit_is_refused(host, content, cause):
+    result = checked(host, "check", content)
+    assert result.status == 2 and cause in result.stderr.decode()

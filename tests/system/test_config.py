@@ -104,7 +104,7 @@ LAUGHS = "devices: {include: [&a0 [a, a]" + "".join(f", &a{n + 1} [*a{n}, *a{n}]
 
 
 @pytest.mark.parametrize("content, cause", [
-    (BOMB, "100,000"), (LAUGHS, "config.yaml:1:"), ("&a {devices: {include: [*a]}}", "config.yaml:1:"),
+    (BOMB, "aliases are expanded"), (LAUGHS, "config.yaml:1:"), ("&a {devices: {include: [*a]}}", "config.yaml:1:"),
     ("#" * (256 * 1024 + 1), "limit"),
 ], ids=["wide aliases", "deep aliases", "a cycle", "oversized"])
 def test_a_config_past_a_limit_is_refused(host, content, cause):

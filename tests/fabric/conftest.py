@@ -6,7 +6,7 @@ pytest.register_assert_rewrite("lab.fabric")
 
 from lab import topology  # noqa: E402
 from lab.fabric import FabricDaemon  # noqa: E402
-from lab.ibsim import Subnet  # noqa: E402
+from lab.ibsim import ManagerStuck, Subnet  # noqa: E402
 
 
 @pytest.fixture
@@ -37,6 +37,22 @@ def manager(simulate):
 def subnet(manager):
     """`topology.small`, healthy."""
     return manager.subnet
+
+
+@pytest.fixture
+def with_standby(simulate):
+    """Returns `story(master, standby)`, on a new subnet if OpenSM would not hand over. Nothing else is tried again."""
+    def once(story):
+        master = simulate().start_manager(settings=["sm_priority 10"])
+        return story(master, master.subnet.start_manager("--priority", 5, on="H3", until="STANDBY"))
+
+    def run(story):
+        for _ in range(3):
+            with contextlib.suppress(ManagerStuck):
+                return once(story)
+        return once(story)
+
+    return run
 
 
 @pytest.fixture

@@ -40,7 +40,7 @@ def test_two_masters(managed):
     Scan(subnet).expect("several_masters", "critical", "H1", "H3")
 
 
-def test_a_handover_during_the_scan(subnet, manager):
-    standby = subnet.start_manager("--priority", 5, on="H3", until="STANDBY")
-    scan = Scan(subnet, on="H2", meanwhile=lambda: manager.hand_over(standby))
+def test_a_handover_during_the_scan(with_standby):
+    scan = with_standby(
+        lambda master, standby: Scan(master.subnet, on="H2", meanwhile=lambda: master.hand_over(standby)))
     assert mentions(scan.expect("sm_failover", "warning", "H3")["message"], "H1")

@@ -139,12 +139,14 @@ def test_failover_to_the_standby(subnet, manager, serve_fabric):
     assert mentions(finding["message"], "H1", "H3")
 
 
-def test_a_handover_while_the_daemon_was_stopped(subnet, manager, serve_fabric):
-    standby = subnet.start_manager("--priority", 5, on="H3", until="STANDBY")
-    daemon = serve_fabric(subnet, on="H2")
-    daemon.stop()
-    manager.hand_over(standby)
-    assert daemon.start().wait_for_alert("RdmaFabricSubnetManager")["check"] == "sm_failover"
+def test_a_handover_while_the_daemon_was_stopped(with_standby, serve_fabric):
+    def stopped_meanwhile(master, standby):
+        daemon = serve_fabric(master.subnet, on="H2")
+        daemon.stop()
+        master.hand_over(standby)
+        return daemon
+
+    assert with_standby(stopped_meanwhile).start().wait_for_alert("RdmaFabricSubnetManager")["check"] == "sm_failover"
 
 
 def test_counters_go_on_when_the_only_manager_dies(manager, serve_fabric):

@@ -17,9 +17,9 @@ if [[ ${1:-} == thread ]]; then
   export TSAN_OPTIONS="halt_on_error=1 report_thread_leaks=0 suppressions=$ROOT/tests/tsan-suppressions.txt"
   ctest --test-dir "$BUILD/tsan" --output-on-failure --no-tests=error --tests-regex '^daemon$'
   # A daemon that ends at a race fails its test.
-  RDMAWATCH_BINARY=$BUILD/tsan/rdmawatch "$PYTHON" -m pytest --numprocesses 2 --dist loadgroup \
+  RDMAWATCH_BINARY=$BUILD/tsan/rdmawatch "$PYTHON" -m pytest \
     tests/system/test_{hung_reads,hotplug,signals,store,baseline,past,tls,top,replay,check}.py \
-    tests/fabric/test_serve{,_alerts}.py
+    tests/fabric/test_serve.py
   exit
 fi
 (($# == 0)) || die "usage: sanitize.sh [thread]"

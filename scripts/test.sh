@@ -11,5 +11,11 @@ stage "lab" scripts/fetch-lab.sh
 stage "configure" configure "$BUILD" -DRDMAWATCH_TESTS=ON ${RDMAWATCH_WERROR:+"-DRDMAWATCH_WERROR=$RDMAWATCH_WERROR"}
 stage "build" compile "$BUILD"
 stage "unit tests" ctest --test-dir "$BUILD" --output-on-failure --no-tests=error
-# The tests mostly wait, so they run in more processes than two cores would suggest.
-stage "system and VM tests" "$PYTHON" -m pytest --numprocesses 3 --dist loadgroup "$@"
+if (($#)); then
+  stage "chosen tests" "$PYTHON" -m pytest "$@"
+  exit
+fi
+# These mostly wait, so they run in more processes than two cores would suggest.
+stage "system and VM tests" "$PYTHON" -m pytest --numprocesses 3 --dist loadgroup tests/vm tests/system
+# Alone, since OpenSM gets stuck under the simulator when it has to share the cores.
+stage "fabric tests" "$PYTHON" -m pytest tests/fabric

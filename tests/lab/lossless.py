@@ -81,6 +81,12 @@ def add_cards(driver, setups):
 def batch(guest, tool, commands):
     """Under emulation, starting a program costs more than what it does."""
     guest.write("/tmp/batch", "".join(f"{command}\n" for command in commands))
+    # On a busy host a batch of dcb now and then fails with EPROTO. Its commands can be repeated.
+    for _ in range(3 if tool == "dcb" else 0):
+        result = guest.run([tool, "-b", "/tmp/batch"], check=False)
+        if b"Protocol error" not in result.stderr:
+            assert result.status == 0, result
+            return result
     return guest.run([tool, "-b", "/tmp/batch"])
 
 

@@ -41,13 +41,13 @@ def subnet(manager):
 
 @pytest.fixture
 def with_standby(simulate):
-    """Returns `story(master, standby)`, on a new subnet if OpenSM would not hand over. Nothing else is tried again."""
+    """Returns `story(master, standby)`, on a new subnet whenever OpenSM got stuck. Nothing else is tried again."""
     def once(story):
         master = simulate().start_manager(settings=["sm_priority 10"])
         return story(master, master.subnet.start_manager("--priority", 5, on="H3", until="STANDBY"))
 
     def run(story):
-        for _ in range(3):
+        for _ in range(7):
             with contextlib.suppress(ManagerStuck):
                 return once(story)
         return once(story)

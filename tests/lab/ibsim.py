@@ -111,7 +111,14 @@ class Subnet:
 
 
 class ManagerStuck(Exception):
-    """On a busy machine, about one simulated OpenSM in ten heeds no signal once a standby has joined."""
+    """Under the simulator, a master now and then sweeps no more once a standby has joined."""
+
+
+def wait_for_manager(condition: Callable[[], object], what: str) -> None:
+    try:
+        wait_until(condition, what, timeout=12)
+    except AssertionError as error:
+        raise ManagerStuck from error
 
 
 class Manager:
@@ -159,10 +166,7 @@ class Manager:
             self.process.signal(signal.SIGHUP)
             return "Entering STANDBY" in self.log()
 
-        try:
-            wait_until(stepped_down, "the master to step down", timeout=15)
-        except AssertionError as error:
-            raise ManagerStuck from error
+        wait_for_manager(stepped_down, "the master to step down")
         standby.wait_for_log("SUBNET UP")
 
     def kill(self) -> None:

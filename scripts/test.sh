@@ -17,5 +17,5 @@ if (($#)); then
 fi
 # These mostly wait, so they run in more processes than two cores would suggest.
 stage "system and VM tests" "$PYTHON" -m pytest --numprocesses 3 --dist loadgroup tests/vm tests/system
-# Alone, since OpenSM gets stuck under the simulator when it has to share the cores.
+# Alone, since more of them failed by chance when they shared the cores with the VMs.
 stage "fabric tests" "$PYTHON" -m pytest tests/fabric

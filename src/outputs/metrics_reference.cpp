@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::string_view introduction = R"(# Metrics
 
-<!-- Generated from the catalog. To update: RDMAWATCH_UPDATE_DOCS=1 build/unit_tests "[docs]" -->
+<!-- Generated from the catalog. To update: RDMAWATCH_UPDATE=1 build/unit_tests "[docs]" -->
 
 `/metrics` serves the Prometheus text format, version 0.0.4, with gzip when asked. Values are in base units.
 

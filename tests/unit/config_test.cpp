@@ -3,6 +3,7 @@
 #include "rdmawatch/outputs/metrics.hpp"
 #include "support/catch.hpp"
 #include "support/files.hpp"
+#include "support/golden.hpp"
 #include "support/story.hpp"
 
 using namespace rdmawatch;
@@ -65,9 +66,7 @@ TEST_CASE("the example config sets only defaults", "[daemon]") {
 }
 
 TEST_CASE("docs/metrics.md is what the catalog generates", "[outputs][docs]") {
-  const std::string path = test::source_path("docs/metrics.md");
-  if (std::getenv("RDMAWATCH_UPDATE_DOCS") != nullptr) REQUIRE(write_file(path, render_metrics_reference()));
-  CHECK((test::content_of(path) == render_metrics_reference()));
+  test::check_file("docs/metrics.md", render_metrics_reference());
 }
 
 TEST_CASE("a config with bare CR line ends is read, not taken for one comment", "[daemon]") {

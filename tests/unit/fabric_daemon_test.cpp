@@ -1,62 +1,8 @@
-#include "rdmawatch/fabric/subnet_monitor.hpp"
 #include "rdmawatch/outputs/fabric.hpp"
 #include "support/catch.hpp"
-#include "support/fake_fabric.hpp"
-#include "support/story.hpp"
+#include "support/fabric_story.hpp"
 
 namespace rdmawatch::test {
-namespace {
-
-class Borrowed final : public fabric::Transport {
- public:
-  explicit Borrowed(FakeFabric& subnet) : subnet_(subnet) {}
-  Status send(const fabric::Query& query, const fabric::Mad& mad, Duration timeout) override {
-    return subnet_.send(query, mad, timeout);
-  }
-  Result<std::optional<fabric::Arrival>> receive(Duration patience) override {
-    return subnet_.receive(patience);
-  }
-  MonoTime now() override { return subnet_.now(); }
-
- private:
-  FakeFabric& subnet_;
-};
-
-// The fabric daemon on virtual time.
-struct FabricStory {
-  explicit FabricStory(const std::string& config_text = "", unsigned leaves = 2, unsigned hosts = 2)
-      : subnet(leaves, hosts), monitor({}, config_of(config_text).health, {}, {}, story_start) {}
-
-  Instant now() const { return story_start + (subnet.clock - story_start.mono); }
-
-  FabricStory& after(Duration span) {
-    for (const MonoTime end = subnet.clock + span; subnet.clock < end;) {
-      fabric::Round round = patrol.round(subnet.clock, look_again);
-      const MonoTime due = round.next_due;
-      const bool has_news = round.counters || round.failure;
-      look_again = monitor.apply(std::move(round), now());
-      if (has_news) monitor.evaluate(now());
-      if (!look_again) subnet.clock = std::max(subnet.clock, due);
-    }
-    return *this;
-  }
-  Names alerts() const { return names_of(monitor.alerts()); }
-  std::uint64_t& counter(const std::string& node, unsigned port, fabric::Pma which) {
-    return subnet[node].ports[port].counters[which];
-  }
-
-  FakeFabric subnet;
-  fabric::Patrol patrol{
-      [this](const fabric::Settings&) {
-        return Result<std::unique_ptr<fabric::Transport>>(std::make_unique<Borrowed>(subnet));
-      },
-      {},
-      {}};
-  fabric::SubnetMonitor monitor;
-  bool look_again = false;
-};
-
-}  // namespace
 
 TEST_CASE("the fabric daemon sweeps every 30 s and discovers every 5 min", "[fabric]") {
   FabricStory story;

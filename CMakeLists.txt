@@ -13,7 +13,7 @@ option(RDMAWATCH_UNITY "Compile files in batches; turn it off for quick rebuilds
 set(RDMAWATCH_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 include(cmake/Compiler.cmake)
-include(cmake/Room.cmake)
+include(cmake/Module.cmake)
 include(GNUInstallDirs)
 
 find_package(Threads REQUIRED)
@@ -26,18 +26,27 @@ foreach(module libibumad libibverbs libmnl librdmacm libsystemd libxcrypt openss
   pkg_check_modules(${module} REQUIRED IMPORTED_TARGET ${module})
 endforeach()
 
-rdmawatch_room(base USES fmt::fmt PRIVATE nlohmann_json::nlohmann_json)
-rdmawatch_room(model USES base)
-rdmawatch_room(sources USES model PRIVATE PkgConfig::libibverbs PkgConfig::libmnl Threads::Threads nlohmann_json::nlohmann_json)
-rdmawatch_room(health USES model)
-rdmawatch_room(store SMALL USES health PRIVATE PkgConfig::sqlite3)
-rdmawatch_room(probe SMALL USES model PRIVATE PkgConfig::libibverbs PkgConfig::librdmacm Threads::Threads)
-rdmawatch_room(fabric USES health PRIVATE PkgConfig::libibumad)
-rdmawatch_room(outputs USES fabric store nlohmann_json::nlohmann_json)
-rdmawatch_room(http USES base PRIVATE Boost::headers PkgConfig::openssl PkgConfig::zlib Threads::Threads)
-rdmawatch_room(daemon USES probe sources store outputs http PRIVATE Boost::headers PkgConfig::libsystemd PkgConfig::libxcrypt
-               PkgConfig::openssl PkgConfig::yaml-cpp Threads::Threads)
-rdmawatch_room(cli SMALL USES daemon PRIVATE CLI11::CLI11)
+# These judge. None can link to base_io, so none can read a file or a clock, or write to the log.
+rdmawatch_module(base EXCEPT io USES fmt::fmt nlohmann_json::nlohmann_json)
+rdmawatch_module(model USES base)
+rdmawatch_module(health USES model)
+rdmawatch_module(node EXCEPT sources USES health)
+rdmawatch_module(fabric/topology USES model)
+rdmawatch_module(fabric/checks USES fabric_topology node)
+
+rdmawatch_module(base/io USES base)
+rdmawatch_module(node/sources USES model base_io PRIVATE PkgConfig::libibverbs PkgConfig::libmnl Threads::Threads)
+rdmawatch_module(fabric/mad USES fabric_topology base_io PRIVATE PkgConfig::libibumad)
+rdmawatch_module(fabric EXCEPT topology checks mad USES fabric_checks fabric_mad)
+rdmawatch_module(simulation USES model PRIVATE Threads::Threads)
+rdmawatch_module(probe USES model base_io PRIVATE PkgConfig::libibverbs PkgConfig::librdmacm Threads::Threads)
+rdmawatch_module(store USES node base_io PRIVATE PkgConfig::sqlite3)
+rdmawatch_module(config USES node fabric_topology probe PRIVATE PkgConfig::yaml-cpp)
+rdmawatch_module(outputs USES node fabric_checks)
+rdmawatch_module(http USES base_io PRIVATE Boost::headers PkgConfig::openssl PkgConfig::zlib Threads::Threads)
+rdmawatch_module(service USES config fabric http node_sources outputs simulation store
+                 PRIVATE Boost::headers PkgConfig::libsystemd PkgConfig::libxcrypt PkgConfig::openssl Threads::Threads)
+rdmawatch_module(cli USES service PRIVATE CLI11::CLI11)
 set_source_files_properties(src/base/version.cpp PROPERTIES COMPILE_DEFINITIONS RDMAWATCH_VERSION="${PROJECT_VERSION}")
 
 add_executable(rdmawatch src/main.cpp)

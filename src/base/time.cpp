@@ -46,10 +46,6 @@ std::optional<Duration> unit_length(std::string_view suffix) {
 
 }  // namespace
 
-Instant Instant::now() {
-  return {std::chrono::steady_clock::now(), std::chrono::system_clock::now()};
-}
-
 double to_seconds(Duration duration) {
   return std::chrono::duration<double>(duration).count();
 }
@@ -98,6 +94,13 @@ std::string format_duration(Duration duration) {
 std::string format_age(Duration age) {
   const Duration precision = age >= 24h ? 1h : age >= 1h ? 1min : age >= 1s ? Duration(1s) : 1ms;
   return format_duration((age + precision / 2) / precision * precision);
+}
+
+std::string format_latency(Duration latency) {
+  const double seconds = to_seconds(latency);
+  if (seconds >= 0.9995) return fmt::format("{:.3g} s", seconds);
+  return seconds >= 0.9995e-3 ? fmt::format("{:.3g} ms", seconds * 1e3)
+                              : fmt::format("{:.3g} µs", seconds * 1e6);
 }
 
 std::string format_time(WallTime time) {

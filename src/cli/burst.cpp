@@ -1,8 +1,8 @@
 #include "local_reading.hpp"
-#include "rdmawatch/base/file.hpp"
+#include "rdmawatch/base/io/file.hpp"
 #include "rdmawatch/base/statistics.hpp"
 #include "rdmawatch/base/text.hpp"
-#include "rdmawatch/daemon/fast_sampling.hpp"
+#include "rdmawatch/service/node/fast_sampling.hpp"
 #include "report.hpp"
 
 namespace rdmawatch::cli {
@@ -64,14 +64,14 @@ class ShowBursts final : public ReportCommand {
     reading_.ports = {*port_};
     reading_.read();
     std::vector<std::pair<const Device*, const Port*>> named;
-    for (const Device* device : reading_.monitor().node().devices()) {
+    for (const Device* device : reading_.health().node().devices()) {
       for (const auto& [number, port] : device->ports) named.emplace_back(device, &port);
     }
     if (named.size() != 1)
       throw CommandError(fmt::format("'{}' names {} readable ports, and one is needed", *port_, named.size()),
                          Exit::Usage);
     const auto [device, port] = named[0];
-    sampling_ = require(sample_fast(reading_.rig(), *device, *port, interval, duration));
+    sampling_ = require(sample_fast(reading_.runtime(), *device, *port, interval, duration));
     if (csv_) require(write_file(*csv_, slices_csv(sampling_)));
 
     std::vector<double> periods;
@@ -80,7 +80,7 @@ class ShowBursts final : public ReportCommand {
     const Slice whole = sum_of(sampling_.slices);
     Json report{{"device", device->entry.name},
                 {"port", port->info.number},
-                {"simulated", reading_.rig().simulated},
+                {"simulated", reading_.runtime().simulated},
                 {"samples", periods.size()},
                 {"seconds", to_seconds(whole.span)},
                 {"period",

@@ -27,12 +27,12 @@ class ShowCounters final : public ReportCommand {
       std::this_thread::sleep_for(*interval);
       reading_.read();
     }
-    Json report = counters_json(reading_.monitor(), {}, reading_.now().mono, interval.has_value());
+    Json report = counters_json(reading_.health(), {}, reading_.now().mono, interval.has_value());
     if (nonzero_) {
       left_out_ = std::erase_if(report["counters"].get_ref<Json::array_t&>(),
                                 [&](const Json& entry) { return entry[interval ? "growth" : "value"] == 0; });
     }
-    report["simulated"] = reading_.rig().simulated;
+    report["simulated"] = reading_.runtime().simulated;
     return report;
   }
 
@@ -57,7 +57,7 @@ class ShowCounters final : public ReportCommand {
 
   const char* why_empty() const {
     if (left_out_ > 0) return interval_ ? "No counter grew.\n" : "Every counter is 0.\n";
-    return reading_.monitor().node().devices().empty() ? "No RDMA devices.\n" : "No counters to show.\n";
+    return reading_.health().node().devices().empty() ? "No RDMA devices.\n" : "No counters to show.\n";
   }
 
   std::vector<Cell> row_of(const Json& entry) const {

@@ -4,8 +4,8 @@
 
 #include <thread>
 
-#include "rdmawatch/daemon/routes.hpp"
 #include "rdmawatch/http/client.hpp"
+#include "rdmawatch/service/node/routes.hpp"
 
 namespace rdmawatch::cli {
 namespace {
@@ -74,7 +74,7 @@ Result<http::Response> DaemonLink::ask_daemon(const http::Request& request, Dura
 
 http::Response DaemonLink::ask_own_reading(const http::Request& request) const {
   http::Response response;
-  Served served{*reading_.rig().watch, reading_.rig().simulated, [this] { return reading_.now(); }};
+  Served served{*reading_.runtime().engine, reading_.runtime().simulated, [this] { return reading_.now(); }};
   route(served, request, [&](http::Response answer) { response = std::move(answer); });
   return response;
 }
@@ -116,7 +116,7 @@ Json DaemonLink::get_or_read(const std::string& route, const Parameters& paramet
 
 Json DaemonLink::read(const std::string& route, const Parameters& parameters, Duration watch_for) {
   reading_.read();
-  if (!reading_.monitor().node().devices().empty()) std::this_thread::sleep_for(watch_for);
+  if (!reading_.health().node().devices().empty()) std::this_thread::sleep_for(watch_for);
   reading_.read();
   reading_.judge_without_waiting();
   return sourced(json_of(ask_own_reading(request_of("GET", route, parameters))),

@@ -4,8 +4,8 @@
 
 #include "daemon_link.hpp"
 #include "rdmawatch/base/text.hpp"
-#include "rdmawatch/daemon/worker_pool.hpp"
-#include "rdmawatch/sources/queue_pairs.hpp"
+#include "rdmawatch/node/sources/queue_pairs.hpp"
+#include "rdmawatch/service/worker_pool.hpp"
 
 namespace rdmawatch::cli {
 namespace {

@@ -43,19 +43,19 @@ void LocalReading::declare_ports(Options& options) {
 }
 
 void LocalReading::judge_without_waiting() {
-  Config config = rig_->watch->config();
+  Config config = runtime_->engine->config();
   for (const char* rule : {"RdmaPortDown", "RdmaNoSubnetManager", "RdmaDeviceMissing", "RdmaSourceStale",
                            "RdmaConfigMismatch"}) {
     config.health.rules[rule].hold = 0s;
     for (Override& entry : config.health.overrides) entry.rules[rule].hold.reset();
   }
-  rig_->watch->reconfigure(config);
-  rig_->watch->evaluate(now_);
+  runtime_->engine->reconfigure(config);
+  runtime_->engine->evaluate(now_);
 }
 
 void LocalReading::read() {
-  if (rig_) {
-    now_ = read_everything(*rig_);
+  if (runtime_) {
+    now_ = read_everything(*runtime_);
     return;
   }
   Config config = require(load_config(flags), Exit::Usage);
@@ -65,12 +65,12 @@ void LocalReading::read() {
   asked.reserve(ports.size());
   for (const std::string& port : ports) asked.push_back(require(parse_selector(port), Exit::Usage));
 
-  rig_ = demo ? require(rig_demo(config, *demo), Exit::Usage)
-              : require(rig_kernel(one_shot_config(config), nullptr, every_detail));
-  now_ = read_everything(*rig_);
+  runtime_ = demo ? require(demo_node(config, *demo), Exit::Usage)
+                  : require(open_node(one_shot_config(config), nullptr, every_detail));
+  now_ = read_everything(*runtime_);
   for (std::size_t i = 0; i < asked.size(); ++i) {
     const bool found = std::ranges::any_of(
-        monitor().node().devices(), [&](const Device* device) { return is_selected(*device, asked[i]); });
+        health().node().devices(), [&](const Device* device) { return is_selected(*device, asked[i]); });
     if (!found)
       throw CommandError("there is no " + ports[i] + " here, or the config excludes it", Exit::Failure);
   }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "command.hpp"
-#include "rdmawatch/daemon/one_shot.hpp"
+#include "rdmawatch/service/node/one_shot.hpp"
 
 namespace rdmawatch::cli {
 
@@ -18,8 +18,8 @@ class LocalReading {
   // A reading of a moment cannot wait out `for`: what it sees of a state counts at once.
   void judge_without_waiting();
 
-  const Rig& rig() const { return *rig_; }
-  const Monitor& monitor() const { return rig_->watch->monitor(); }
+  const NodeRuntime& runtime() const { return *runtime_; }
+  const NodeHealth& health() const { return runtime_->engine->health(); }
   Instant now() const { return now_; }
 
   ConfigFlags flags;
@@ -30,7 +30,7 @@ class LocalReading {
   bool lldp = false;
 
  private:
-  std::optional<Rig> rig_;
+  std::optional<NodeRuntime> runtime_;
   Instant now_;
 };
 

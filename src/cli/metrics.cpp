@@ -11,8 +11,9 @@ class Metrics final : public Command {
 
   Exit run() override {
     reading_.read();
-    print(render_metrics(reading_.monitor(), reading_.now().mono,
-                         {reading_.rig().simulated, reading_.rig().watch->config().node_exporter_compat}));
+    print(render_metrics(
+        reading_.health(), reading_.now().mono,
+        {reading_.runtime().simulated, reading_.runtime().engine->config().node_exporter_compat}));
     return Exit::Success;
   }
 

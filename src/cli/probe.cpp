@@ -154,10 +154,10 @@ class ProbeBandwidth final : public ProbeCommand {
   static std::map<std::string, BitRate> limits_of(const probe::Transfer& transfer) {
     Config config;
     config.health.filter.asked = {{.name = escape_glob(transfer.device)}};
-    Rig rig = require(rig_kernel(one_shot_config(config), nullptr));
-    const MonoTime now = read_everything(rig).mono;
+    NodeRuntime runtime = require(open_node(one_shot_config(config), nullptr));
+    const MonoTime now = read_everything(runtime).mono;
     std::map<std::string, BitRate> limits;
-    for (const Device* device : rig.watch->monitor().node().devices()) {
+    for (const Device* device : runtime.engine->health().node().devices()) {
       const PortStatus* status = device->ports.contains(transfer.port)
                                      ? device->status_of(device->ports.at(transfer.port), now)
                                      : nullptr;

@@ -1,4 +1,4 @@
-#include "rdmawatch/daemon/record.hpp"
+#include "rdmawatch/service/node/record.hpp"
 
 #include <fmt/format.h>
 
@@ -25,12 +25,12 @@ class Record final : public Command {
     Config config = require(load_config(flags_), Exit::Usage);
     // What the catalog lacks is what a recording of new hardware is for.
     config.extra_ethtool = {"*"};
-    Rig rig =
-        demo_ ? require(rig_demo(config, *demo_), Exit::Usage) : require(rig_kernel(config, nullptr, true));
+    NodeRuntime runtime =
+        demo_ ? require(demo_node(config, *demo_), Exit::Usage) : require(open_node(config, nullptr, true));
     const std::string path = path_.value_or("rdmawatch-recording.jsonl");
-    const std::size_t readings = require(record(rig, path, duration));
+    const std::size_t readings = require(record(runtime, path, duration));
     print(fmt::format("Wrote {} readings of {} devices to {}.\n", readings,
-                      rig.watch->monitor().node().devices().size(), paint(path)));
+                      runtime.engine->health().node().devices().size(), paint(path)));
     return Exit::Success;
   }
 

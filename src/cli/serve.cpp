@@ -1,5 +1,5 @@
 #include "local_reading.hpp"
-#include "rdmawatch/base/log.hpp"
+#include "rdmawatch/base/io/log.hpp"
 #include "serving.hpp"
 
 namespace rdmawatch::cli {

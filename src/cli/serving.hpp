@@ -1,7 +1,7 @@
 #pragma once
 
 #include "command.hpp"
-#include "rdmawatch/daemon/serve.hpp"
+#include "rdmawatch/service/serve.hpp"
 
 namespace rdmawatch::cli {
 

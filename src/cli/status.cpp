@@ -129,8 +129,8 @@ class ShowStatus final : public ReportCommand {
   Json report() override {
     reading_.every_detail = true;
     reading_.read();
-    Json status = status_json(reading_.monitor(), {}, reading_.now().mono);
-    status["simulated"] = reading_.rig().simulated;
+    Json status = status_json(reading_.health(), {}, reading_.now().mono);
+    status["simulated"] = reading_.runtime().simulated;
     return status;
   }
 

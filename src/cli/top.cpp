@@ -6,10 +6,10 @@
 #include <csignal>
 
 #include "local_reading.hpp"
-#include "rdmawatch/daemon/live_polling.hpp"
-#include "rdmawatch/health/port_load.hpp"
-#include "rdmawatch/sources/queue_pairs.hpp"
-#include "rdmawatch/sources/sysfs.hpp"
+#include "rdmawatch/node/port_load.hpp"
+#include "rdmawatch/node/sources/queue_pairs.hpp"
+#include "rdmawatch/node/sources/sysfs.hpp"
+#include "rdmawatch/service/node/live_polling.hpp"
 #include "screen.hpp"
 #include "terminal.hpp"
 
@@ -92,17 +92,17 @@ class Top final : public Command {
     if (isatty(STDIN_FILENO) == 0 || isatty(STDOUT_FILENO) == 0)
       throw CommandError("top needs a terminal; 'counters --interval' serves a script", Exit::Usage);
     reading_.read();
-    const Rig& rig = reading_.rig();
-    Config config = rig.watch->config();
+    const NodeRuntime& runtime = reading_.runtime();
+    Config config = runtime.engine->config();
     config.intervals = default_intervals();
     for (const Source source : {Source::State, Source::Counters, Source::DriverCounters, Source::Ethtool})
       config.intervals[source] = interval_;
-    rig.watch->reconfigure(config);
-    rig.poller->reconfigure();
+    runtime.engine->reconfigure(config);
+    runtime.poller->reconfigure();
 
     EventLoop loop;
     Screen screen;
-    const LivePolling polling(loop, *rig.poller, *rig.watch);
+    const LivePolling polling(loop, *runtime.poller, *runtime.engine);
     loop.on_signals({SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGTSTP, SIGWINCH}, [&](int number) {
       if (number == SIGTSTP) screen.suspend();
       number == SIGTSTP || number == SIGWINCH ? draw() : loop.stop();
@@ -133,12 +133,12 @@ class Top final : public Command {
 
   // Once for each request, since it costs a driver query for every queue pair.
   void list_processes(EventLoop& loop) {
-    if (reading_.rig().simulated) {
+    if (reading_.runtime().simulated) {
       processes_ = "No process holds queue pairs on a simulated node.\n";
       return;
     }
     Listing devices;
-    for (const Device* device : reading_.monitor().node().devices()) devices.push_back(device->entry);
+    for (const Device* device : reading_.health().node().devices()) devices.push_back(device->entry);
     processes_ = "Listing queue pairs...\n";
     lister_.submit([this, devices, post = loop.poster()] {
       post([this, table = process_table(devices)] {
@@ -150,11 +150,11 @@ class Top final : public Command {
 
   void draw() const {
     const Instant now = Instant::now();
-    const std::string title = fmt::format("{}{}  {}", reading_.rig().simulated ? "SIMULATED  " : "",
-                                          reading_.monitor().host().name, format_time(now.wall));
+    const std::string title = fmt::format("{}{}  {}", reading_.runtime().simulated ? "SIMULATED  " : "",
+                                          reading_.health().host().name, format_time(now.wall));
     Screen::draw(fmt::format(
         "{}  {}\n\n{}\n{}", paint(title, Colour::Bold), paint("q: quit  p: processes", Colour::Faint),
-        port_table(reading_.monitor().node(), now.mono, interval_), show_processes_ ? processes_ : ""));
+        port_table(reading_.health().node(), now.mono, interval_), show_processes_ ? processes_ : ""));
   }
 
   LocalReading reading_;

@@ -41,7 +41,7 @@ bool AlertTracker::Track::idle() const {
 
 AlertTracker::AlertTracker(const std::vector<Alert>& firing_before) {
   for (const Alert& alert : firing_before) {
-    Track& track = tracks_[alert.key] = {.alert = alert, .restored = alert.lasting};
+    Track& track = tracks_[alert.key] = {.alert = alert, .restored = alert.expiry};
     for (std::size_t level = 0; level <= static_cast<std::size_t>(alert.severity); ++level)
       track.levels.at(level).firing = true;
   }
@@ -114,7 +114,7 @@ void AlertTracker::advance(Track& track, const Judgement& judgement, Instant now
     alert.netdev = finding->netdev;
   }
   if (finding != nullptr || known)
-    alert.lasting = finding != nullptr && finding->lasting ? finding->lasting : track.restored;
+    alert.expiry = finding != nullptr && finding->expiry ? finding->expiry : track.restored;
   alert.severity = after.value_or(alert.severity);
   if (after == before) return;
   const std::string name = alert.key.rule + describe_part(alert.key.part);
@@ -130,7 +130,7 @@ void AlertTracker::advance(Track& track, const Judgement& judgement, Instant now
 
 void AlertTracker::forget_evidence(const std::function<bool(const AlertKey&)>& which) {
   for (auto& [key, track] : tracks_) {
-    if (which(key)) track.alert.lasting = track.restored = std::nullopt;
+    if (which(key)) track.alert.expiry = track.restored = std::nullopt;
   }
 }
 

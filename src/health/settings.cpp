@@ -2,19 +2,9 @@
 
 #include <algorithm>
 
-#include "rdmawatch/health/accepted.hpp"
+#include "rdmawatch/model/node.hpp"
 
 namespace rdmawatch {
-namespace {
-
-bool is_named(const HealthSettings& settings, const DeviceEntry& entry, const PortInfo& port) {
-  const auto matches = [&](const Selector& selector) { return selector.matches(entry, port); };
-  return std::ranges::any_of(settings.virtual_functions, matches) ||
-         std::ranges::any_of(settings.expectations, matches, &Expectation::match);
-}
-
-}  // namespace
-
 std::string_view to_string(Severity severity) {
   constexpr auto names = std::to_array<std::string_view>({"info", "warning", "critical"});
   return names.at(static_cast<std::size_t>(severity));
@@ -53,18 +43,16 @@ bool matches_any_port(const Selector& selector, const Device& device) {
       device.ports, [&](const auto& port) { return selector.matches(device.entry, port.second.info); });
 }
 
-bool HealthSettings::is_physical(const Device& device) const {
-  return device.entry.function == FunctionKind::Physical ||
-         std::ranges::any_of(
-             device.ports, [&](const auto& port) { return is_named(*this, device.entry, port.second.info); });
+bool HealthSettings::names(const DeviceEntry& entry, const PortInfo& port) const {
+  const auto matches = [&](const Selector& selector) { return selector.matches(entry, port); };
+  return std::ranges::any_of(virtual_functions, matches) ||
+         std::ranges::any_of(expectations, matches, &Expectation::match);
 }
 
-bool HealthSettings::watches(const AcceptedDevice& device) const {
-  return std::ranges::any_of(device.ports, [&](const auto& port) {
-    const PortInfo& info = port.second.info;
-    return filter.admits(device.entry, info) &&
-           (device.entry.function == FunctionKind::Physical || is_named(*this, device.entry, info));
-  });
+bool HealthSettings::is_physical(const Device& device) const {
+  return device.entry.function == FunctionKind::Physical ||
+         std::ranges::any_of(device.ports,
+                             [&](const auto& port) { return names(device.entry, port.second.info); });
 }
 
 void RuleTuning::apply_to(RuleSettings& settings) const {

@@ -25,29 +25,4 @@ Verdict verdict_on(std::vector<Alert> alerts) {
   return verdict;
 }
 
-Verdict judge_node(const Monitor& monitor, Instant now) {
-  Verdict verdict = verdict_on(monitor.alerts());
-  std::vector<std::string> unread;
-  for (const Device* device : monitor.node().devices()) {
-    if (!device->info) unread.push_back(device->entry.name);
-    for (const auto& [number, port] : device->ports) {
-      if (port.info.representor) continue;
-      const auto up = PortView(*device, port, now.mono).up();
-      ++verdict.ports;
-      if (up == true) ++verdict.ports_up;
-      if (!up.has_value()) unread.push_back(unit_name(device->entry.name, number));
-    }
-  }
-  if (!verdict.summary.empty()) return verdict;
-  if (monitor.node().devices().empty()) {
-    verdict.summary = "no RDMA devices";
-  } else if (!unread.empty()) {
-    verdict.summary = "cannot read the state of " + join(unread, ", ");
-  } else {
-    verdict.summary = fmt::format("{} of {} ports up", verdict.ports_up, verdict.ports);
-    if (verdict.ports_up > 0) verdict.health = Health::Ok;
-  }
-  return verdict;
-}
-
 }  // namespace rdmawatch

@@ -6,7 +6,7 @@
 #include <array>
 #include <cerrno>
 
-#include "rdmawatch/base/file.hpp"
+#include "rdmawatch/base/io/file.hpp"
 #include "rdmawatch/base/text.hpp"
 
 namespace rdmawatch::http {

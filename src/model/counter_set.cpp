@@ -114,12 +114,12 @@ bool CounterSet::link_dropped(const Candidates& candidates, const std::string& m
 void CounterSet::begin_series(const SeriesKey& key, const Candidate& candidate,
                               const IngestContext& context) {
   Series& series = series_[key];
-  if (const auto mark = earlier_.extract(stored_name(key))) {
-    series.total = mark.mapped().total;
+  if (const auto saved = earlier_.extract(stored_name(key))) {
+    series.total = saved.mapped().total;
     // Growth while nobody watched belongs in the total, but no rule may take it for news.
-    if (mark.mapped().spelling == candidate.name) {
+    if (saved.mapped().spelling == candidate.name) {
       series.total +=
-          step_between(mark.mapped().raw, *candidate.raw, candidate.spelling.width, {.device_reset = true})
+          step_between(saved.mapped().raw, *candidate.raw, candidate.spelling.width, {.device_reset = true})
               .growth *
           candidate.spelling.multiplier;
     }
@@ -229,13 +229,13 @@ Growth CounterSet::growth(const Series& series, MonoTime start) const {
           series.first_seen <= start};
 }
 
-Marks CounterSet::marks() const {
-  Marks marks = earlier_;
+SeriesTotals CounterSet::totals() const {
+  SeriesTotals totals = earlier_;
   for (const auto& [key, series] : series_) {
     if (key.counter->kind == CounterKind::Gauge || key.counter == &ethtool_stat) continue;
-    marks[stored_name(key)] = {series.spelling, series.raw, series.total, series.last_seen.wall};
+    totals[stored_name(key)] = {series.spelling, series.raw, series.total, series.last_seen.wall};
   }
-  return marks;
+  return totals;
 }
 
 void CounterSet::forget_recent_growth() {

@@ -13,9 +13,9 @@ namespace {
 constexpr Duration first_reading_patience = 5s;
 constexpr Duration notice_spacing = 10s;
 
-void add_marks(Ledger& ledger, const Device& device) {
-  ledger[{device.id, std::nullopt}] = device.counters.marks();
-  for (const auto& [number, port] : device.ports) ledger[{device.id, number}] = port.counters.marks();
+void add_totals(CounterTotals& totals, const Device& device) {
+  totals[{device.id, std::nullopt}] = device.counters.totals();
+  for (const auto& [number, port] : device.ports) totals[{device.id, number}] = port.counters.totals();
 }
 
 }  // namespace
@@ -57,7 +57,7 @@ void Node::apply(const Listing& listing, Instant at) {
     if (present.contains(known.first)) return false;
     if (known.second.watched())
       record(at, EventKind::Device, known.second, std::nullopt, "device removed", true);
-    add_marks(departed_, known.second);
+    add_totals(departed_, known.second);
     return true;
   });
   for (const auto& [id, entry] : present) {
@@ -96,18 +96,18 @@ void Node::note_replaced_card(const DeviceId& id, const DeviceEntry& entry, Guid
        {id},
        entry.name,
        fmt::format("the card was replaced: GUID {} is now {}", to_string(before), to_string(*entry.guid))});
-  const auto totals_only = [](Marks marks) {
-    for (auto& [name, mark] : marks) mark.spelling.clear();
-    return marks;
+  const auto totals_only = [](SeriesTotals totals) {
+    for (auto& [name, saved] : totals) saved.spelling.clear();
+    return totals;
   };
-  for (auto& [unit, marks] : departed_) {
-    if (unit.device == id) marks = totals_only(std::move(marks));
+  for (auto& [unit, totals] : departed_) {
+    if (unit.device == id) totals = totals_only(std::move(totals));
   }
   const auto present = devices_.find(id);
   if (present == devices_.end()) return;
-  present->second.counters = CounterSet(totals_only(present->second.counters.marks()));
+  present->second.counters = CounterSet(totals_only(present->second.counters.totals()));
   for (auto& [number, port] : present->second.ports)
-    port.counters = CounterSet(totals_only(port.counters.marks()));
+    port.counters = CounterSet(totals_only(port.counters.totals()));
 }
 
 void Node::apply(const Notice& notice) {
@@ -139,17 +139,17 @@ bool Node::ready(MonoTime now) const {
          });
 }
 
-Ledger Node::ledger() const {
-  Ledger ledger = departed_;
-  for (const auto& [id, device] : devices_) add_marks(ledger, device);
-  std::erase_if(ledger, [](const auto& entry) { return entry.second.empty(); });
-  return ledger;
+CounterTotals Node::totals() const {
+  CounterTotals totals = departed_;
+  for (const auto& [id, device] : devices_) add_totals(totals, device);
+  std::erase_if(totals, [](const auto& entry) { return entry.second.empty(); });
+  return totals;
 }
 
 void Node::forget_departed(WallTime last_seen_before) {
   std::erase_if(departed_, [&](const auto& entry) {
     return std::ranges::all_of(entry.second,
-                               [&](const auto& mark) { return mark.second.seen < last_seen_before; });
+                               [&](const auto& saved) { return saved.second.seen < last_seen_before; });
   });
 }
 
@@ -168,8 +168,8 @@ void Node::forget_recent_growth(const UnitId& unit) {
 }
 
 CounterSet Node::resume(const UnitId& unit) {
-  auto marks = departed_.extract(unit);
-  return CounterSet(marks ? std::move(marks.mapped()) : Marks{});
+  auto totals = departed_.extract(unit);
+  return CounterSet(totals ? std::move(totals.mapped()) : SeriesTotals{});
 }
 
 void Node::index_devices() {

@@ -150,7 +150,7 @@ void Node::apply_info(Device& device, const DeviceInfo& info, Instant at) {
   device.info = info;
   std::erase_if(device.ports, [&](const auto& known) {
     if (std::ranges::find(info.ports, known.first, &PortInfo::number) != info.ports.end()) return false;
-    departed_[{device.id, known.first}] = known.second.counters.marks();
+    departed_[{device.id, known.first}] = known.second.counters.totals();
     return true;
   });
   for (const PortInfo& port_info : info.ports) {

@@ -1,6 +1,6 @@
 #include "rdmawatch/outputs/audit_json.hpp"
 
-#include "rdmawatch/health/audit.hpp"
+#include "rdmawatch/node/audit.hpp"
 
 namespace rdmawatch {
 namespace {
@@ -80,12 +80,12 @@ Json port_settings_json(const PortView& view, const PortSettings& settings) {
 
 }  // namespace
 
-Json audit_json(const Monitor& monitor, const Selector& which, MonoTime now) {
+Json audit_json(const NodeHealth& health, const Selector& which, MonoTime now) {
   Json findings = Json::array();
   Json unknown = Json::array();
   Json ports = Json::array();
   bool unread = false;
-  for (const Device* device : monitor.node().devices()) {
+  for (const Device* device : health.node().devices()) {
     if (!which.matches_device(device->entry)) continue;
     const SourceState& source = device->sources[Source::Dcb];
     if (!device->info || (source.offered && (!source.fresh(now) || !source.problems.empty()))) {
@@ -100,7 +100,7 @@ Json audit_json(const Monitor& monitor, const Selector& which, MonoTime now) {
     for (const auto& [number, port] : device->ports) {
       if (port.info.representor || !which.matches(device->entry, port.info)) continue;
       const PortView view(*device, port, now);
-      const PortAudit audit = audit_port(view, monitor.settings());
+      const PortAudit audit = audit_port(view, health.settings());
       unread |= !view.up().has_value();
       ports.push_back(port_settings_json(view, audit.settings != nullptr ? *audit.settings : PortSettings{}));
       for (const AuditFinding& finding : audit.findings) {
@@ -128,7 +128,7 @@ Json audit_json(const Monitor& monitor, const Selector& which, MonoTime now) {
           {"findings", findings},
           {"unknown", unknown},
           {"ports", ports},
-          {"advice", monitor.node().advice()}};
+          {"advice", health.node().advice()}};
 }
 
 }  // namespace rdmawatch

@@ -1,6 +1,6 @@
 #include "metric_table.hpp"
 #include "rdmawatch/base/text.hpp"
-#include "rdmawatch/health/audit.hpp"
+#include "rdmawatch/node/audit.hpp"
 #include "sections.hpp"
 
 namespace rdmawatch {

@@ -4,21 +4,12 @@
 
 namespace rdmawatch {
 
-std::string to_text(const Json& json) {
-  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
-}
-
 Json or_null(std::string_view text) {
   return text.empty() ? Json() : Json(text);
 }
 
 Json exact_json(const Counter& counter, std::uint64_t count) {
   return counter.divisor == 1 ? Json(count) : Json(counter.in_base_unit(count));
-}
-
-std::string text_of(const Json& value) {
-  if (value.is_null()) return {};
-  return value.is_string() ? value.get<std::string>() : value.dump();
 }
 
 Json priority_json(std::string_view priority) {

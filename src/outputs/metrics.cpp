@@ -95,9 +95,9 @@ void add_sources(Families& families, const Device& device, MonoTime now) {
   }
 }
 
-void add_alerts(Families& families, const Monitor& monitor) {
+void add_alerts(Families& families, const NodeHealth& health) {
   // Two devices can share a name if one of them is gone.
-  for (const Alert& alert : monitor.alerts()) {
+  for (const Alert& alert : health.alerts()) {
     families.add_once(named("alert"),
                       Labels()
                           .with("rule", alert.key.rule)
@@ -114,19 +114,19 @@ void add_alerts(Families& families, const Monitor& monitor) {
 
 }  // namespace
 
-std::string render_metrics(const Monitor& monitor, MonoTime now, const MetricOptions& options) {
+std::string render_metrics(const NodeHealth& health, MonoTime now, const MetricOptions& options) {
   Families families;
-  const Baseline& baseline = monitor.baseline();
+  const Baseline& baseline = health.baseline();
   families.add(named("build_info"), Labels().with("version", version()), 1);
   families.add(named("simulated"), {}, options.simulated ? 1 : 0);
-  families.add(named("devices"), {}, static_cast<double>(monitor.node().devices().size()));
+  families.add(named("devices"), {}, static_cast<double>(health.node().devices().size()));
   if (!baseline.name.empty()) {
     families.add(named("baseline_timestamp_seconds"), Labels().with("baseline", baseline.name),
                  to_unix_seconds(baseline.taken));
   }
-  add_alerts(families, monitor);
-  add_probe_metrics(families, monitor, now);
-  for (const Device* device : monitor.node().devices()) {
+  add_alerts(families, health);
+  add_probe_metrics(families, health, now);
+  for (const Device* device : health.node().devices()) {
     const Labels device_labels = Labels().with("device", device->entry.name);
     add_identity(families, *device, device_labels);
     add_sources(families, *device, now);
@@ -137,7 +137,7 @@ std::string render_metrics(const Monitor& monitor, MonoTime now, const MetricOpt
     for (const auto& [number, port] : device->ports) {
       const Labels labels = device_labels.with("port", to_string(number));
       add_port(families, port, device->status_of(port, now), labels);
-      add_audit_metrics(families, {*device, port, now}, monitor.settings(), labels);
+      add_audit_metrics(families, {*device, port, now}, health.settings(), labels);
       add_counter_samples(families, *device, {device->id, number}, port.counters, baseline, labels, now);
     }
   }

@@ -26,8 +26,8 @@ void add_round_trips(Families& families, const RoundTripCounts& counts, const La
 
 }  // namespace
 
-void add_probe_metrics(Families& families, const Monitor& monitor, MonoTime now) {
-  const Probes& probes = monitor.probes();
+void add_probe_metrics(Families& families, const NodeHealth& health, MonoTime now) {
+  const Probes& probes = health.probes();
   if (!probes.fresh(now)) return;
   if (const auto connections = probes.responder().connections) {
     families.add(named("probe_connections"), {}, *connections);
@@ -42,7 +42,7 @@ void add_probe_metrics(Families& families, const Monitor& monitor, MonoTime now)
     if (!seen.insert(labels).second) continue;
     if (path.last_answer || !path.last.failure.empty())
       families.add(named("probe_up"), labels, path.answers() ? 1 : 0);
-    if (const auto usual = probes.usual(name, monitor.settings().probe_learning))
+    if (const auto usual = probes.usual(name, health.settings().probe_learning))
       families.add(named("probe_usual_round_trip_seconds"), labels, to_seconds(*usual));
     for (const Service service : all_services) {
       if (path.counts[service].sent > 0)

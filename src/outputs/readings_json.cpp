@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "rdmawatch/base/text.hpp"
-#include "rdmawatch/health/port_meaning.hpp"
+#include "rdmawatch/node/port_meaning.hpp"
 
 namespace rdmawatch {
 namespace {
@@ -157,9 +157,9 @@ bool is_selected(const Device& device, const Selector& which) {
          (!which.port || !device.info || device.ports.contains(*which.port));
 }
 
-Json status_json(const Monitor& monitor, const Selector& which, MonoTime now) {
+Json status_json(const NodeHealth& health, const Selector& which, MonoTime now) {
   Json devices = Json::array();
-  for (const Device* device : monitor.node().devices()) {
+  for (const Device* device : health.node().devices()) {
     if (!is_selected(*device, which)) continue;
     const DeviceEntry& entry = device->entry;
     const DeviceInfo info = device->info.value_or(DeviceInfo{});
@@ -188,13 +188,13 @@ Json status_json(const Monitor& monitor, const Selector& which, MonoTime now) {
         {"problems", problems_json(*device, now)},
     });
   }
-  return {{"devices", devices}, {"advice", monitor.node().advice()}};
+  return {{"devices", devices}, {"advice", health.node().advice()}};
 }
 
-Json counters_json(const Monitor& monitor, const Selector& which, MonoTime now, bool growth) {
+Json counters_json(const NodeHealth& health, const Selector& which, MonoTime now, bool growth) {
   Json counters = Json::array();
   Json problems = Json::array();
-  for (const Device* device : monitor.node().devices()) {
+  for (const Device* device : health.node().devices()) {
     if (!is_selected(*device, which)) continue;
     add_counters(counters, *device, std::nullopt, device->counters, now, growth);
     for (const auto& [number, port] : device->ports) {
@@ -206,7 +206,7 @@ Json counters_json(const Monitor& monitor, const Selector& which, MonoTime now, 
       problems.push_back(std::move(problem));
     }
   }
-  return {{"counters", counters}, {"problems", problems}, {"advice", monitor.node().advice()}};
+  return {{"counters", counters}, {"problems", problems}, {"advice", health.node().advice()}};
 }
 
 }  // namespace rdmawatch

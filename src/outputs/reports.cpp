@@ -39,7 +39,7 @@ Json alerts_json(const std::vector<Alert>& alerts) {
 
 }  // namespace
 
-Json acknowledgement_json(const Monitor::Acknowledgement& done, const Status& saved) {
+Json acknowledgement_json(const Acknowledgement& done, const Status& saved) {
   Json json{{"accepted", done.accepted}, {"cleared", alerts_json(done.cleared)}};
   if (!saved)
     json["advice"] = {"this lasts only until the daemon restarts, since it could not be stored: " +
@@ -55,9 +55,9 @@ Json check_json(const Verdict& verdict) {
           {"ports_up", verdict.ports_up}};
 }
 
-Json diagnoses_json(const std::vector<Diagnosis>& diagnoses, const Monitor& monitor) {
+Json diagnoses_json(const std::vector<Diagnosis>& diagnoses, const NodeHealth& health) {
   Json ports = Json::array();
-  const auto& devices = monitor.node().devices();
+  const auto& devices = health.node().devices();
   for (const Diagnosis& diagnosis : diagnoses) {
     Json steps = Json::array();
     for (const Step& step : diagnosis.steps) steps.push_back(step_json(step));

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "rdmawatch/health/monitor.hpp"
+#include "rdmawatch/node/node_health.hpp"
 #include "rdmawatch/outputs/families.hpp"
 
 // The parts of an exposition that have files of their own. `labels` name the device.
@@ -11,6 +11,6 @@ void add_node_exporter_metrics(Families& families, const Device& device, const L
 
 void add_audit_metrics(Families& families, const PortView& view, const HealthSettings& health,
                        const Labels& labels);
-void add_probe_metrics(Families& families, const Monitor& monitor, MonoTime now);
+void add_probe_metrics(Families& families, const NodeHealth& health, MonoTime now);
 
 }  // namespace rdmawatch

@@ -7,8 +7,8 @@
 
 #include "rdmawatch/base/text.hpp"
 #include "rdmawatch/base/version.hpp"
-#include "rdmawatch/health/port_load.hpp"
 #include "rdmawatch/health/verdict.hpp"
+#include "rdmawatch/node/port_load.hpp"
 #include "rdmawatch/outputs/html.hpp"
 
 namespace rdmawatch {
@@ -71,12 +71,12 @@ void add_growth(Html& rows, const std::string& name, const UnitId& unit, const C
   }
 }
 
-Html port_sections(const Monitor& monitor, MonoTime now) {
+Html port_sections(const NodeHealth& health, MonoTime now) {
   Html ports;
   Html pauses;
   Html growth;
-  for (const Device* device : monitor.node().devices()) {
-    add_growth(growth, device->entry.name, {device->id}, device->counters, monitor.baseline());
+  for (const Device* device : health.node().devices()) {
+    add_growth(growth, device->entry.name, {device->id}, device->counters, health.baseline());
     for (const auto& [number, port] : device->ports) {
       const PortView view(*device, port, now);
       const PortLoad load = load_of(view, load_window);
@@ -93,10 +93,10 @@ Html port_sections(const Monitor& monitor, MonoTime now) {
         pauses += table_row({name, pause.netdev, pause.priority.empty() ? "all (link pause)" : pause.priority,
                              or_dash(pause.received, format_percent), or_dash(pause.sent, format_percent)});
       }
-      add_growth(growth, name, view.unit(), port.counters, monitor.baseline());
+      add_growth(growth, name, view.unit(), port.counters, health.baseline());
     }
   }
-  const Baseline& baseline = monitor.baseline();
+  const Baseline& baseline = health.baseline();
   Html sections = table_section(
       "Ports", {"Port", "Link", "State", "Rate", "Received", "Sent", "ECN marks", "Last 30 minutes"}, ports,
       "No RDMA devices.");
@@ -112,15 +112,15 @@ Html port_sections(const Monitor& monitor, MonoTime now) {
 
 }  // namespace
 
-std::string render_status_page(const Monitor& monitor, const std::vector<Event>& timeline, Instant now,
+std::string render_status_page(const NodeHealth& health, const std::vector<Event>& timeline, Instant now,
                                bool simulated) {
-  const Verdict verdict = judge_node(monitor, now);
-  const std::string title = fmt::format("{}: {}", monitor.host().name, to_string(verdict.health));
+  const Verdict verdict = judge_node(health, now);
+  const std::string title = fmt::format("{}: {}", health.host().name, to_string(verdict.health));
   Html page = element("h1", title, to_string(verdict.health));
   page += element("p", verdict.summary);
   if (simulated) page += element("p", "SIMULATED: these are not this machine's readings.", "warning");
   page += alerts_section(verdict.alerts, now.wall);
-  page += port_sections(monitor, now.mono);
+  page += port_sections(health, now.mono);
 
   Html events;
   for (const Event& event : std::views::reverse(timeline)) {

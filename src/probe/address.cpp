@@ -7,7 +7,7 @@
 #include <cstring>
 #include <memory>
 
-#include "rdmawatch/base/file.hpp"
+#include "rdmawatch/base/io/file.hpp"
 #include "rdmawatch/base/text.hpp"
 
 namespace rdmawatch::probe {

@@ -6,7 +6,7 @@
 
 #include <algorithm>
 
-#include "rdmawatch/base/file.hpp"
+#include "rdmawatch/base/io/file.hpp"
 
 namespace rdmawatch::probe {
 namespace {

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "rdmawatch/health/history.hpp"
+#include "rdmawatch/node/history.hpp"
 
 // A history row holds its unit's series by position. For each there is a head byte: 0 if it was not
 // read, else 1, plus 1 if it grew, plus twice a span code. The time watched, in tenths of a second, is

@@ -17,7 +17,7 @@ struct sqlite3_stmt;
 
 namespace rdmawatch::sqlite {
 
-// Thrown inside this room only; Store turns it into an Error.
+// Thrown inside this module only; Store turns it into an Error.
 struct Failure : std::runtime_error {
   Failure(const std::string& message, bool is_corrupt) : std::runtime_error(message), corrupt(is_corrupt) {}
   bool corrupt;

@@ -117,10 +117,10 @@ Result<T> Store::transact(Work work) {
   }
 }
 
-Result<Recollection> Store::recall() {
-  auto recalled = transact<Recollection>([](Database& database) {
-    Recollection past{tables::read_memory(database),
-                      tables::read_baseline(database, tables::read_setting(database, "active_baseline"))};
+Result<StoredState> Store::load() {
+  auto loaded = transact<StoredState>([](Database& database) {
+    StoredState past{tables::read_remembered(database),
+                     tables::read_baseline(database, tables::read_setting(database, "active_baseline"))};
     for (const BaselineSummary& baseline : tables::list_baselines(database)) {
       if (baseline.kind != BaselineKind::Manual) past.last_automatic_baseline = baseline.taken;
     }
@@ -131,14 +131,14 @@ Result<Recollection> Store::recall() {
   std::error_code no_file;
   const auto size = fs::file_size(path(), no_file);
   const bool nothing_to_lose = no_file ? no_file != std::errc::permission_denied : size == 0;
-  if (recalled || nothing_to_lose) return recalled;
-  unread_ = Error{recalled.error().message + "; restart rdmawatch once that is mended"};
+  if (loaded || nothing_to_lose) return loaded;
+  unread_ = Error{loaded.error().message + "; restart rdmawatch once that is mended"};
   return *unread_;
 }
 
 Status Store::write(const StoreUpdate& update) {
   return transact<Done>([&](Database& database) {
-    tables::write_memory(database, update.memory);
+    tables::write_remembered(database, update.remembered);
     if (!update.active_baseline.name.empty() && tables::read_setting(database, "active_baseline").empty()) {
       tables::write_baseline(database, update.active_baseline);
       tables::write_setting(database, "active_baseline", update.active_baseline.name);

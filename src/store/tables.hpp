@@ -17,8 +17,8 @@ void write_setting(Database& database, std::string_view key, std::string_view va
 // From two neighbouring columns: the device's identity, and the port or NULL.
 UnitId unit_at(const Query& row, int column);
 
-Memory read_memory(Database& database);
-void write_memory(Database& database, const Memory& memory);
+RememberedState read_remembered(Database& database);
+void write_remembered(Database& database, const RememberedState& remembered);
 
 std::optional<Baseline> read_baseline(Database& database, const std::string& name);
 void write_baseline(Database& database, const Baseline& baseline);

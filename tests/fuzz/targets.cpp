@@ -7,23 +7,23 @@
 #include <cstdlib>
 #include <iostream>
 
-#include "rdmawatch/base/file.hpp"
+#include "rdmawatch/base/io/file.hpp"
 #include "rdmawatch/base/text.hpp"
-#include "rdmawatch/daemon/config.hpp"
-#include "rdmawatch/fabric/topology_file.hpp"
+#include "rdmawatch/config/config.hpp"
+#include "rdmawatch/fabric/topology/topology_file.hpp"
+#include "rdmawatch/node/sources/dcb_netlink.hpp"
+#include "rdmawatch/node/sources/ethtool_netlink.hpp"
+#include "rdmawatch/node/sources/kernel_log.hpp"
+#include "rdmawatch/node/sources/lldp.hpp"
+#include "rdmawatch/node/sources/module_memory.hpp"
+#include "rdmawatch/node/sources/rdma_netlink.hpp"
+#include "rdmawatch/node/sources/recording.hpp"
+#include "rdmawatch/node/sources/sysfs.hpp"
 #include "rdmawatch/outputs/audit_json.hpp"
 #include "rdmawatch/outputs/fabric.hpp"
 #include "rdmawatch/outputs/metrics.hpp"
 #include "rdmawatch/probe/messages.hpp"
-#include "rdmawatch/sources/dcb_netlink.hpp"
-#include "rdmawatch/sources/ethtool_netlink.hpp"
-#include "rdmawatch/sources/kernel_log.hpp"
-#include "rdmawatch/sources/lldp.hpp"
-#include "rdmawatch/sources/module_memory.hpp"
-#include "rdmawatch/sources/rdma_netlink.hpp"
-#include "rdmawatch/sources/recording.hpp"
-#include "rdmawatch/sources/simulator.hpp"
-#include "rdmawatch/sources/sysfs.hpp"
+#include "rdmawatch/simulation/simulator.hpp"
 #include "support/fake_fabric.hpp"
 
 namespace rdmawatch {
@@ -104,9 +104,9 @@ void fuzz_mad(const std::string& input) {
   };
   const auto scan = subnet.scan();
   if (!scan) return;
-  to_text(scan_json(scan->survey.subnet, scan->assessment));
-  render_fabric_page(scan->survey.subnet, scan->assessment, {}, false);
-  insist(static_cast<bool>(fabric::parse_topology(format_topology(scan->survey.subnet), "written")));
+  to_text(scan_json(scan->snapshot.subnet, scan->assessment));
+  render_fabric_page(scan->snapshot.subnet, scan->assessment, {}, false);
+  insist(static_cast<bool>(fabric::parse_topology(format_topology(scan->snapshot.subnet), "written")));
 }
 
 void fuzz_topology(const std::string& input) {
@@ -122,21 +122,21 @@ void fuzz_name_map(const std::string& input) {
 // What a recording holds goes on to the rules and the outputs, which must bear it too.
 void fuzz_recording(const std::string& input) {
   Instant now{MonoTime(1000h)};
-  Monitor monitor({}, {}, now.mono);
+  NodeHealth health({}, {}, now.mono);
   for (const std::string_view line : split(input, '\n')) {
     static_cast<void>(decode_header(line));
     auto entry = decode_entry(line);
     if (!entry) continue;
     now = now + 1s;
-    if (const auto* listing = std::get_if<Listing>(&entry->content)) monitor.apply(*listing, now);
+    if (const auto* listing = std::get_if<Listing>(&entry->content)) health.apply(*listing, now);
     auto* reading = std::get_if<RecordedReading>(&entry->content);
-    if (reading != nullptr && !monitor.node().all_devices().empty())
-      monitor.apply({monitor.node().all_devices().begin()->first, reading->source, now, reading->took,
-                     reading->interval, std::move(reading->sample)});
+    if (reading != nullptr && !health.node().all_devices().empty())
+      health.apply({health.node().all_devices().begin()->first, reading->source, now, reading->took,
+                    reading->interval, std::move(reading->sample)});
   }
-  monitor.evaluate(now);
-  render_metrics(monitor, now.mono, {false, true});
-  to_text(audit_json(monitor, {}, now.mono));
+  health.evaluate(now);
+  render_metrics(health, now.mono, {false, true});
+  to_text(audit_json(health, {}, now.mono));
 }
 
 void fuzz_config(const std::string& input) {
@@ -239,7 +239,7 @@ const std::map<std::string, FuzzTarget> targets{
     {"topology",
      {fuzz_topology,
       [] {
-        return Seeds{format_topology(test::FakeFabric(1, 1).scan()->survey.subnet),
+        return Seeds{format_topology(test::FakeFabric(1, 1).scan()->snapshot.subnet),
                      "1\t2\t1\ta\t3\t1\t0\tb\t4X\tHDR\t0\n"};
       }}},
     {"name-map",

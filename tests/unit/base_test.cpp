@@ -1,4 +1,4 @@
-#include "rdmawatch/base/file.hpp"
+#include "rdmawatch/base/io/file.hpp"
 #include "rdmawatch/base/text.hpp"
 #include "rdmawatch/base/time.hpp"
 #include "rdmawatch/base/units.hpp"
@@ -54,10 +54,10 @@ TEST_CASE("gzip is used only when the client allows it", "[http]") {
 }
 
 TEST_CASE("listen addresses", "[http]") {
-  CHECK(http::parse_listen_address(":19879")->host.empty());
-  CHECK(http::parse_listen_address("[::1]:80")->host == "::1");
+  CHECK(parse_listen_address(":19879")->host.empty());
+  CHECK(parse_listen_address("[::1]:80")->host == "::1");
   for (const char* bad : {"19879", "host", "host:99999", "::1:80", "host:"})
-    CHECK_FALSE(http::parse_listen_address(bad));
+    CHECK_FALSE(parse_listen_address(bad));
 }
 
 TEST_CASE("a query survives the trip through a target", "[http]") {

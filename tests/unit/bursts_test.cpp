@@ -1,4 +1,4 @@
-#include "rdmawatch/health/bursts.hpp"
+#include "rdmawatch/node/bursts.hpp"
 
 #include <cstdint>
 #include <functional>

@@ -5,7 +5,7 @@
 
 #include "rdmawatch/base/text.hpp"
 #include "rdmawatch/model/counter_set.hpp"
-#include "rdmawatch/sources/hardware.hpp"
+#include "rdmawatch/node/sources/hardware.hpp"
 #include "support/files.hpp"
 #include "support/module_image.hpp"
 

@@ -1,4 +1,4 @@
-#include "rdmawatch/daemon/config.hpp"
+#include "rdmawatch/config/config.hpp"
 
 #include "rdmawatch/outputs/metrics.hpp"
 #include "support/catch.hpp"

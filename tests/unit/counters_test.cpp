@@ -12,7 +12,7 @@ namespace {
 constexpr Width wraps32{32};
 constexpr Width sticks16{16, Overflow::Sticks};
 
-struct Feed {
+struct ReadingFeed {
   CounterSet counters;
   IngestContext context;
 
@@ -44,19 +44,19 @@ TEST_CASE("a fall is a wrap only where a wrap is believable", "[model]") {
 }
 
 TEST_CASE("a data counter at 2^32-1 is stuck unless the card is known to be 64-bit", "[model]") {
-  Feed narrow;
+  ReadingFeed narrow;
   narrow.read({{"port_xmit_data", UINT32_MAX}, {"link_downed", 255}, {"symbol_error", 65534}});
   CHECK(narrow["port_transmit_bytes"].saturated);
   CHECK(narrow["port_link_downed"].saturated);
   CHECK_FALSE(narrow["port_symbol_errors"].saturated);
-  Feed wide;
+  ReadingFeed wide;
   wide.read({{"port_xmit_data", UINT32_MAX}, {"unicast_xmit_packets", 1}, {"port_xmit_wait", UINT32_MAX}});
   CHECK_FALSE(wide["port_transmit_bytes"].saturated);
   CHECK(wide["port_transmit_wait_ticks"].saturated);
 }
 
 TEST_CASE("totals carry on across resets, failures and restarts", "[model]") {
-  Feed feed;
+  ReadingFeed feed;
   feed.read({{"symbol_error", 900}, {"port_xmit_data", 1000}});
   CHECK(feed["port_symbol_errors"].total == 0);
   CHECK(feed["port_transmit_bytes"].value(known_counter("port_transmit_bytes")) == 4000);
@@ -66,21 +66,21 @@ TEST_CASE("totals carry on across resets, failures and restarts", "[model]") {
   CHECK(feed.read({{"symbol_error", 2}}).reset.size() == 1);
   CHECK(feed["port_symbol_errors"].total == 7);
 
-  Feed restarted{CounterSet(feed.counters.marks())};
+  ReadingFeed restarted{CounterSet(feed.counters.totals())};
   restarted.read({{"symbol_error", 12}});
   CHECK(restarted["port_symbol_errors"].total == 17);
   CHECK(restarted.recent("port_symbol_errors") == 0);
 }
 
 TEST_CASE("a falling 64-bit counter shows that its 32-bit neighbour was reset", "[model]") {
-  Feed feed;
+  ReadingFeed feed;
   feed.read({{"out_of_sequence", UINT32_MAX - 9}, {"np_cnp_sent", 500}}, Origin::Driver);
   feed.read({{"out_of_sequence", 1}, {"np_cnp_sent", 0}}, Origin::Driver);
   CHECK(feed["out_of_sequence"].total == 1);
 }
 
 TEST_CASE("errors of an interval in which the link fell are counted, but are no news", "[model]") {
-  Feed feed;
+  ReadingFeed feed;
   feed.read({{"symbol_error", 0}, {"link_downed", 0}});
   feed.read({{"symbol_error", 4000}, {"link_downed", 1}});
   feed.read({{"symbol_error", 4002}, {"link_downed", 1}});
@@ -89,7 +89,7 @@ TEST_CASE("errors of an interval in which the link fell are counted, but are no 
 }
 
 TEST_CASE("a series does not switch to another spelling while its own fails", "[model]") {
-  Feed feed;
+  ReadingFeed feed;
   feed.read({{"rcvd_pkts", 9'000'000}}, Origin::Driver);
   feed.read({{"port_rcv_packets", 100}});
   feed.read({{"port_rcv_packets", std::nullopt}});

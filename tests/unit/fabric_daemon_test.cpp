@@ -7,8 +7,8 @@ namespace rdmawatch::test {
 TEST_CASE("the fabric daemon sweeps every 30 s and discovers every 5 min", "[fabric]") {
   FabricStory story;
   CHECK(story.after(20min - 1s).alerts().empty());
-  CHECK(story.monitor.statistics().sweeps == 40);
-  CHECK(story.monitor.statistics().discoveries == 4);
+  CHECK(story.health.statistics().sweeps == 40);
+  CHECK(story.health.statistics().discoveries == 4);
 }
 
 TEST_CASE("a host that reboots raises nothing in the fabric, and a flapping one does", "[fabric]") {
@@ -40,7 +40,7 @@ TEST_CASE("an alert of the fabric outlasts a time in which its port cannot be re
   story.subnet.broken = Error{"the adapter is gone"};
   CHECK(story.after(1h).alerts().size() == 2);
   CHECK(story.alerts().contains("RdmaLinkErrors leaf2/2 link_errors warning"));
-  const std::string metrics = render_fabric_metrics(story.monitor, story.subnet.clock);
+  const std::string metrics = render_fabric_metrics(story.health, story.subnet.clock);
   CHECK_THAT(metrics,
              ContainsSubstring("rdmawatch_fabric_up 0") && !ContainsSubstring("rdmawatch_fabric_port_"));
 
@@ -97,7 +97,7 @@ TEST_CASE("a flood of faults raises a limited number of alerts, and resolves non
   for (FakeNode& node : story.subnet.nodes) node.ports[1].counters[fabric::Pma::ReceiveErrors] += 50;
   CHECK(story.after(7min).alerts().contains(first));
   CHECK(story.alerts().size() == 500);
-  CHECK(story.monitor.faults().size() > 600);
+  CHECK(story.health.faults().size() > 600);
 }
 
 TEST_CASE("an override that names a host times the alerts of its cable", "[fabric]") {
@@ -113,13 +113,13 @@ TEST_CASE("a lost switch is seen at once, told once, and accepted by ack for goo
   story.after(40s);
   story.subnet.unplug("spine", 2);
   story.after(6s);
-  CHECK(std::ranges::count(story.monitor.faults(), "leaf2", &fabric::Fault::name) >= 1);
+  CHECK(std::ranges::count(story.health.faults(), "leaf2", &fabric::Fault::name) >= 1);
   CHECK(story.after(2min).alerts() == Names{"RdmaFabricLinkLost leaf2 lost_link warning"});
 
-  CHECK_FALSE(story.monitor.acknowledge("leaf9", story.now()));
-  REQUIRE(story.monitor.acknowledge("leaf2", story.now()));
+  CHECK_FALSE(story.health.acknowledge("leaf9", story.now()));
+  REQUIRE(story.health.acknowledge("leaf2", story.now()));
   CHECK(story.after(2min).alerts().empty());
-  const auto stored = fabric::parse_accepted(story.monitor.take_documents().at("fabric_cables"));
+  const auto stored = fabric::parse_accepted(story.health.take_documents().at("fabric_cables"));
   REQUIRE(stored);
   CHECK(stored->size() == 4);
 }

@@ -1,5 +1,5 @@
-#include "rdmawatch/fabric/names.hpp"
-#include "rdmawatch/fabric/topology_file.hpp"
+#include "rdmawatch/fabric/topology/names.hpp"
+#include "rdmawatch/fabric/topology/topology_file.hpp"
 #include "support/catch.hpp"
 #include "support/fake_fabric.hpp"
 
@@ -10,12 +10,12 @@ TEST_CASE("topology files and name maps work as people save them", "[fabric]") {
   const auto scan = subnet.scan();
   std::string saved = "\xef\xbb\xbf";
   const std::string ending = GENERATE("\r\n", "  \t\n", "\r");
-  for (const char letter : format_topology(scan->survey.subnet))
+  for (const char letter : format_topology(scan->snapshot.subnet))
     saved += letter == '\n' ? ending : std::string(1, letter);
   const auto cables = fabric::parse_topology(saved, "file");
   REQUIRE(cables);
   CHECK(cables->size() == 7);
-  CHECK(compare(*cables, cables_of(scan->survey.subnet)).empty());
+  CHECK(compare(*cables, cables_of(scan->snapshot.subnet)).empty());
   CHECK_THAT(fabric::parse_topology(saved.substr(0, saved.find("caguid")), "file").error().message,
              ContainsSubstring("cut short"));
 

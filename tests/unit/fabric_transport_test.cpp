@@ -1,7 +1,7 @@
 #include <random>
 
-#include "rdmawatch/fabric/discovery.hpp"
-#include "rdmawatch/fabric/topology_file.hpp"
+#include "rdmawatch/fabric/mad/discovery.hpp"
+#include "rdmawatch/fabric/topology/topology_file.hpp"
 #include "rdmawatch/outputs/fabric.hpp"
 #include "support/catch.hpp"
 #include "support/fake_fabric.hpp"
@@ -22,8 +22,8 @@ std::multiset<std::string> faults_in(const Result<fabric::Scan>& scan) {
 
 using Faults = std::multiset<std::string>;
 
-fabric::Subnet discovered(fabric::Pipeline& pipeline) {
-  auto subnet = discover(pipeline, {});
+fabric::Subnet discovered(fabric::MadClient& client) {
+  auto subnet = discover(client, {});
   REQUIRE(subnet);
   return std::move(*subnet);
 }
@@ -35,7 +35,7 @@ TEST_CASE("a scan of a sound subnet finds nothing, and sends only Get and GetTab
   const auto scan = subnet.scan();
   CHECK(faults_in(scan).empty());
   CHECK(scan->assessment.health() == Health::Ok);
-  CHECK(scan->survey.subnet.nodes.size() == 17);
+  CHECK(scan->snapshot.subnet.nodes.size() == 17);
   CHECK(subnet.methods == std::set<std::uint8_t>{0x01, 0x12});
   // The whole node table came in one reply of many packets.
   CHECK(subnet.sent[fabric::Agent::Administrator] == 1);
@@ -44,8 +44,8 @@ TEST_CASE("a scan of a sound subnet finds nothing, and sends only Get and GetTab
 TEST_CASE("one silent node in a hundred, of 5000, costs one timeout each and under 5 s in all", "[fabric]") {
   FakeFabric subnet(125, 39);
   REQUIRE(subnet.nodes.size() == 5002);
-  const fabric::Pace pace;
-  fabric::Pipeline pipeline(subnet, pace);
+  const fabric::RequestLimits limits;
+  fabric::MadClient client(subnet, limits);
   const auto timed = [&](const auto& work) {
     const MonoTime start = subnet.clock;
     work();
@@ -54,8 +54,8 @@ TEST_CASE("one silent node in a hundred, of 5000, costs one timeout each and und
   fabric::Subnet found;
   std::vector<fabric::PortCounters> counters;
   fabric::Sweeper sweeper;
-  const auto sweep = [&] { counters = sweeper.sweep(pipeline, found, found.linked_ends); };
-  const Duration sound_discovery = timed([&] { found = discovered(pipeline); });
+  const auto sweep = [&] { counters = sweeper.sweep(client, found, found.linked_ends); };
+  const Duration sound_discovery = timed([&] { found = discovered(client); });
   const Duration sound_sweep = timed(sweep);
 
   std::size_t silent_ports = 0;
@@ -68,9 +68,9 @@ TEST_CASE("one silent node in a hundred, of 5000, costs one timeout each and und
   CHECK(static_cast<std::size_t>(std::ranges::count(counters, false, &fabric::PortCounters::read)) ==
         silent_ports);
   CHECK(subnet.unanswered.size() == 50);
-  for (const auto& [node, requests] : subnet.unanswered) CHECK(requests == pace.retries + 1);
+  for (const auto& [node, requests] : subnet.unanswered) CHECK(requests == limits.retries + 1);
 
-  CHECK(timed([&] { found = discovered(pipeline); }) - sound_discovery < 5s);
+  CHECK(timed([&] { found = discovered(client); }) - sound_discovery < 5s);
   CHECK(found.unanswered.size() == 50);
   CHECK_FALSE(gaps_in(found).empty());
 }
@@ -91,34 +91,34 @@ TEST_CASE("replies that are late, doubled and out of order each reach their own 
     for (unsigned port = 1; port < subnet.nodes[index].ports.size(); ++port)
       subnet.nodes[index].ports[port].counters[Pma::Vl15Dropped] = 100 * (index + 1) + port;
   }
-  fabric::Pipeline pipeline(subnet, {.retries = 10});
-  const std::string in_order = format_topology(discovered(pipeline));
+  fabric::MadClient client(subnet, {.retries = 10});
+  const std::string in_order = format_topology(discovered(client));
 
   std::mt19937 random(GENERATE(1, 2, 3));
   subnet.delay = [&] {
     return std::chrono::milliseconds(random() % 3 == 0 ? 700 + random() % 2000 : random() % 80);
   };
   subnet.copies = 2;
-  const fabric::Subnet found = discovered(pipeline);
+  const fabric::Subnet found = discovered(client);
   CHECK(format_topology(found) == in_order);
-  const auto counters = fabric::Sweeper().sweep(pipeline, found, found.linked_ends);
+  const auto counters = fabric::Sweeper().sweep(client, found, found.linked_ends);
   for (std::size_t place = 0; place < counters.size(); ++place) {
     const fabric::End end = found.linked_ends[place];
     CHECK(counters[place].raw(Pma::Vl15Dropped) ==
           100 * static_cast<unsigned>(found.address_of(end).lid) + static_cast<unsigned>(end.port));
   }
-  CHECK(pipeline.traffic().timeouts > 0);
+  CHECK(client.traffic().timeouts > 0);
 }
 
 TEST_CASE("the windows and the rate limit hold", "[fabric]") {
   FakeFabric subnet(10, 20);
-  fabric::Pipeline pipeline(subnet, {.window = 16, .smp_window = 3});
-  const fabric::Subnet found = discovered(pipeline);
+  fabric::MadClient client(subnet, {.window = 16, .smp_window = 3});
+  const fabric::Subnet found = discovered(client);
   CHECK(subnet.most_in_flight == 3);
-  static_cast<void>(fabric::Sweeper().sweep(pipeline, found, found.linked_ends));
+  static_cast<void>(fabric::Sweeper().sweep(client, found, found.linked_ends));
   CHECK(subnet.most_in_flight == 16);
 
-  fabric::Pipeline limited(subnet, {.rate_limit = 200});
+  fabric::MadClient limited(subnet, {.rate_limit = 200});
   const MonoTime start = subnet.clock;
   discovered(limited);
   CHECK(static_cast<double>(limited.traffic().sent) / to_seconds(subnet.clock - start) ==
@@ -151,8 +151,8 @@ TEST_CASE("a hung subnet administrator costs one timeout, and is never called he
 
 TEST_CASE("tables of many packets are read whole", "[fabric]") {
   FakeFabric subnet(20, 30);
-  fabric::Pipeline pipeline(subnet, {});
-  fabric::Administrator administrator(pipeline, Lid{1});
+  fabric::MadClient client(subnet, {});
+  fabric::Administrator administrator(client, Lid{1});
   const auto nodes = administrator.nodes();
   CHECK(nodes.whole);
   REQUIRE(nodes.rows.size() == 622);
@@ -174,16 +174,16 @@ TEST_CASE("NDR, XDR, unknown speeds and the high ports of a split switch", "[fab
   const auto scan = subnet.scan();
   CHECK(faults_in(scan).empty());
   std::map<std::string, std::string> modes;
-  for (const fabric::Cable& cable : cables_of(scan->survey.subnet))
+  for (const fabric::Cable& cable : cables_of(scan->snapshot.subnet))
     modes[cable.b.name] = to_string(cable.mode) + " " + format_bit_rate(cable.mode.rate());
   CHECK(modes["host1-1"] == "4X NDR 400 Gb/s");
   CHECK(modes["host1-2"] == "4X XDR 800 Gb/s");
   CHECK(modes["host1-3"].starts_with("4X unknown"));
   CHECK(modes["host1-81"] == "2X NDR 200 Gb/s");
   CHECK(modes["host1-130"] == "12X HDR 600 Gb/s");
-  const auto reread = fabric::parse_topology(format_topology(scan->survey.subnet), "file");
+  const auto reread = fabric::parse_topology(format_topology(scan->snapshot.subnet), "file");
   REQUIRE(reread);
-  CHECK(compare(*reread, cables_of(scan->survey.subnet)).empty());
+  CHECK(compare(*reread, cables_of(scan->snapshot.subnet)).empty());
 }
 
 TEST_CASE("a bad lane and a slow cable, with more enabled at both ends, are one finding", "[fabric]") {
@@ -260,8 +260,8 @@ TEST_CASE("a link drop does not excuse a flood of damaged packets in a scan", "[
 TEST_CASE("expecting a speed leaves the width checked", "[fabric]") {
   FakeFabric subnet(1, 1);
   subnet["leaf1"].ports[1].width = subnet["host1-1"].ports[1].width = 1;
-  fabric::Pipeline pipeline(subnet, {});
-  CHECK(faults_in(scan_subnet(pipeline, {}, {.expectations = {{.speed = fabric::Speed::Hdr}}}, {}, 1s)) ==
+  fabric::MadClient client(subnet, {});
+  CHECK(faults_in(scan_subnet(client, {}, {.expectations = {{.speed = fabric::Speed::Hdr}}}, {}, 1s)) ==
         Faults{"narrow_link warning"});
 }
 
@@ -282,8 +282,8 @@ TEST_CASE("a subnet with an M_Key answers only when it is sent", "[fabric]") {
   FakeFabric subnet(1, 1);
   subnet.management_key = 0x1122334455667788;
   CHECK_THAT(subnet.scan().error().message, ContainsSubstring("--m-key-file"));
-  fabric::Pipeline pipeline(subnet, {}, {fabric::Secret{subnet.management_key}});
-  CHECK(discovered(pipeline).nodes.size() == 4);
+  fabric::MadClient client(subnet, {}, {fabric::Secret{subnet.management_key}});
+  CHECK(discovered(client).nodes.size() == 4);
 }
 
 TEST_CASE("a switch port that filters out its host's partition is found", "[fabric]") {
@@ -327,8 +327,8 @@ TEST_CASE("the summary does not count links to nodes with a borrowed GUID", "[fa
   };
   const auto scan = subnet.scan();
   CHECK(faults_in(scan).contains("duplicate_guid critical"));
-  CHECK(cables_of(scan->survey.subnet).size() == 3);
-  CHECK_THAT(summarise(scan->survey.subnet, scan->assessment), ContainsSubstring("links: 3"));
+  CHECK(cables_of(scan->snapshot.subnet).size() == 3);
+  CHECK_THAT(summarise(scan->snapshot.subnet, scan->assessment), ContainsSubstring("links: 3"));
 }
 
 TEST_CASE("replies with random bytes in them never stop a scan", "[fabric]") {

@@ -2,7 +2,7 @@
 #include <sqlite3.h>
 #include <unistd.h>
 
-#include "rdmawatch/sources/simulator.hpp"
+#include "rdmawatch/simulation/simulator.hpp"
 #include "support/catch.hpp"
 #include "support/files.hpp"
 #include "support/story.hpp"
@@ -63,11 +63,11 @@ TEST_CASE("whichever read fails, the same alert fires and no other", "[daemon]")
     auto real = simulate(scenario, story_start.mono, {});
     const Listing devices = *real->list(config.health.filter, story_start);
     Unreliable hardware(std::move(real), fuse);
-    Watch watch(config, hardware.host(), devices, nullptr, story_start);
-    Poller poller(hardware, watch, story_start);
-    fast_forward(poller, watch, story_start, story_start.mono + 2min);
+    NodeEngine engine(config, hardware.host(), devices, nullptr, story_start);
+    Poller poller(hardware, engine, story_start);
+    fast_forward(poller, engine, story_start, story_start.mono + 2min);
     INFO("read " << failed);
-    CHECK(names_of(watch.monitor().alerts()) == Names{"RdmaSymbolErrors mlx5_0/1 warning"});
+    CHECK(names_of(engine.health().alerts()) == Names{"RdmaSymbolErrors mlx5_0/1 warning"});
   }
   CHECK(failed > 100);
 }
@@ -87,7 +87,7 @@ TEST_CASE("whichever write fails, the store opens and has all that it reported s
       write_fuse = {failed};
       write_with(reinterpret_cast<sqlite3_syscall_ptr>(unreliable_write));
       Store store(folder.path());
-      static_cast<void>(store.recall());
+      static_cast<void>(store.load());
       for (const std::string name : {"first", "second"}) {
         if (store.add_baseline({name,
                                 BaselineKind::Manual,
@@ -102,7 +102,7 @@ TEST_CASE("whichever write fails, the store opens and has all that it reported s
     write_with(nullptr);
 
     Store store(folder.path());
-    REQUIRE(store.recall());
+    REQUIRE(store.load());
     CHECK(store.take_notices().empty());
     CHECK(saved.size() + events >= 3);
     CHECK(store.events({})->size() == events);

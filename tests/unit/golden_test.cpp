@@ -1,10 +1,10 @@
 #include "support/golden.hpp"
 
-#include "rdmawatch/daemon/routes.hpp"
 #include "rdmawatch/outputs/fabric.hpp"
 #include "rdmawatch/outputs/metrics.hpp"
 #include "rdmawatch/outputs/past_json.hpp"
 #include "rdmawatch/outputs/reports.hpp"
+#include "rdmawatch/service/node/routes.hpp"
 #include "support/catch.hpp"
 #include "support/fabric_story.hpp"
 #include "support/files.hpp"
@@ -19,15 +19,15 @@ void append(Lines& lines, const Lines& more) {
 Lines output_of(const Scenario& scenario) {
   Config config;
   if (scenario.name != "default") config.health.filter.include = {{.pci = "18:00.*"}, {.pci = "58:00.*"}};
-  const Rig rig = rig_scenario(config, scenario, story_start);
-  Served served{*rig.watch, true, [] { return story_start; }};
+  const NodeRuntime runtime = simulate_node(config, scenario, story_start);
+  Served served{*runtime.engine, true, [] { return story_start; }};
   const auto get = [&](const std::string& name, const http::Query& query = {}) {
     std::string body;
     route(served, {"GET", "/api/v1/" + name, query},
           [&](const http::Response& answer) { body = answer.body; });
     return json_lines(name, body);
   };
-  Lines lines = metric_lines(render_metrics(rig.watch->monitor(), story_start.mono, {.simulated = true}));
+  Lines lines = metric_lines(render_metrics(runtime.engine->health(), story_start.mono, {.simulated = true}));
   for (const char* name : {"check", "diagnose", "audit", "status", "events"}) append(lines, get(name));
   if (scenario.name != "default") return lines;
   for (const char* name : {"baselines", "baselines/diff"}) append(lines, get(name));
@@ -66,11 +66,11 @@ TEST_CASE("a small subnet gives the metrics and JSON of its golden files", "[gol
   damage(story.after(70min).subnet);
   story.after(2min);
   const MonoTime now = story.subnet.clock;
-  Lines lines = metric_lines(render_fabric_metrics(story.monitor, now));
-  append(lines, json_lines("check", to_text(check_json(story.monitor.verdict(now)))));
-  append(lines, json_lines("fabric", to_text(scan_json(story.monitor.survey(now)->subnet,
-                                                       story.monitor.assessment(now)))));
-  append(lines, json_lines("events", to_text(events_json(story.monitor.take_events()))));
+  Lines lines = metric_lines(render_fabric_metrics(story.health, now));
+  append(lines, json_lines("check", to_text(check_json(story.health.verdict(now)))));
+  append(lines, json_lines("fabric", to_text(scan_json(story.health.snapshot(now)->subnet,
+                                                       story.health.assessment(now)))));
+  append(lines, json_lines("events", to_text(events_json(story.health.take_events()))));
   check_golden("fabric/daemon", lines);
 
   FakeFabric scanned(2, 3);
@@ -79,7 +79,8 @@ TEST_CASE("a small subnet gives the metrics and JSON of its golden files", "[gol
   };
   const auto scan = scanned.scan();
   REQUIRE(scan);
-  check_golden("fabric/scan", json_lines("scan", to_text(scan_json(scan->survey.subnet, scan->assessment))));
+  check_golden("fabric/scan",
+               json_lines("scan", to_text(scan_json(scan->snapshot.subnet, scan->assessment))));
 }
 
 TEST_CASE("a config that sets every key is printed as in its golden file", "[golden]") {

@@ -1,8 +1,8 @@
 #include <linux/dcbnl.h>
 
-#include "rdmawatch/sources/dcb_netlink.hpp"
-#include "rdmawatch/sources/kernel_log.hpp"
-#include "rdmawatch/sources/recording.hpp"
+#include "rdmawatch/node/sources/dcb_netlink.hpp"
+#include "rdmawatch/node/sources/kernel_log.hpp"
+#include "rdmawatch/node/sources/recording.hpp"
 #include "support/catch.hpp"
 #include "support/files.hpp"
 #include "support/module_image.hpp"
@@ -90,7 +90,7 @@ TEST_CASE("kernel messages are classified", "[sources]") {
 TEST_CASE("every kind of reading survives a recording", "[sources]") {
   test::Story story({});
   std::set<std::size_t> kinds;
-  story.rig.watch->tap({.reading = [&](const Reading& reading) {
+  story.runtime.engine->tap({.reading = [&](const Reading& reading) {
     const std::string line = encode_line(
         {1500ms, RecordedReading{"mlx5_0", reading.source, 1ms, reading.interval, reading.sample}});
     const auto decoded = decode_entry(line);

@@ -1,4 +1,4 @@
-#include "rdmawatch/sources/lldp.hpp"
+#include "rdmawatch/node/sources/lldp.hpp"
 
 #include <fmt/format.h>
 

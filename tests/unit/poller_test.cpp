@@ -1,7 +1,7 @@
 #include <future>
 #include <thread>
 
-#include "rdmawatch/daemon/worker_pool.hpp"
+#include "rdmawatch/service/worker_pool.hpp"
 #include "support/catch.hpp"
 #include "support/story.hpp"
 
@@ -15,10 +15,10 @@ std::vector<Duration> read_times(Story& story, const std::string& device, Source
                                  std::optional<Duration> takes = 0s) {
   std::vector<Duration> times;
   for (; story.now.mono < test::story_start.mono + until; story.now = story.now + 100ms) {
-    for (const ReadJob& job : story.rig.poller->take_due(story.now)) {
+    for (const ReadJob& job : story.runtime.poller->take_due(story.now)) {
       const bool watched = job.request->entry.name == device && job.source == source;
       if (watched) times.push_back(story.now.mono - test::story_start.mono);
-      if (!watched || takes) story.rig.poller->finish(job, job.read(), watched ? *takes : 0s, story.now);
+      if (!watched || takes) story.runtime.poller->finish(job, job.read(), watched ? *takes : 0s, story.now);
     }
   }
   return times;
@@ -50,9 +50,9 @@ TEST_CASE("the rules rest between counter readings while all is well, but not on
           "[daemon]") {
   Story story({{63s, [](SimulatedNode& node) { node.port("mlx5_0").drop_link(); }}});
   story.at(62s);
-  CHECK(story.rig.watch->next_tick() > story.now.mono + 10s);
+  CHECK(story.runtime.engine->next_tick() > story.now.mono + 10s);
   story.at(64s);
-  CHECK(story.rig.watch->next_tick() == story.now.mono + 2s);
+  CHECK(story.runtime.engine->next_tick() == story.now.mono + 2s);
 }
 
 TEST_CASE("a read that hangs is not repeated, and costs only its own series", "[daemon]") {

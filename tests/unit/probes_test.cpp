@@ -12,7 +12,7 @@ struct ProbeStory {
       story.at(elapsed += 4s);
       PathReport path{"192.0.2.9", "", "mlx5_4", PortNumber{1}, round_trip ? "" : "the peer does not answer"};
       if (round_trip) path.tallies[Service::Reliable] = {1, 0, {*round_trip}};
-      story.rig.watch->change_monitor().apply(ProbeReport{{path}}, story.now);
+      story.runtime.engine->change_health().apply(ProbeReport{{path}}, story.now);
     }
     return *this;
   }
@@ -29,19 +29,18 @@ TEST_CASE("a slower round trip fires after 5 min, is never learned as usual, and
   ProbeStory probes;
   CHECK(probes.goes_on(12min, 100us).goes_on(7min, 145us).alerts().empty());
   CHECK(probes.goes_on(4min, 400us).alerts().empty());
-  const auto usual = probes.story.monitor().probes().usual("192.0.2.9", 10min);
+  const auto usual = probes.story.health().probes().usual("192.0.2.9", 10min);
   CHECK(probes.goes_on(30min, 400us).alerts() == Names{"RdmaLatencyDeviation mlx5_4/1 to 192.0.2.9 warning"});
-  CHECK(probes.story.monitor().probes().usual("192.0.2.9", 10min) == usual);
-  CHECK(
-      to_seconds(from_seconds(
-          parse_usual(format_usual(probes.story.monitor().memory().round_trips)).at("192.0.2.9").seconds)) ==
-      Approx(to_seconds(*usual)));
-  CHECK(probes.story.monitor()
+  CHECK(probes.story.health().probes().usual("192.0.2.9", 10min) == usual);
+  CHECK(to_seconds(from_seconds(parse_usual(format_usual(probes.story.health().remembered().round_trips))
+                                    .at("192.0.2.9")
+                                    .seconds)) == Approx(to_seconds(*usual)));
+  CHECK(probes.story.health()
             .take_baseline("b", BaselineKind::Manual, probes.story.now)
             .units.rbegin()
             ->second.facts.contains("usual round trip to 192.0.2.9"));
 
-  REQUIRE(probes.story.rig.watch->change_monitor().acknowledge({.name = "mlx5_4"}, probes.story.now));
+  REQUIRE(probes.story.runtime.engine->change_health().acknowledge({.name = "mlx5_4"}, probes.story.now));
   CHECK(probes.goes_on(20min, 400us).alerts().empty());
 }
 

@@ -1,4 +1,4 @@
-#include "rdmawatch/health/diagnosis.hpp"
+#include "rdmawatch/node/diagnosis.hpp"
 #include "support/catch.hpp"
 #include "support/story.hpp"
 
@@ -45,7 +45,7 @@ Names alerts_after(Duration past, std::vector<ScenarioStep> steps, std::vector<D
       "devices: {include: mlx5_0}\nintervals: {state: 5m, counters: 5m, ethtool: 1h, inventory: 1h, optics: "
       "1h, dcb: 1h}");
   const Scenario scenario{"test", "", past, std::move(steps), std::move(disturbances)};
-  return test::names_of(rig_scenario(config, scenario, test::story_start).watch->monitor().alerts());
+  return test::names_of(simulate_node(config, scenario, test::story_start).engine->health().alerts());
 }
 
 const std::string no_drop_rule = "rules: {RdmaLinkDowned: {enabled: false}}";
@@ -56,7 +56,7 @@ TEST_CASE("a port that goes down fires after `for` and clears after `clear_after
   Story story({{1min, unplug}, {3min, plug}});
   CHECK(story.at(88s).alerts().empty());
   CHECK(story.at(96s).alerts() == Names{"RdmaPortDown mlx5_0/1 critical"});
-  CHECK(story.monitor().alerts()[0].since - test::story_start.wall <= 64s);
+  CHECK(story.health().alerts()[0].since - test::story_start.wall <= 64s);
   CHECK(story.at(7min + 55s).alerts().size() == 1);
   CHECK(story.at(8min + 6s).alerts().empty());
 }
@@ -156,7 +156,7 @@ TEST_CASE("the rule and the diagnosis both fall back to the pause counter that a
   Story story({{0s, pause(1200, 0.2)}, {0s, remove}});
   CHECK(story.at(6min).alerts() == Names{"RdmaPfcPauseGrowth mlx5_4/1 priority 3 received warning"});
   const auto found =
-      diagnose(story.monitor(), {.name = "mlx5_4"}, 5min, story.now).at(0).steps.at(2).measurements.at(1);
+      diagnose(story.health(), {.name = "mlx5_4"}, 5min, story.now).at(0).steps.at(2).measurements.at(1);
   CHECK(found.name == "pauses received");
   CHECK(found.value.value_or(0) == Approx(value).epsilon(0.01));
 }
@@ -171,8 +171,8 @@ overrides:
 }
 
 TEST_CASE("the demo alerts from its first moment", "[health]") {
-  const Rig rig = rig_scenario(Config{}, *find_scenario("default"), test::story_start);
-  CHECK(test::names_of(rig.watch->monitor().alerts()) ==
+  const NodeRuntime runtime = simulate_node(Config{}, *find_scenario("default"), test::story_start);
+  CHECK(test::names_of(runtime.engine->health().alerts()) ==
         Names{"RdmaSymbolErrors mlx5_2/1 warning", "RdmaEcnMarking mlx5_5/1 warning",
               "RdmaPfcPauseGrowth mlx5_5/1 priority 3 received warning"});
 }
@@ -181,7 +181,7 @@ TEST_CASE("a burst that saturates the counter is an alert, not a blind spot", "[
   Story story({{1min, symbol_errors(1e6)}});
   CHECK(story.at(2min).alerts() ==
         Names{"RdmaSymbolErrors mlx5_0/1 critical", "RdmaCounterSaturated mlx5_0/1 info"});
-  CHECK_THAT(story.monitor().alerts()[0].message, ContainsSubstring("At least 65535"));
+  CHECK_THAT(story.health().alerts()[0].message, ContainsSubstring("At least 65535"));
 }
 
 TEST_CASE("symbol errors count although the rate is unreadable", "[health]") {
@@ -268,7 +268,7 @@ TEST_CASE("`expect` entries that overlap give one alert for one fault", "[health
   const Names missing{"RdmaDeviceMissing mlx5_* critical"};
   const Story named = story(plug, three + ", {match: mlx5_7}");
   REQUIRE(named.alerts() == missing);
-  CHECK(named.monitor().alerts()[0].message ==
+  CHECK(named.health().alerts()[0].message ==
         "Ports that match mlx5_*: 3 expected, 2 found. Ports that match mlx5_7: 1 expected, 0 found.");
   CHECK(story(plug, three + ", {match: {link_layer: Ethernet}, active_ports: 2}").alerts() == missing);
   CHECK(story(plug, three + ", " + three).alerts() == missing);
@@ -287,7 +287,7 @@ TEST_CASE("`expect` entries that overlap give one alert for one fault", "[health
 TEST_CASE("ack retires a port until it is up again", "[health]") {
   Story story({{1min, unplug}, {20min, plug}, {21min, unplug}});
   story.at(3min);
-  CHECK(story.rig.watch->change_monitor()
+  CHECK(story.runtime.engine->change_health()
             .acknowledge({.name = "mlx5_0", .port = PortNumber{1}}, story.now)
             ->cleared.size() == 1);
   CHECK(story.at(19min).alerts().empty());
@@ -297,7 +297,7 @@ TEST_CASE("ack retires a port until it is up again", "[health]") {
 TEST_CASE("ack names an unknown port as it was typed", "[health]") {
   Story story({});
   const auto done =
-      story.at(5s).rig.watch->change_monitor().acknowledge(*parse_selector("mlx5_0/7"), story.now);
+      story.at(5s).runtime.engine->change_health().acknowledge(*parse_selector("mlx5_0/7"), story.now);
   REQUIRE_FALSE(done);
   CHECK(done.error().message == "no watched device or port matches mlx5_0/7");
   CHECK(done.error().code == ENOENT);
@@ -328,9 +328,9 @@ custom_rules:
   - {name: Wire, counter: "ethtool_stat:no_such", warning: 1}
   - {name: OtherNodes, match: irdma0, counter: "driver_stat:theirs", warning: 1}
 )");
-  story.at(10min).rig.watch->save(story.now);
+  story.at(10min).runtime.engine->save(story.now);
   std::multiset<std::string> said;
-  for (const Event& event : story.rig.store->events({}).value_or({})) {
+  for (const Event& event : story.runtime.store->events({}).value_or({})) {
     if (event.worrying) said.insert(event.message);
   }
   CHECK(said ==
@@ -360,9 +360,9 @@ TEST_CASE("each path learns its usual round trip unless that path deviates", "[h
                         {"192.0.2.9", "192.0.2.2", "mlx5_4", PortNumber{1}}}};
     report.paths[0].tallies[Service::Reliable] = {1, 0, {100us}};
     report.paths[1].tallies[Service::Reliable] = {1, 0, {elapsed < 2min ? 100us : 900us}};
-    story.at(elapsed).rig.watch->change_monitor().apply(report, test::story_start + elapsed);
+    story.at(elapsed).runtime.engine->change_health().apply(report, test::story_start + elapsed);
   }
-  const Probes& probes = story.monitor().probes();
+  const Probes& probes = story.health().probes();
   CHECK(probes.usual("192.0.2.9 from 192.0.2.1", 3min).has_value());
   CHECK(probes.usual("192.0.2.9 from 192.0.2.2", 3min).has_value() == !enabled);
   CHECK((probes.usual("192.0.2.9 from 192.0.2.2", 1min) > 400us) == !enabled);

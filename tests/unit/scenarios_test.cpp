@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "rdmawatch/health/diagnosis.hpp"
+#include "rdmawatch/node/diagnosis.hpp"
 #include "support/catch.hpp"
 #include "support/story.hpp"
 
@@ -68,30 +68,30 @@ const std::vector<std::pair<std::string, std::string>> benign{
 // clang-format on
 
 // Catch's --rng-seed plays every scenario under another load.
-Rig play(const std::string& name) {
+NodeRuntime play(const std::string& name) {
   Config config;
   config.health.filter.include = {{.pci = "18:00.*"}, {.pci = "58:00.*"}};
   const Scenario* scenario = find_scenario(name);
   REQUIRE(scenario != nullptr);
-  return rig_scenario(config, *scenario, test::story_start, Seed{Catch::rngSeed()});
+  return simulate_node(config, *scenario, test::story_start, Seed{Catch::rngSeed()});
 }
 
-std::vector<Diagnosis> unhealthy_ports(const Rig& rig) {
-  auto diagnoses = diagnose(rig.watch->monitor(), {}, 5min, test::story_start);
+std::vector<Diagnosis> unhealthy_ports(const NodeRuntime& runtime) {
+  auto diagnoses = diagnose(runtime.engine->health(), {}, 5min, test::story_start);
   std::erase_if(diagnoses,
                 [](const Diagnosis& diagnosis) { return diagnosis.conclusion.cause == "healthy"; });
   return diagnoses;
 }
 
-std::string causes_in(const Rig& rig) {
+std::string causes_in(const NodeRuntime& runtime) {
   std::string causes;
-  for (const Diagnosis& diagnosis : unhealthy_ports(rig)) causes += diagnosis.conclusion.cause;
+  for (const Diagnosis& diagnosis : unhealthy_ports(runtime)) causes += diagnosis.conclusion.cause;
   return causes;
 }
 
-std::vector<Event> timeline(const Rig& rig, EventKind kind) {
-  rig.watch->save(test::story_start);
-  return *rig.store->events({.kind = kind});
+std::vector<Event> timeline(const NodeRuntime& runtime, EventKind kind) {
+  runtime.engine->save(test::story_start);
+  return *runtime.store->events({.kind = kind});
 }
 
 }  // namespace
@@ -99,24 +99,24 @@ std::vector<Event> timeline(const Rig& rig, EventKind kind) {
 TEST_CASE("each fault is caught by its rule alone, and diagnosed", "[scenarios]") {
   for (const Expected& expected : faults) {
     INFO(expected.scenario << ", seed " << Catch::rngSeed());
-    const Rig rig = play(expected.scenario);
-    CHECK(test::names_of(rig.watch->monitor().alerts()) == expected.alerts);
-    CHECK(causes_in(rig) == expected.cause);
+    const NodeRuntime runtime = play(expected.scenario);
+    CHECK(test::names_of(runtime.engine->health().alerts()) == expected.alerts);
+    CHECK(causes_in(runtime) == expected.cause);
   }
 }
 
 TEST_CASE("nothing benign ever raises a warning", "[scenarios]") {
   for (const auto& [scenario, cause] : benign) {
     INFO(scenario << ", seed " << Catch::rngSeed());
-    const Rig rig = play(scenario);
-    for (const Event& event : timeline(rig, EventKind::Alert)) {
+    const NodeRuntime runtime = play(scenario);
+    for (const Event& event : timeline(runtime, EventKind::Alert)) {
       INFO(event.message);
       CHECK_FALSE(event.worrying);
     }
-    CHECK(causes_in(rig) == cause);
+    CHECK(causes_in(runtime) == cause);
     if (scenario != "quiet-month") continue;
     // The initial one, and a weekly one on each of days 7 to 35.
-    CHECK(rig.store->baselines()->size() == 6);
+    CHECK(runtime.store->baselines()->size() == 6);
   }
 }
 
@@ -148,7 +148,7 @@ TEST_CASE("a few ignored notifications and missing buffers do not change the ref
                            node.port("mlx5_4").driver["rp_cnp_ignored"].value += 120;
                            node.port("mlx5_4").driver["out_of_buffer"].value += 2000;
                          }});
-  CHECK(causes_in(rig_scenario(test::config_of("devices: {include: mlx5_4}"), noisy, test::story_start)) ==
+  CHECK(causes_in(simulate_node(test::config_of("devices: {include: mlx5_4}"), noisy, test::story_start)) ==
         "congestion_loss");
 }
 

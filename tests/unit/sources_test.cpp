@@ -4,10 +4,10 @@
 #include <filesystem>
 #include <thread>
 
-#include "rdmawatch/sources/backoff.hpp"
-#include "rdmawatch/sources/ethtool_statistics.hpp"
-#include "rdmawatch/sources/open_folder.hpp"
-#include "rdmawatch/sources/sysfs.hpp"
+#include "rdmawatch/node/sources/backoff.hpp"
+#include "rdmawatch/node/sources/ethtool_statistics.hpp"
+#include "rdmawatch/node/sources/open_folder.hpp"
+#include "rdmawatch/node/sources/sysfs.hpp"
 #include "support/catch.hpp"
 #include "support/files.hpp"
 

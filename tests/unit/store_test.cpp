@@ -17,20 +17,20 @@ const UnitId port{{"pci:0000:01:00.0"}, PortNumber{1}};
 
 StoreUpdate sample_update() {
   StoreUpdate update;
-  update.memory.host = {"node1", "machine1"};
-  update.memory.ledger[port]["port_symbol_errors//"] = {"symbol_error", UINT64_MAX, UINT64_MAX - 1,
-                                                        test::story_start.wall};
-  update.memory.accepted[port.device] = {
+  update.remembered.host = {"node1", "machine1"};
+  update.remembered.totals[port]["port_symbol_errors//"] = {"symbol_error", UINT64_MAX, UINT64_MAX - 1,
+                                                            test::story_start.wall};
+  update.remembered.accepted[port.device] = {
       {.name = "it's", .pci_address = "0000:01:00.0", .guid = Guid{UINT64_MAX - 2}},
       {{PortNumber{1},
         {{PortNumber{1}, LinkLayer::Ethernet, "bond0", {"a", "b"}}, true, BitRate::gigabits(2.5), 4, 2}}}};
-  update.memory.alerts = {{{"RdmaPortDown", port, {"a", "3", "sent"}},
-                           "it's",
-                           "a",
-                           Severity::Critical,
-                           test::story_start.wall,
-                           "down",
-                           "look"}};
+  update.remembered.alerts = {{{"RdmaPortDown", port, {"a", "3", "sent"}},
+                               "it's",
+                               "a",
+                               Severity::Critical,
+                               test::story_start.wall,
+                               "down",
+                               "look"}};
   update.active_baseline = {"initial",
                             BaselineKind::Initial,
                             test::story_start.wall,
@@ -45,17 +45,17 @@ TEST_CASE("what is written is recalled", "[store]") {
   const StoreUpdate update = sample_update();
   REQUIRE(Store(dir / "new/folder").write(update));
 
-  const auto recalled = Store(dir / "new/folder").recall();
-  REQUIRE(recalled);
-  const Mark& mark = recalled->memory.ledger.at(port).at("port_symbol_errors//");
-  CHECK(mark.raw == UINT64_MAX);
-  CHECK(mark.total == UINT64_MAX - 1);
-  CHECK((recalled->memory.accepted == update.memory.accepted));
-  CHECK(test::names_of(recalled->memory.alerts) ==
+  const auto loaded = Store(dir / "new/folder").load();
+  REQUIRE(loaded);
+  const SeriesTotal& saved = loaded->remembered.totals.at(port).at("port_symbol_errors//");
+  CHECK(saved.raw == UINT64_MAX);
+  CHECK(saved.total == UINT64_MAX - 1);
+  CHECK((loaded->remembered.accepted == update.remembered.accepted));
+  CHECK(test::names_of(loaded->remembered.alerts) ==
         test::Names{"RdmaPortDown it's/1 a priority 3 sent critical"});
-  CHECK((recalled->memory.alerts[0].since == test::story_start.wall));
-  CHECK(recalled->active_baseline->units.at(port).totals.at("x//") == 5);
-  CHECK(recalled->active_baseline->units.at(port).facts.at("rate") == "1");
+  CHECK((loaded->remembered.alerts[0].since == test::story_start.wall));
+  CHECK(loaded->active_baseline->units.at(port).totals.at("x//") == 5);
+  CHECK(loaded->active_baseline->units.at(port).facts.at("rate") == "1");
 }
 
 TEST_CASE("a second process is refused the folder until the first lets go", "[store]") {
@@ -74,7 +74,7 @@ TEST_CASE("a corrupt store is set aside, never deleted", "[store]") {
     const std::string garbage(5000, number[0]);
     dir.write("rdmawatch.db", garbage);
     Store store(dir.path());
-    REQUIRE(store.recall());
+    REQUIRE(store.load());
     CHECK(store.take_notices().size() == 1);
     CHECK(store.write(sample_update()));
     CHECK(test::content_of(dir / ("rdmawatch.db.set-aside-" + number)) == garbage);
@@ -91,7 +91,7 @@ TEST_CASE("a newer release's store is left untouched", "[store]") {
   const std::string before = test::content_of(dir / "rdmawatch.db");
 
   Store store(dir.path());
-  CHECK_THAT(store.recall().error().message, ContainsSubstring("newer release"));
+  CHECK_THAT(store.load().error().message, ContainsSubstring("newer release"));
   CHECK_FALSE(store.write(sample_update()));
   CHECK((test::content_of(dir / "rdmawatch.db") == before));
 }
@@ -104,24 +104,24 @@ TEST_CASE("a store that is deleted while in use is written anew", "[store]") {
     std::filesystem::remove_all(dir / "state");
     REQUIRE(store.write(sample_update()));
   }
-  CHECK(Store(dir / "state").recall()->active_baseline->name == "initial");
+  CHECK(Store(dir / "state").load()->active_baseline->name == "initial");
 }
 
 TEST_CASE("a cloned store is told from a repaired or renamed machine", "[store]") {
-  const Memory memory = sample_update().memory;
+  const RememberedState remembered = sample_update().remembered;
   const Listing same_card{{.guid = Guid{UINT64_MAX - 2}}};
   const Listing other_card{{.guid = Guid{7}}};
-  CHECK_FALSE(is_foreign(memory, {"renamed", "reinstalled"}, same_card));
-  CHECK_FALSE(is_foreign(memory, {"node1", "machine1"}, other_card));
-  CHECK_FALSE(is_foreign(memory, {"renamed", "machine1"}, {}));
-  CHECK(is_foreign(memory, {"node2", "machine1"}, other_card));
-  CHECK(is_foreign(memory, {"node2", "machine2"}, {}));
+  CHECK_FALSE(is_foreign(remembered, {"renamed", "reinstalled"}, same_card));
+  CHECK_FALSE(is_foreign(remembered, {"node1", "machine1"}, other_card));
+  CHECK_FALSE(is_foreign(remembered, {"renamed", "machine1"}, {}));
+  CHECK(is_foreign(remembered, {"node2", "machine1"}, other_card));
+  CHECK(is_foreign(remembered, {"node2", "machine2"}, {}));
 }
 
 TEST_CASE("a card replaced while the daemon was down brings no growth with it", "[store]") {
-  const Rig rig = rig_scenario(test::config_of("devices: {include: mlx5_0}"), *find_scenario("replaced-card"),
-                               test::story_start);
-  const Port& replaced = rig.watch->monitor().node().devices().at(0)->ports.begin()->second;
+  const NodeRuntime runtime = simulate_node(test::config_of("devices: {include: mlx5_0}"),
+                                            *find_scenario("replaced-card"), test::story_start);
+  const Port& replaced = runtime.engine->health().node().devices().at(0)->ports.begin()->second;
   const Series& errors = replaced.counters.series().at({&known_counter("port_symbol_errors")});
   CHECK(errors.raw == 300);
   CHECK(errors.total == 0);

@@ -35,6 +35,8 @@ Result<Duration> parse_duration(std::string_view text);
 std::string format_duration(Duration duration);
 // The two largest units only, for people: "2h5m".
 std::string format_age(Duration age);
+// "12.3 µs"
+std::string format_latency(Duration latency);
 // RFC 3339 in UTC, to the second.
 std::string format_time(WallTime time);
 

@@ -1,17 +1,19 @@
 #pragma once
 
-#include "rdmawatch/fabric/checks.hpp"
+#include "rdmawatch/fabric/checks/checks.hpp"
+#include "rdmawatch/fabric/mad/sweep.hpp"
+#include "rdmawatch/fabric/mad/take_snapshot.hpp"
 
 namespace rdmawatch::fabric {
 
 struct Scan {
-  Survey survey;
+  SubnetSnapshot snapshot;
   std::vector<PortCounters> counters;
   Assessment assessment;
 };
 
 // Surveys the subnet, reads its counters twice, `interval` apart, and runs every check.
-Result<Scan> scan_subnet(Pipeline& pipeline, const NameMap& names, const Settings& settings,
+Result<Scan> scan_subnet(MadClient& client, const NameMap& names, const Settings& settings,
                          const HealthSettings& health, Duration interval);
 
 }  // namespace rdmawatch::fabric

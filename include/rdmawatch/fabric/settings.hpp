@@ -1,10 +1,20 @@
 #pragma once
 
-#include "rdmawatch/fabric/link.hpp"
-#include "rdmawatch/fabric/names.hpp"
-#include "rdmawatch/fabric/pipeline.hpp"
+#include <optional>
+#include <string>
+#include <vector>
+#include "rdmawatch/base/time.hpp"
+#include "rdmawatch/fabric/topology/link.hpp"
 
 namespace rdmawatch::fabric {
+
+struct RequestLimits {
+  unsigned window = 64;
+  unsigned smp_window = 8;
+  unsigned rate_limit = 0;  // requests a second; 0 for none
+  Duration timeout = 500ms;
+  unsigned retries = 2;
+};
 
 struct LinkExpectation {
   std::string match = "*";
@@ -17,7 +27,7 @@ struct Settings {
   std::optional<std::string> node_name_map;
   std::optional<std::string> m_key_file;
   std::optional<std::string> sa_key_file;
-  Pace pace;
+  RequestLimits limits;
   std::vector<LinkExpectation> expectations;
   Duration sweep_interval = 30s;
   Duration discovery_interval = 5min;
@@ -28,13 +38,5 @@ struct Settings {
 
 inline constexpr unsigned widest_window = 128, most_retries = 10, highest_rate_limit = 1'000'000;
 inline constexpr Duration shortest_timeout = 1ms, longest_timeout = 30s;
-
-// What the files that the settings name hold.
-struct SiteFiles {
-  NameMap names;
-  Keys keys;
-};
-
-Result<SiteFiles> read_site_files(const Settings& settings);
 
 }  // namespace rdmawatch::fabric

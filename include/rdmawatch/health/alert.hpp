@@ -19,7 +19,7 @@ struct Part {
 };
 
 // How long evidence that is not stored would keep an alert up by itself.
-struct Lasting {
+struct EvidenceExpiry {
   Severity severity = Severity::Info;
   WallTime until;
 };
@@ -31,7 +31,7 @@ struct Finding {
   std::string next_step;
   Part part;
   std::string netdev;
-  std::optional<Lasting> lasting;
+  std::optional<EvidenceExpiry> expiry;
 };
 
 struct AlertKey {
@@ -49,7 +49,7 @@ struct Alert {
   WallTime since;  // when the condition began, which is before the alert fired
   std::string message;
   std::string next_step;
-  std::optional<Lasting> lasting;
+  std::optional<EvidenceExpiry> expiry;
 };
 
 // "mlx5_0/1 priority 3 received"

@@ -57,7 +57,7 @@ class AlertTracker {
     Alert alert;
     std::array<Level, all_severities.size()> levels;
     std::optional<MonoTime> judged;
-    std::optional<Lasting> restored;  // no window holds this evidence any more
+    std::optional<EvidenceExpiry> restored;  // no window holds this evidence any more
 
     std::optional<Severity> severity() const;
     bool idle() const;

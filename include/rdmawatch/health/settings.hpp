@@ -106,7 +106,6 @@ struct CustomRule {
   std::string next_step;
 };
 
-struct AcceptedDevice;
 struct Device;
 
 bool matches_any_port(const Selector& selector, const Device& device);
@@ -127,8 +126,7 @@ struct HealthSettings {
   // Virtual functions come and go with the workload, and ethtool can hang on a busy one. So unless
   // the config names them, they raise no alert and their netdevs are not read.
   bool is_physical(const Device& device) const;
-  // Whether a remembered device would be watched and alerted on if it were here.
-  bool watches(const AcceptedDevice& device) const;
+  bool names(const DeviceEntry& entry, const PortInfo& port) const;
 };
 
 }  // namespace rdmawatch

@@ -2,8 +2,7 @@
 
 #include <string>
 #include <vector>
-
-#include "rdmawatch/health/monitor.hpp"
+#include "rdmawatch/health/alert.hpp"
 
 namespace rdmawatch {
 
@@ -19,9 +18,12 @@ struct Verdict {
   unsigned ports_up = 0;
 };
 
+// What `ack` did.
+struct Acknowledgement {
+  std::vector<std::string> accepted;  // the devices, ports or cables, by name
+  std::vector<Alert> cleared;
+};
+
 // Unknown and without a summary, unless an alert is above info.
 Verdict verdict_on(std::vector<Alert> alerts);
-// A known fault outranks what is unknown, and what is unknown is never called healthy.
-Verdict judge_node(const Monitor& monitor, Instant now);
-
 }  // namespace rdmawatch

@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 
+#include "rdmawatch/base/listen_address.hpp"
 #include "rdmawatch/base/result.hpp"
 
 namespace rdmawatch::http {
@@ -58,14 +59,6 @@ struct Response {
   std::map<std::string, std::string> headers{};
   std::shared_ptr<const Document> document{};  // sent in place of `body`
 };
-
-struct ListenAddress {
-  std::string host;  // empty: every interface
-  std::uint16_t port = 0;
-};
-
-// ":19879", "127.0.0.1:19879", "[::1]:19879" or "localhost:19879".
-Result<ListenAddress> parse_listen_address(std::string_view text);
 
 // Splits "/path?key=value" into `request`, decoding the values.
 void parse_target(std::string_view target, Request& request);

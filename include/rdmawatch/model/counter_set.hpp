@@ -24,13 +24,13 @@ std::string stored_name(const SeriesKey& key);
 std::optional<SeriesKey> parse_stored_name(std::string_view name);
 
 // What lets a series carry on after a restart.
-struct Mark {
+struct SeriesTotal {
   std::string spelling;
   std::uint64_t raw = 0;
   std::uint64_t total = 0;
   WallTime seen;
 };
-using Marks = std::map<std::string, Mark>;
+using SeriesTotals = std::map<std::string, SeriesTotal>;
 
 enum class Presence { Read, Unreadable, Gone };
 
@@ -90,7 +90,7 @@ class CounterSet {
  public:
   using SeriesMap = std::map<SeriesKey, Series>;
 
-  explicit CounterSet(Marks earlier = {}) : earlier_(std::move(earlier)) {}
+  explicit CounterSet(SeriesTotals earlier = {}) : earlier_(std::move(earlier)) {}
 
   // `blocks` is all that one reading of `context.source` holds for this port.
   IngestOutcome ingest(std::span<const CounterBlock* const> blocks, const IngestContext& context);
@@ -98,7 +98,7 @@ class CounterSet {
   const SeriesMap& series() const { return series_; }
   std::vector<const SeriesMap::value_type*> series_of(const Counter& counter) const;
   Growth growth(const Series& series, MonoTime start) const;
-  Marks marks() const;
+  SeriesTotals totals() const;
 
   // Makes rules start afresh, as after a cable was replaced. Totals stay.
   void forget_recent_growth();
@@ -113,7 +113,7 @@ class CounterSet {
   void begin_series(const SeriesKey& key, const Candidate& candidate, const IngestContext& context);
 
   SeriesMap series_;
-  Marks earlier_;                    // of series that have not been read since the start
+  SeriesTotals earlier_;             // of series that have not been read since the start
   PerSource<GrowthWindow> watched_;  // nanoseconds covered by each source's readings
   PerSource<std::optional<MonoTime>> last_reading_;
 };

@@ -74,12 +74,12 @@ struct Device {
   bool is_current(const Series& series, MonoTime now) const;
 };
 
-using Ledger = std::map<UnitId, Marks>;
+using CounterTotals = std::map<UnitId, SeriesTotals>;
 
 // Everything known about this machine's RDMA devices. It does no I/O and never looks at a clock.
 class Node {
  public:
-  explicit Node(Ledger earlier = {}) : departed_(std::move(earlier)) {}
+  explicit Node(CounterTotals earlier = {}) : departed_(std::move(earlier)) {}
 
   void apply(const Listing& listing, Instant at);
   void apply(Reading reading);
@@ -96,7 +96,7 @@ class Node {
   // What the sources said would let them see more.
   const std::set<std::string>& advice() const { return advice_given_; }
 
-  Ledger ledger() const;
+  CounterTotals totals() const;
   // Another card's counters continue nothing; only the totals carry over.
   void note_replaced_card(const DeviceId& id, const DeviceEntry& entry, Guid before, Instant at);
   void forget_departed(WallTime last_seen_before);
@@ -122,7 +122,7 @@ class Node {
 
   std::map<DeviceId, Device> devices_;
   std::vector<const Device*> watched_;
-  Ledger departed_;
+  CounterTotals departed_;
   std::vector<Event> events_;
   std::set<std::string> advice_given_;
   bool listed_ = false;

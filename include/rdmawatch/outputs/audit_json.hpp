@@ -1,10 +1,10 @@
 #pragma once
 
-#include "rdmawatch/health/monitor.hpp"
+#include "rdmawatch/node/node_health.hpp"
 #include "rdmawatch/outputs/json.hpp"
 
 namespace rdmawatch {
 
-Json audit_json(const Monitor& monitor, const Selector& which, MonoTime now);
+Json audit_json(const NodeHealth& health, const Selector& which, MonoTime now);
 
 }  // namespace rdmawatch

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "rdmawatch/fabric/subnet_monitor.hpp"
+#include "rdmawatch/fabric/checks/fabric_health.hpp"
 #include "rdmawatch/outputs/json.hpp"
 
 namespace rdmawatch {
@@ -25,6 +25,6 @@ std::string format_routes(const fabric::Subnet& subnet);
 
 std::string render_fabric_page(const fabric::Subnet& subnet, const fabric::Assessment& assessment,
                                WallTime now, bool live);
-std::string render_fabric_metrics(const fabric::SubnetMonitor& monitor, MonoTime now);
+std::string render_fabric_metrics(const fabric::FabricHealth& health, MonoTime now);
 
 }  // namespace rdmawatch

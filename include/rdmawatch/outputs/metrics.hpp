@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "rdmawatch/health/monitor.hpp"
+#include "rdmawatch/node/node_health.hpp"
 
 namespace rdmawatch {
 
@@ -11,8 +11,8 @@ struct MetricOptions {
   bool node_exporter = false;  // also its node_infiniband_* series
 };
 
-// The exposition of what `monitor` knows at `now`. Stale readings are left out.
-std::string render_metrics(const Monitor& monitor, MonoTime now, const MetricOptions& options);
+// The exposition of what `health` knows at `now`. Stale readings are left out.
+std::string render_metrics(const NodeHealth& health, MonoTime now, const MetricOptions& options);
 
 // docs/metrics.md
 std::string render_metrics_reference();

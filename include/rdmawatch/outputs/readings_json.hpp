@@ -1,6 +1,6 @@
 #pragma once
 
-#include "rdmawatch/health/monitor.hpp"
+#include "rdmawatch/node/node_health.hpp"
 #include "rdmawatch/outputs/json.hpp"
 
 namespace rdmawatch {
@@ -9,9 +9,9 @@ namespace rdmawatch {
 bool is_selected(const Device& device, const Selector& which);
 
 // Devices and ports, with identity and state.
-Json status_json(const Monitor& monitor, const Selector& which, MonoTime now);
+Json status_json(const NodeHealth& health, const Selector& which, MonoTime now);
 // A port brings its device's own counters with it. With `growth`, also how each moved between the last two
 // readings.
-Json counters_json(const Monitor& monitor, const Selector& which, MonoTime now, bool growth);
+Json counters_json(const NodeHealth& health, const Selector& which, MonoTime now, bool growth);
 
 }  // namespace rdmawatch

@@ -3,7 +3,7 @@
 #include <functional>
 #include <memory>
 
-#include "rdmawatch/base/file.hpp"
+#include "rdmawatch/base/io/file.hpp"
 #include "rdmawatch/model/probe_report.hpp"
 #include "rdmawatch/probe/settings.hpp"
 

@@ -7,9 +7,9 @@
 #include <string>
 #include <vector>
 
-#include "rdmawatch/base/file.hpp"
-#include "rdmawatch/health/history.hpp"
-#include "rdmawatch/health/memory.hpp"
+#include "rdmawatch/base/io/file.hpp"
+#include "rdmawatch/node/history.hpp"
+#include "rdmawatch/node/remembered.hpp"
 
 namespace rdmawatch {
 
@@ -17,8 +17,8 @@ namespace sqlite {
 class Database;
 }
 
-struct Recollection {
-  Memory memory;
+struct StoredState {
+  RememberedState remembered;
   std::optional<Baseline> active_baseline;
   std::optional<WallTime> last_automatic_baseline;
   std::map<std::string, std::string> documents{};
@@ -26,7 +26,7 @@ struct Recollection {
 
 // What one transaction writes.
 struct StoreUpdate {
-  Memory memory;
+  RememberedState remembered;
   Baseline active_baseline;  // written if the store has none
   std::vector<Baseline> weekly_baselines;
   std::vector<Event> events;
@@ -73,7 +73,7 @@ class Store {
   void release();
 
   // If this fails, an existing file is never written: it may hold more than we know.
-  Result<Recollection> recall();
+  Result<StoredState> load();
   bool holds_unread_past() const { return unread_.has_value(); }
   Status write(const StoreUpdate& update);
   // Renames the file, and starts an empty one.

@@ -1,7 +1,7 @@
 #include <filesystem>
 
-#include "rdmawatch/base/file.hpp"
-#include "rdmawatch/fabric/topology_file.hpp"
+#include "rdmawatch/base/io/file.hpp"
+#include "rdmawatch/fabric/topology/topology_file.hpp"
 #include "session.hpp"
 
 namespace rdmawatch::cli {

@@ -1,5 +1,5 @@
 // The commands that show what is there, without judging it.
-#include "rdmawatch/fabric/target.hpp"
+#include "rdmawatch/fabric/topology/target.hpp"
 #include "session.hpp"
 
 namespace rdmawatch::cli {
@@ -8,7 +8,7 @@ namespace {
 class FabricNodes final : public FabricCommand {
   Json inquire() override {
     fabric::Subnet subnet = discover();
-    read_firmware(pipeline(), subnet);
+    read_firmware(client(), subnet);
     return {{"nodes", nodes_json(subnet)}};
   }
 
@@ -59,7 +59,7 @@ class FabricCounters final : public FabricCommand {
   Json inquire() override {
     subnet_ = discover();
     ends_ = chosen_ends(subnet_);
-    counters_ = fabric::Sweeper().sweep(pipeline(), subnet_, ends_);
+    counters_ = fabric::Sweeper().sweep(client(), subnet_, ends_);
     std::ranges::move(gaps_in(counters_), std::back_inserter(gaps));
     return Json::object();
   }
@@ -130,7 +130,7 @@ class FabricRoutes final : public FabricCommand {
       if (!subnet[*only].is_switch()) throw CommandError(subnet[*only].name + " is no switch", Exit::Failure);
       gaps.clear();
     }
-    read_forwarding_tables(pipeline(), subnet, only);
+    read_forwarding_tables(client(), subnet, only);
     for (const auto& [lid, end] : subnet.lid_owners()) destinations_[lid] = subnet.name_of(end);
 
     Json report{{"switches", Json::array()}};

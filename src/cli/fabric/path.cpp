@@ -1,5 +1,6 @@
 #include "rdmawatch/base/text.hpp"
-#include "rdmawatch/fabric/target.hpp"
+#include "rdmawatch/fabric/mad/trace.hpp"
+#include "rdmawatch/fabric/topology/target.hpp"
 #include "session.hpp"
 
 namespace rdmawatch::cli {
@@ -28,15 +29,15 @@ class FabricPath final : public FabricCommand {
     gaps.clear();
     const auto [source, source_lid] = locate(subnet, from_);
     const auto [destination, destination_lid] = locate(subnet, to_);
-    fabric::Administrator administrator(pipeline(), subnet.address_of(subnet.local).manager);
+    fabric::Administrator administrator(client(), subnet.address_of(subnet.local).manager);
     const auto records = administrator.paths({{source_lid, destination_lid}});
     if (administrator.failure()) gaps.push_back({"path_record", administrator.failure()->message});
 
-    const fabric::Trace traced = trace(pipeline(), subnet, source, destination, destination_lid);
+    const fabric::Trace traced = trace(client(), subnet, source, destination, destination_lid);
     std::vector<fabric::End> ends;
     for (const fabric::End egress : traced.egress_ports)
       ends.insert(ends.end(), {egress, *subnet[egress].peer});
-    const auto counters = fabric::Sweeper().sweep(pipeline(), subnet, ends);
+    const auto counters = fabric::Sweeper().sweep(client(), subnet, ends);
     std::ranges::move(gaps_in(counters), std::back_inserter(gaps));
 
     std::string problem = traced.problem;

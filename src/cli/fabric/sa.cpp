@@ -15,7 +15,7 @@ class SaCommand : public FabricCommand {
 
  private:
   Json inquire() final {
-    Administrator administrator(pipeline(), require(fabric::find_manager(pipeline())));
+    Administrator administrator(client(), require(fabric::find_manager(client())));
     Json rows = records(administrator);
     if (administrator.failure()) throw CommandError(administrator.failure()->message, Exit::Failure);
     return {{"records", std::move(rows)}};

@@ -1,7 +1,7 @@
 #include "rdmawatch/fabric/scan.hpp"
 
-#include "rdmawatch/base/file.hpp"
-#include "rdmawatch/fabric/topology_file.hpp"
+#include "rdmawatch/base/io/file.hpp"
+#include "rdmawatch/fabric/topology/topology_file.hpp"
 #include "session.hpp"
 
 namespace rdmawatch::cli {
@@ -20,10 +20,10 @@ class FabricScan final : public FabricCommand {
     // A folder that cannot be written should show before a long scan, not after it.
     if (folder_) require(write_file(*folder_ + "/scan.log", ""));
     const fabric::Scan scan =
-        require(scan_subnet(pipeline(), names(), config().fabric, config().health, interval));
-    const fabric::Subnet& subnet = scan.survey.subnet;
+        require(scan_subnet(client(), names(), config().fabric, config().health, interval));
+    const fabric::Subnet& subnet = scan.snapshot.subnet;
     Json report = scan_json(subnet, scan.assessment);
-    report["requests"] = {{"sent", pipeline().traffic().sent}, {"timeouts", pipeline().traffic().timeouts}};
+    report["requests"] = {{"sent", client().traffic().sent}, {"timeouts", client().traffic().timeouts}};
     if (!folder_) return report;
 
     const WallTime now = Instant::now().wall;

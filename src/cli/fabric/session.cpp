@@ -47,15 +47,15 @@ const ConfigFlags& FabricFlags::checked() {
     if (given.name_map_) settings.node_name_map = given.name_map_;
     if (given.m_key_file_) settings.m_key_file = given.m_key_file_;
     if (given.sa_key_file_) settings.sa_key_file = given.sa_key_file_;
-    fabric::Pace& pace = settings.pace;
-    if (given.window_) pace.window = count_flag("--window", *given.window_, 1, fabric::widest_window);
+    fabric::RequestLimits& limits = settings.limits;
+    if (given.window_) limits.window = count_flag("--window", *given.window_, 1, fabric::widest_window);
     if (given.smp_window_)
-      pace.smp_window = count_flag("--smp-window", *given.smp_window_, 1, fabric::widest_window);
+      limits.smp_window = count_flag("--smp-window", *given.smp_window_, 1, fabric::widest_window);
     if (given.rate_limit_)
-      pace.rate_limit = count_flag("--rate-limit", *given.rate_limit_, 0, fabric::highest_rate_limit);
-    if (given.retries_) pace.retries = count_flag("--retries", *given.retries_, 0, fabric::most_retries);
+      limits.rate_limit = count_flag("--rate-limit", *given.rate_limit_, 0, fabric::highest_rate_limit);
+    if (given.retries_) limits.retries = count_flag("--retries", *given.retries_, 0, fabric::most_retries);
     if (given.timeout_)
-      pace.timeout =
+      limits.timeout =
           duration_flag("--timeout", *given.timeout_, fabric::shortest_timeout, fabric::longest_timeout);
     if (given.width_)
       settings.expectations.push_back({.lanes = require(fabric::parse_lanes(*given.width_), Exit::Usage)});
@@ -72,17 +72,17 @@ void FabricCommand::declare_own(Options& options) {
   flags.declare(options);
 }
 
-fabric::Pipeline& FabricCommand::pipeline() {
-  if (!pipeline_) {
+fabric::MadClient& FabricCommand::client() {
+  if (!client_) {
     transport_ = require(fabric::open_umad(config_.fabric.port));
-    pipeline_.emplace(*transport_, config_.fabric.pace, files_.keys).on_progress =
+    client_.emplace(*transport_, config_.fabric.limits, files_.keys).on_progress =
         std::bind_front(&FabricCommand::on_progress, this);
   }
-  return *pipeline_;
+  return *client_;
 }
 
 fabric::Subnet FabricCommand::discover() {
-  fabric::Subnet subnet = require(fabric::discover(pipeline(), names()));
+  fabric::Subnet subnet = require(fabric::discover(client(), names()));
   std::ranges::move(gaps_in(subnet), std::back_inserter(gaps));
   return subnet;
 }
@@ -91,10 +91,10 @@ void FabricCommand::on_progress(std::string_view stage, std::uint64_t settled, s
   const bool new_stage = std::exchange(stage_, stage) != stage;
   if (new_stage) {
     log += fmt::format("{} {}; so far {} requests, {} without an answer\n", format_time(Instant::now().wall),
-                       stage, pipeline_->traffic().sent, pipeline_->traffic().timeouts);
+                       stage, client_->traffic().sent, client_->traffic().timeouts);
   }
-  if (!shows_progress() || (!new_stage && pipeline_->now() < next_drawing_)) return;
-  next_drawing_ = pipeline_->now() + 100ms;
+  if (!shows_progress() || (!new_stage && client_->now() < next_drawing_)) return;
+  next_drawing_ = client_->now() + 100ms;
   constexpr std::uint64_t cells = 24;
   draw_progress(fmt::format("[{:<{}}] {} {}/{}", std::string(cells * settled / asked, '#'), cells, stage,
                             settled, asked));
@@ -105,11 +105,11 @@ Json FabricCommand::report() {
   files_ = require(read_site_files(config_.fabric), Exit::Usage);
   const std::unique_ptr<FabricCommand, void (*)(FabricCommand*)> tidy_up(this, [](FabricCommand* command) {
     draw_progress("");
-    command->pipeline_.reset();
+    command->client_.reset();
     command->transport_.reset();
   });
   Json result = inquire();
-  if (pipeline_ && pipeline_->failure()) throw CommandError(pipeline_->failure()->message, Exit::Failure);
+  if (client_ && client_->failure()) throw CommandError(client_->failure()->message, Exit::Failure);
   if (result.contains("partial")) return result;
   Json whole = gaps_json(gaps);
   whole.get_ref<Json::object_t&>().reserve(whole.size() + result.size());

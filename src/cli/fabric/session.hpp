@@ -3,8 +3,11 @@
 #include <map>
 
 #include "../report.hpp"
-#include "rdmawatch/daemon/config.hpp"
-#include "rdmawatch/fabric/discovery.hpp"
+#include "rdmawatch/config/config.hpp"
+#include "rdmawatch/fabric/mad/discovery.hpp"
+#include "rdmawatch/fabric/mad/sweep.hpp"
+#include "rdmawatch/fabric/mad/take_snapshot.hpp"
+#include "rdmawatch/fabric/site_files.hpp"
 #include "rdmawatch/outputs/fabric.hpp"
 
 namespace rdmawatch::cli {
@@ -35,7 +38,7 @@ class FabricCommand : public ReportCommand {
   }
 
   // The port is opened on first use.
-  fabric::Pipeline& pipeline();
+  fabric::MadClient& client();
   // Adds what it could not see to `gaps`.
   fabric::Subnet discover();
   const Config& config() const { return config_; }
@@ -54,7 +57,7 @@ class FabricCommand : public ReportCommand {
   Config config_;
   fabric::SiteFiles files_;
   std::unique_ptr<fabric::Transport> transport_;
-  std::optional<fabric::Pipeline> pipeline_;
+  std::optional<fabric::MadClient> client_;
   std::string_view stage_;
   MonoTime next_drawing_;
 };

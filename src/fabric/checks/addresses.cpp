@@ -7,10 +7,10 @@
 namespace rdmawatch::fabric {
 namespace {
 
-void check_guids(Findings& found) {
+void check_guids(FindingCollector& found) {
   const Subnet& subnet = found.subnet;
   std::set<NodeIndex> told;
-  for (const Impostor& twin : subnet.impostors) {
+  for (const DuplicateNode& twin : subnet.duplicates) {
     if (!told.insert(twin.of).second) continue;
     found.on_port("duplicate_guid", {twin.of},
                   fmt::format("{} and {}, behind {}, both have the node GUID {}.", subnet[twin.of].name,
@@ -34,13 +34,13 @@ std::string describe_lids(const Subnet& subnet, End end) {
              : fmt::format("{} (LIDs {}-{})", subnet.name_of(end), first, first + address.lid_count() - 1);
 }
 
-void check_lids(Findings& found) {
+void check_lids(FindingCollector& found) {
   const Subnet& subnet = found.subnet;
   std::vector<End> by_lid;
   for (const End end : subnet.addressed) {
     const Address& address = subnet.address_of(end);
     if (subnet.in_service(end)) by_lid.push_back(end);
-    if (!address.has_lid() && subnet[end].active() && found.scene.survey.has_master())
+    if (!address.has_lid() && subnet[end].active() && found.context.snapshot.has_master())
       found.on_port("invalid_lid", end,
                     fmt::format("{} is ACTIVE with LID {}, which is no unicast LID.", subnet.name_of(end),
                                 to_string(address.lid)));
@@ -67,13 +67,13 @@ void check_lids(Findings& found) {
     }
     if (!reaches_furthest || lid_after(end) > lid_after(*reaches_furthest)) reaches_furthest = end;
   }
-  for (const End end : found.scene.survey.unknown_to_administrator)
+  for (const End end : found.context.snapshot.unknown_to_administrator)
     found.on_port("unknown_to_sa", end,
                   fmt::format("{} is ACTIVE, but the subnet administrator does not know it.",
                               describe_lids(subnet, end)));
 }
 
-void check_descriptions(Findings& found) {
+void check_descriptions(FindingCollector& found) {
   std::map<std::string_view, std::vector<NodeIndex>> by_name;
   for (std::uint32_t index = 0; const SubnetNode& node : found.subnet.nodes) {
     if (node.kind != NodeKind::Adapter || node.is_host()) by_name[node.name].push_back(NodeIndex{index});
@@ -91,7 +91,7 @@ void check_descriptions(Findings& found) {
 
 }  // namespace
 
-void check_addresses(Findings& found) {
+void check_addresses(FindingCollector& found) {
   check_guids(found);
   check_lids(found);
   check_descriptions(found);

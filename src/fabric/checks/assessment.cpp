@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "rdmawatch/fabric/checks.hpp"
+#include "rdmawatch/fabric/checks/checks.hpp"
 
 namespace rdmawatch::fabric {
 namespace {
@@ -37,15 +37,15 @@ Health Assessment::health() const {
   return unchecked.empty() ? Health::Ok : Health::Unknown;
 }
 
-Assessment assess(const Scene& scene, std::vector<Fault> faults) {
-  Assessment assessment{worst_first(std::move(faults)), scene.survey.unchecked};
-  std::ranges::move(gaps_in(scene.counters), std::back_inserter(assessment.unchecked));
-  const auto read_once = std::ranges::count_if(scene.survey.subnet.linked_ends, [&](End end) {
-    const PortTrend* trend = scene.trends.find(id_of(scene.survey.subnet, end));
-    return scene.brief && trend != nullptr && trend->span == Duration::zero();
+Assessment assess(const CheckContext& context, std::vector<Fault> faults) {
+  Assessment assessment{worst_first(std::move(faults)), context.snapshot.unchecked};
+  std::ranges::move(gaps_in(context.counters), std::back_inserter(assessment.unchecked));
+  const auto read_once = std::ranges::count_if(context.snapshot.subnet.linked_ends, [&](End end) {
+    const PortTrend* trend = context.trends.find(id_of(context.snapshot.subnet, end));
+    return context.brief && trend != nullptr && trend->span == Duration::zero();
   });
-  const auto blind = std::ranges::count_if(scene.survey.subnet.linked_ends, [&](End end) {
-    const PortTrend* trend = scene.trends.find(id_of(scene.survey.subnet, end));
+  const auto blind = std::ranges::count_if(context.snapshot.subnet.linked_ends, [&](End end) {
+    const PortTrend* trend = context.trends.find(id_of(context.snapshot.subnet, end));
     return trend != nullptr && trend->blind();
   });
   if (blind > 0)

@@ -14,7 +14,7 @@ struct Side {
 
 class CableJudge {
  public:
-  CableJudge(Findings& found, std::vector<Side> sides)
+  CableJudge(FindingCollector& found, std::vector<Side> sides)
       : found_(found), sides_(std::move(sides)), end_(sides_[0].end) {}
 
   void judge() {
@@ -26,7 +26,7 @@ class CableJudge {
       if (moved) discards(side);
       if (side.trend->waited > 0) congestion(side);
       saturation(side);
-      if (found_.scene.brief && !faulty) past_errors(side);
+      if (found_.context.brief && !faulty) past_errors(side);
     }
   }
 
@@ -34,7 +34,7 @@ class CableJudge {
   std::uint64_t growth(const Side& side, std::initializer_list<Pma> counters, Duration window) const {
     std::uint64_t sum = 0;
     for (const Pma counter : counters)
-      sum += side.trend->growth(counter, found_.scene.now, found_.scene.brief ? longest_window : window);
+      sum += side.trend->growth(counter, found_.context.now, found_.context.brief ? longest_window : window);
     return sum;
   }
 
@@ -47,7 +47,7 @@ class CableJudge {
   }
 
   std::string during(Duration window) const {
-    return "in " + (found_.scene.brief ? format_latency(sides_[0].trend->span) : format_duration(window));
+    return "in " + (found_.context.brief ? format_latency(sides_[0].trend->span) : format_duration(window));
   }
   std::string name_of(const Side& side) const { return found_.subnet.name_of(side.end); }
   bool is_switch(End end) const { return found_.subnet[end.node].is_switch(); }
@@ -57,7 +57,7 @@ class CableJudge {
 
   std::optional<Severity> at_least_a_fault(std::optional<Severity> severity, std::uint64_t count,
                                            const RuleSettings& settings) const {
-    return found_.scene.brief && count > 0 ? std::max(severity, settings.mildest_fault()) : severity;
+    return found_.context.brief && count > 0 ? std::max(severity, settings.mildest_fault()) : severity;
   }
 
   bool raise(CheckName check, const RuleSettings& settings, std::optional<Severity> severity,
@@ -74,7 +74,7 @@ class CableJudge {
     constexpr std::uint64_t drops_in_a_boot = 4;
     const bool may_have_booted =
         !between_switches() &&
-        (sides_.size() == 1 || sides_[1].trend->restarted > found_.scene.now - settings.window);
+        (sides_.size() == 1 || sides_[1].trend->restarted > found_.context.now - settings.window);
     for (const Side& side : sides_) {
       const std::uint64_t counted = growth(side, {Pma::LinkDowned, Pma::Retrainings}, settings.window);
       const bool excused = may_have_booted && is_switch(side.end) &&
@@ -113,7 +113,7 @@ class CableJudge {
       worst = worse_side({Pma::SymbolErrors}, window);
       if (ratio(worst.second, window) > *settings.long_warning) severity = Severity::Warning;
     }
-    const Duration watched = found_.scene.brief ? worst.first->trend->span : window;
+    const Duration watched = found_.context.brief ? worst.first->trend->span : window;
     return raise("symbol_errors", settings, severity,
                  fmt::format("{} symbol error{} at {} {}, a bit error ratio of {:.1e}{}.", worst.second,
                              worst.second == 1 ? "" : "s", name_of(*worst.first), during(window),
@@ -128,7 +128,7 @@ class CableJudge {
     std::uint64_t damaged = growth(side, {Pma::ReceiveErrors}, settings.window);
     // A scan gets no later reading, so a drop excuses only a few.
     for (const Side& either : sides_) {
-      if (found_.scene.brief && settings.grade(static_cast<double>(either.trend->damaged_in_training)))
+      if (found_.context.brief && settings.grade(static_cast<double>(either.trend->damaged_in_training)))
         damaged += either.trend->damaged_in_training;
     }
     const std::uint64_t grave =
@@ -197,22 +197,22 @@ class CableJudge {
                       fmt::format("{} has counted {}.", name_of(side), list_counters(side, has_counted)));
   }
 
-  Findings& found_;
+  FindingCollector& found_;
   std::vector<Side> sides_;
   End end_;
 };
 
-void check_mute_agents(Findings& found) {
-  const Survey& survey = found.scene.survey;
+void check_mute_agents(FindingCollector& found) {
+  const SubnetSnapshot& snapshot = found.context.snapshot;
   // A broken route or an unknown LID explains silence; a broken route back to this port explains anyone's.
-  std::set<End> told(survey.unknown_to_administrator.begin(), survey.unknown_to_administrator.end());
-  for (const RoutingFault& fault : survey.routing.faults) {
+  std::set<End> told(snapshot.unknown_to_administrator.begin(), snapshot.unknown_to_administrator.end());
+  for (const RoutingFault& fault : snapshot.routing.faults) {
     for (const auto& [lid, end] : fault.destinations) told.insert(end);
   }
-  if (told.contains(found.subnet.local) || !survey.has_master()) return;
-  for (std::size_t place = 0; place < found.scene.counters.size(); ++place) {
+  if (told.contains(found.subnet.local) || !snapshot.has_master()) return;
+  for (std::size_t place = 0; place < found.context.counters.size(); ++place) {
     const End agent = found.subnet.addressed_as(found.subnet.linked_ends[place]);
-    const PortCounters& counters = found.scene.counters[place];
+    const PortCounters& counters = found.context.counters[place];
     if (counters.asked && !counters.read() && !found.subnet[agent.node].fell_silent &&
         told.insert(agent).second) {
       found.on_port("silent_node", agent,
@@ -226,22 +226,22 @@ void check_mute_agents(Findings& found) {
 
 }  // namespace
 
-std::vector<Fault> check_counters(const Scene& scene) {
-  Findings found(scene);
+std::vector<Fault> check_counters(const CheckContext& context) {
+  FindingCollector found(context);
   const Subnet& subnet = found.subnet;
   for (const End end : subnet.linked_ends) {
     if (subnet.first_end(end) != end) continue;
     std::vector<Side> sides;
     for (const auto side : {std::optional(end), subnet[end].peer}) {
-      if (const PortTrend* trend = side ? scene.trends.find(id_of(subnet, *side)) : nullptr)
+      if (const PortTrend* trend = side ? context.trends.find(id_of(subnet, *side)) : nullptr)
         sides.push_back({*side, trend});
     }
     if (!sides.empty()) CableJudge(found, std::move(sides)).judge();
   }
   check_mute_agents(found);
-  if (scene.failover)
+  if (context.failover)
     found.on_subnet("sm_failover", fmt::format("The master subnet manager moved from {} to {}.",
-                                               scene.failover->from, scene.failover->to));
+                                               context.failover->from, context.failover->to));
   return found.take();
 }
 

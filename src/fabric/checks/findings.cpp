@@ -1,7 +1,7 @@
 #include "findings.hpp"
 
-#include "../tuning.hpp"
-#include "rdmawatch/health/rule.hpp"
+#include "rdmawatch/node/rule_run.hpp"
+#include "tuning.hpp"
 
 namespace rdmawatch::fabric {
 
@@ -11,15 +11,15 @@ constexpr RuleSettings without_a_rule{.info = 1};
 
 }  // namespace
 
-RuleSettings Findings::settings(const Check& check, const std::string& name, PortNumber port) const {
-  return check.rule.empty() ? without_a_rule : node_tuning(check.rule, scene.health, name, port);
+RuleSettings FindingCollector::settings(const Check& check, const std::string& name, PortNumber port) const {
+  return check.rule.empty() ? without_a_rule : node_tuning(check.rule, context.health, name, port);
 }
 
-RuleSettings Findings::settings(CheckName check, End end) const {
-  return (*check).rule.empty() ? without_a_rule : cable_tuning((*check).rule, scene.health, subnet, end);
+RuleSettings FindingCollector::settings(CheckName check, End end) const {
+  return (*check).rule.empty() ? without_a_rule : cable_tuning((*check).rule, context.health, subnet, end);
 }
 
-void Findings::add(Fault fault, const RuleSettings& tuned) {
+void FindingCollector::add(Fault fault, const RuleSettings& tuned) {
   // A severity that is turned off gives way to the next lower one, or failing that to a higher.
   std::optional<Severity> allowed;
   for (const Severity severity : all_severities) {
@@ -37,7 +37,8 @@ void Findings::add(Fault fault, const RuleSettings& tuned) {
   faults_.push_back(std::move(fault));
 }
 
-void Findings::on_cable(CheckName check, End end, std::string message, std::optional<Severity> severity) {
+void FindingCollector::on_cable(CheckName check, End end, std::string message,
+                                std::optional<Severity> severity) {
   const End first = subnet.first_end(end);
   add({&*check, severity.value_or((*check).severity),
        subnet.describe_cable(first) + ": " + std::move(message), id_of(subnet, first),
@@ -45,30 +46,32 @@ void Findings::on_cable(CheckName check, End end, std::string message, std::opti
       settings(check, first));
 }
 
-void Findings::on_port(CheckName check, End end, std::string message, std::optional<Severity> severity) {
+void FindingCollector::on_port(CheckName check, End end, std::string message,
+                               std::optional<Severity> severity) {
   add({&*check, severity.value_or((*check).severity), std::move(message), id_of(subnet, end),
        subnet[end.node].name},
       settings(*check, subnet[end.node].name, end.port));
 }
 
-void Findings::on_absent(CheckName check, PortId subject, const std::string& name, std::string message) {
+void FindingCollector::on_absent(CheckName check, PortId subject, const std::string& name,
+                                 std::string message) {
   add({&*check, (*check).severity, std::move(message), subject, name}, settings(*check, name, subject.port));
 }
 
-void Findings::on_subnet(CheckName check, std::string message, std::optional<Severity> severity) {
+void FindingCollector::on_subnet(CheckName check, std::string message, std::optional<Severity> severity) {
   add({&*check, severity.value_or((*check).severity), std::move(message), {}, "subnet"},
       settings(*check, "", {}));
 }
 
-std::string Findings::names_of(const std::vector<End>& ends) const {
+std::string FindingCollector::names_of(const std::vector<End>& ends) const {
   std::vector<std::string> names;
   names.reserve(ends.size());
   for (const End end : ends) names.push_back(subnet.name_of(end));
   return join_some(names);
 }
 
-std::vector<Fault> check_structure(const Scene& scene) {
-  Findings found(scene);
+std::vector<Fault> check_structure(const CheckContext& context) {
+  FindingCollector found(context);
   for (const auto check : {check_managers, check_addresses, check_reach, check_link_modes, check_partitions,
                            check_routers, check_routing, check_firmware})
     check(found);

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "rdmawatch/base/text.hpp"
-#include "rdmawatch/fabric/checks.hpp"
+#include "rdmawatch/fabric/checks/checks.hpp"
 
 namespace rdmawatch::fabric {
 
@@ -59,9 +59,9 @@ struct CheckName {
 };
 
 // Collects faults, leaving out what the config turns off.
-class Findings {
+class FindingCollector {
  public:
-  explicit Findings(const Scene& seen) : scene(seen), subnet(seen.survey.subnet) {}
+  explicit FindingCollector(const CheckContext& seen) : context(seen), subnet(seen.snapshot.subnet) {}
 
   RuleSettings settings(CheckName check, End end) const;
   // Without a severity, the check's own.
@@ -72,7 +72,7 @@ class Findings {
   std::string names_of(const std::vector<End>& ends) const;
   std::vector<Fault> take() { return std::move(faults_); }
 
-  const Scene& scene;
+  const CheckContext& context;
   const Subnet& subnet;
 
  private:
@@ -82,13 +82,13 @@ class Findings {
   std::vector<Fault> faults_;
 };
 
-void check_addresses(Findings& found);
-void check_reach(Findings& found);
-void check_link_modes(Findings& found);
-void check_partitions(Findings& found);
-void check_routers(Findings& found);
-void check_routing(Findings& found);
-void check_managers(Findings& found);
-void check_firmware(Findings& found);
+void check_addresses(FindingCollector& found);
+void check_reach(FindingCollector& found);
+void check_link_modes(FindingCollector& found);
+void check_partitions(FindingCollector& found);
+void check_routers(FindingCollector& found);
+void check_routing(FindingCollector& found);
+void check_managers(FindingCollector& found);
+void check_firmware(FindingCollector& found);
 
 }  // namespace rdmawatch::fabric

@@ -5,7 +5,7 @@
 
 namespace rdmawatch::fabric {
 
-void check_firmware(Findings& found) {
+void check_firmware(FindingCollector& found) {
   std::map<std::uint16_t, std::map<std::string, std::vector<End>>> by_model;
   for (std::uint32_t index = 0; const SubnetNode& node : found.subnet.nodes) {
     if (!node.firmware.empty()) by_model[node.model][node.firmware].push_back({NodeIndex{index}});

@@ -8,7 +8,7 @@ namespace rdmawatch::fabric {
 namespace {
 
 // What a link should reach, and who says so.
-struct Standard {
+struct RequiredMode {
   LinkMode mode;
   std::string reason;
 };
@@ -18,9 +18,9 @@ T best_of(std::bitset<16> common) {
   return static_cast<T>(std::bit_width(common.to_ulong() >> 1));
 }
 
-std::optional<Standard> expected_of(const Findings& found, End end) {
-  std::optional<Standard> standard;
-  for (const LinkExpectation& expected : found.scene.settings.expectations) {
+std::optional<RequiredMode> expected_of(const FindingCollector& found, End end) {
+  std::optional<RequiredMode> standard;
+  for (const LinkExpectation& expected : found.context.settings.expectations) {
     if (!glob_matches(expected.match, found.subnet[end.node].name) &&
         !glob_matches(expected.match, found.subnet[found.subnet[end].peer->node].name))
       continue;
@@ -32,7 +32,7 @@ std::optional<Standard> expected_of(const Findings& found, End end) {
 }
 
 // Only a faster sibling counts: 2X HDR is no worse than 4X EDR.
-std::optional<Standard> siblings_of(const Subnet& subnet, End end) {
+std::optional<RequiredMode> siblings_of(const Subnet& subnet, End end) {
   const SubnetPort& own = subnet[end];
   const SubnetNode& far = subnet[own.peer->node];
   unsigned alike = 0;
@@ -41,21 +41,21 @@ std::optional<Standard> siblings_of(const Subnet& subnet, End end) {
     if (!port.peer || !port.mode.known()) continue;
     const bool is_faster = port.mode.rate() > own.mode.rate();
     if (is_faster && port.peer->node == own.peer->node && port.peer->node != end.node)
-      return Standard{port.mode, "is what a parallel cable runs at"};
+      return RequiredMode{port.mode, "is what a parallel cable runs at"};
     const SubnetNode& other = subnet[port.peer->node];
     if (other.kind != far.kind || other.model != far.model || other.is_host() != far.is_host()) continue;
     ++alike;
     if (is_faster) faster.push_back(port.mode);
   }
   if (faster.empty() || 2 * faster.size() < alike) return std::nullopt;
-  return Standard{std::ranges::min(faster, {}, &LinkMode::rate),
-                  fmt::format("is reached by {} of the {} cables from {} to that model", faster.size(), alike,
-                              subnet[end.node].name)};
+  return RequiredMode{std::ranges::min(faster, {}, &LinkMode::rate),
+                      fmt::format("is reached by {} of the {} cables from {} to that model", faster.size(),
+                                  alike, subnet[end.node].name)};
 }
 
-std::vector<Standard> customary_for(const Findings& found, End end, const Cable& cable) {
-  std::vector<Standard> standards;
-  if (const auto known = found.scene.accepted.find(cable.key()); known != found.scene.accepted.end()) {
+std::vector<RequiredMode> customary_for(const FindingCollector& found, End end, const Cable& cable) {
+  std::vector<RequiredMode> standards;
+  if (const auto known = found.context.accepted.find(cable.key()); known != found.context.accepted.end()) {
     if (known->second.mode.rate() > cable.mode.rate())
       standards.push_back({known->second.mode, "is what it ran at before"});
     if (known->second.acknowledged) return standards;
@@ -74,12 +74,12 @@ std::vector<Standard> customary_for(const Findings& found, End end, const Cable&
 }
 
 // An expectation replaces the other standards in what it names: the width, the speed or both.
-std::vector<Standard> standards_for(const Findings& found, End end, const Cable& cable) {
-  std::vector<Standard> standards = customary_for(found, end, cable);
+std::vector<RequiredMode> standards_for(const FindingCollector& found, End end, const Cable& cable) {
+  std::vector<RequiredMode> standards = customary_for(found, end, cable);
   const SubnetNode& far = found.subnet[found.subnet[end].peer->node];
   auto expected = far.kind == NodeKind::Adapter && !far.is_host() ? std::nullopt : expected_of(found, end);
   if (!expected) return standards;
-  for (Standard& standard : standards) {
+  for (RequiredMode& standard : standards) {
     if (expected->mode.lanes != Lanes::Unknown) standard.mode.lanes = Lanes::Unknown;
     if (expected->mode.speed != Speed::Unknown) standard.mode.speed = Speed::Unknown;
   }
@@ -89,16 +89,16 @@ std::vector<Standard> standards_for(const Findings& found, End end, const Cable&
 
 }  // namespace
 
-void check_link_modes(Findings& found) {
+void check_link_modes(FindingCollector& found) {
   for (const End end : found.subnet.linked_ends) {
     if (!(found.subnet[end].peer > end)) continue;
     const Cable cable = cable_at(found.subnet, end);
     if (!cable.mode.known()) continue;
-    const std::vector<Standard> standards = standards_for(found, end, cable);
+    const std::vector<RequiredMode> standards = standards_for(found, end, cable);
     const auto wider = std::ranges::find_if(
-        standards, [&](const Standard& standard) { return standard.mode.lanes > cable.mode.lanes; });
+        standards, [&](const RequiredMode& standard) { return standard.mode.lanes > cable.mode.lanes; });
     const auto faster = std::ranges::find_if(
-        standards, [&](const Standard& standard) { return standard.mode.speed > cable.mode.speed; });
+        standards, [&](const RequiredMode& standard) { return standard.mode.speed > cable.mode.speed; });
     if (wider != standards.end())
       found.on_cable("narrow_link", end,
                      fmt::format("it runs at {}, but {} {}.", to_string(cable.mode),

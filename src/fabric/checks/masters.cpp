@@ -5,11 +5,11 @@
 
 namespace rdmawatch::fabric {
 
-void check_managers(Findings& found) {
+void check_managers(FindingCollector& found) {
   const Subnet& subnet = found.subnet;
   std::vector<End> masters;
   std::vector<End> others;
-  for (const Manager& manager : found.scene.survey.managers)
+  for (const Manager& manager : found.context.snapshot.managers)
     (manager.state == ManagerState::Master ? masters : others).push_back(manager.at);
   if (masters.size() > 1)
     found.on_subnet("several_masters",

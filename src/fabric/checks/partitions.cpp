@@ -40,7 +40,7 @@ std::string describe_keys(const std::vector<PartitionKey>& keys) {
   return texts.empty() ? "none" : join_some(texts, 8);
 }
 
-void check_switch_filter(Findings& found, End host) {
+void check_switch_filter(FindingCollector& found, End host) {
   const auto peer = found.subnet[host].peer;
   if (!peer || !found.subnet[peer->node].is_switch() || !found.subnet[*peer].partitions) return;
   std::vector<PartitionKey> blocked = *found.subnet[host].partitions;
@@ -54,7 +54,7 @@ void check_switch_filter(Findings& found, End host) {
 
 }  // namespace
 
-void check_partitions(Findings& found) {
+void check_partitions(FindingCollector& found) {
   const Subnet& subnet = found.subnet;
   const auto partitions = members_by_partition(subnet);
   std::vector<End> hosts;
@@ -86,7 +86,7 @@ void check_partitions(Findings& found) {
   }
 }
 
-void check_routers(Findings& found) {
+void check_routers(FindingCollector& found) {
   const Subnet& subnet = found.subnet;
   std::vector<End> routers;
   std::ranges::copy_if(subnet.addressed, std::back_inserter(routers), [&](End end) {
@@ -112,7 +112,7 @@ void check_routers(Findings& found) {
                                      to_string(prefix), found.names_of(routers)));
   }
   std::vector<End> unroutable;
-  for (const auto& [end, aliases] : found.scene.survey.alias_guids) {
+  for (const auto& [end, aliases] : found.context.snapshot.alias_guids) {
     const auto ends_in_lid = [&address = subnet.address_of(end)](Guid guid) {
       return static_cast<Lid>(static_cast<std::uint16_t>(guid)) == address.lid;
     };

@@ -6,23 +6,23 @@
 namespace rdmawatch::fabric {
 namespace {
 
-void check_silence(Findings& found) {
-  const Survey& survey = found.scene.survey;
+void check_silence(FindingCollector& found) {
+  const SubnetSnapshot& snapshot = found.context.snapshot;
   std::map<Guid, std::vector<End>> named;
   for (const End end : found.subnet.unanswered) {
-    if (const auto record = survey.silent_nodes.find(end); record != survey.silent_nodes.end()) {
+    if (const auto record = snapshot.silent_nodes.find(end); record != snapshot.silent_nodes.end()) {
       named[record->second.guid].push_back(end);
     } else {
       found.on_cable("silent_node", end, "the link is up, but the far end does not answer.");
     }
   }
   for (const auto& [guid, ends] : named) {
-    const std::string& name = survey.silent_nodes.at(ends[0]).description;
+    const std::string& name = snapshot.silent_nodes.at(ends[0]).description;
     found.on_absent(
         "silent_node", {guid}, name,
         fmt::format("{} does not answer, although its link is up at {}.", name, found.names_of(ends)));
   }
-  for (const NodeRecord& record : survey.unreached_nodes) {
+  for (const NodeRecord& record : snapshot.unreached_nodes) {
     found.on_absent(
         "isolated_node", {record.guid}, record.description,
         fmt::format(
@@ -36,13 +36,13 @@ void check_silence(Findings& found) {
   }
 }
 
-void check_inactive_links(Findings& found) {
+void check_inactive_links(FindingCollector& found) {
   const Subnet& subnet = found.subnet;
   if (subnet.linked_ends.empty())
     found.on_port("isolated_node", subnet.local,
                   fmt::format("{}, where this runs, has no link.", subnet.name_of(subnet.local)),
                   Severity::Critical);
-  if (!found.scene.survey.has_master()) return;
+  if (!found.context.snapshot.has_master()) return;
 
   std::set<NodeIndex> isolated;
   for (const End end : subnet.addressed) {
@@ -62,10 +62,10 @@ void check_inactive_links(Findings& found) {
   }
 }
 
-void check_lost_links(Findings& found) {
+void check_lost_links(FindingCollector& found) {
   const Subnet& subnet = found.subnet;
   std::map<Guid, std::pair<std::string, std::vector<std::string>>> vanished;
-  for (const auto& [key, cable] : found.scene.accepted) {
+  for (const auto& [key, cable] : found.context.accepted) {
     if (!cable.b.on_switch || (!subnet.seen_down(cable.a.id) && !subnet.seen_down(cable.b.id))) continue;
     const CableEnd& far = subnet.seen_down(cable.a.id) ? cable.b : cable.a;
     if (subnet.by_guid.contains(far.id.guid)) {
@@ -84,7 +84,7 @@ void check_lost_links(Findings& found) {
 
 }  // namespace
 
-void check_reach(Findings& found) {
+void check_reach(FindingCollector& found) {
   check_silence(found);
   check_inactive_links(found);
   check_lost_links(found);

@@ -19,10 +19,10 @@ bool may_route_adaptively(const SubnetNode& node) {
 
 }  // namespace
 
-void check_routing(Findings& found) {
+void check_routing(FindingCollector& found) {
   const Subnet& subnet = found.subnet;
-  const Survey& survey = found.scene.survey;
-  for (const RoutingFault& fault : survey.routing.faults) {
+  const SubnetSnapshot& snapshot = found.context.snapshot;
+  for (const RoutingFault& fault : snapshot.routing.faults) {
     std::vector<std::string> names;
     names.reserve(fault.destinations.size());
     for (const auto& [lid, end] : fault.destinations)
@@ -37,16 +37,16 @@ void check_routing(Findings& found) {
     }
   }
 
-  if (const auto& loop = survey.routing.credit_loop) {
+  if (const auto& loop = snapshot.routing.credit_loop) {
     const std::string cycle =
         "these ports each wait for the next: " + describe_cycle(subnet, loop->egress_ports);
-    if (survey.loop_on_one_level == true)
+    if (snapshot.loop_on_one_level == true)
       return found.on_subnet("credit_loop", "The routes can deadlock, since " + cycle + ".");
     found.on_subnet(
         "credit_loop",
         fmt::format(
             "Credit loop unverified: {}; but {}.", cycle,
-            survey.loop_on_one_level
+            snapshot.loop_on_one_level
                 ? "their flows use several service levels, so separate virtual lanes may break the cycle"
                 : "the subnet administrator did not say which service levels their flows use"),
         Severity::Info);

@@ -10,12 +10,12 @@ namespace {
 
 using metrics::named;
 
-void add_subnet_health(Families& families, const fabric::SubnetMonitor& monitor) {
+void add_subnet_health(Families& families, const fabric::FabricHealth& health) {
   std::map<Labels, unsigned> findings;
-  for (const fabric::Fault& fault : monitor.faults())
+  for (const fabric::Fault& fault : health.faults())
     ++findings[Labels().with("check", fault.check->name).with("severity", to_string(fault.severity))];
   for (const auto& [labels, count] : findings) families.add(named("fabric_finding"), labels, count);
-  for (const Alert& alert : monitor.alerts()) {
+  for (const Alert& alert : health.alerts()) {
     const auto guid = fabric::guid_of(alert.key.unit);
     families.add_once(named("alert"),
                       Labels()
@@ -27,7 +27,7 @@ void add_subnet_health(Families& families, const fabric::SubnetMonitor& monitor)
                           .with("port", alert.key.unit.port ? to_string(*alert.key.unit.port) : ""),
                       1);
   }
-  const auto& statistics = monitor.statistics();
+  const auto& statistics = health.statistics();
   families.add(named("fabric_sweeps_total"), {}, static_cast<double>(statistics.sweeps));
   families.add(named("fabric_discoveries_total"), {}, static_cast<double>(statistics.discoveries));
   families.add(named("fabric_requests_total"), {}, static_cast<double>(statistics.requests));
@@ -91,18 +91,18 @@ void append_ports(std::string& text, const fabric::Subnet& subnet,
 
 }  // namespace
 
-std::string render_fabric_metrics(const fabric::SubnetMonitor& monitor, MonoTime now) {
-  const fabric::Survey* survey = monitor.survey(now);
+std::string render_fabric_metrics(const fabric::FabricHealth& health, MonoTime now) {
+  const fabric::SubnetSnapshot* snapshot = health.snapshot(now);
   Families families;
   families.add(named("build_info"), Labels().with("version", version()), 1);
-  families.add(named("fabric_up"), {}, survey != nullptr ? 1 : 0);
-  add_subnet_health(families, monitor);
-  if (survey == nullptr) return families.text();
+  families.add(named("fabric_up"), {}, snapshot != nullptr ? 1 : 0);
+  add_subnet_health(families, health);
+  if (snapshot == nullptr) return families.text();
 
   families.add(
       named("fabric_unread_ports"), {},
-      static_cast<double>(std::ranges::count(monitor.counters(), false, &fabric::PortCounters::read)));
-  for (const fabric::SubnetNode& node : survey->subnet.nodes) {
+      static_cast<double>(std::ranges::count(health.counters(), false, &fabric::PortCounters::read)));
+  for (const fabric::SubnetNode& node : snapshot->subnet.nodes) {
     families.add(named("fabric_node_info"),
                  Labels()
                      .with("guid", to_string(node.guid))
@@ -114,8 +114,8 @@ std::string render_fabric_metrics(const fabric::SubnetMonitor& monitor, MonoTime
   // Room that is never written costs no memory, and growing would copy all of it.
   constexpr std::size_t most_bytes_per_port = 4096;
   std::string text = families.text();
-  text.reserve(text.size() + monitor.counters().size() * most_bytes_per_port);
-  append_ports(text, survey->subnet, monitor.counters());
+  text.reserve(text.size() + health.counters().size() * most_bytes_per_port);
+  append_ports(text, snapshot->subnet, health.counters());
   return text;
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "rdmawatch/fabric/checks.hpp"
+#include "rdmawatch/fabric/checks/checks.hpp"
 #include "rdmawatch/outputs/html.hpp"
 
 namespace rdmawatch {

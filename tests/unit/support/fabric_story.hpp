@@ -1,6 +1,7 @@
 #pragma once
 
-#include "rdmawatch/fabric/subnet_monitor.hpp"
+#include "rdmawatch/fabric/checks/fabric_health.hpp"
+#include "rdmawatch/fabric/sweep_scheduler.hpp"
 #include "support/fake_fabric.hpp"
 #include "support/story.hpp"
 
@@ -24,34 +25,34 @@ class Borrowed final : public fabric::Transport {
 // The fabric daemon on virtual time.
 struct FabricStory {
   explicit FabricStory(const std::string& config_text = "", unsigned leaves = 2, unsigned hosts = 2)
-      : subnet(leaves, hosts), monitor({}, config_of(config_text).health, {}, {}, story_start) {}
+      : subnet(leaves, hosts), health({}, config_of(config_text).health, {}, {}, story_start) {}
 
   Instant now() const { return story_start + (subnet.clock - story_start.mono); }
 
   FabricStory& after(Duration span) {
     for (const MonoTime end = subnet.clock + span; subnet.clock < end;) {
-      fabric::Round round = patrol.round(subnet.clock, look_again);
+      fabric::SweepResult round = scheduler.round(subnet.clock, look_again);
       const MonoTime due = round.next_due;
       const bool has_news = round.counters || round.failure;
-      look_again = monitor.apply(std::move(round), now());
-      if (has_news) monitor.evaluate(now());
+      look_again = health.apply(std::move(round), now());
+      if (has_news) health.evaluate(now());
       if (!look_again) subnet.clock = std::max(subnet.clock, due);
     }
     return *this;
   }
-  Names alerts() const { return names_of(monitor.alerts()); }
+  Names alerts() const { return names_of(health.alerts()); }
   std::uint64_t& counter(const std::string& node, unsigned port, fabric::Pma which) {
     return subnet[node].ports[port].counters[which];
   }
 
   FakeFabric subnet;
-  fabric::Patrol patrol{
+  fabric::SweepScheduler scheduler{
       [this](const fabric::Settings&) {
         return Result<std::unique_ptr<fabric::Transport>>(std::make_unique<Borrowed>(subnet));
       },
       {},
       {}};
-  fabric::SubnetMonitor monitor;
+  fabric::FabricHealth health;
   bool look_again = false;
 };
 

@@ -239,8 +239,8 @@ Result<std::optional<fabric::Arrival>> FakeFabric::receive(Duration patience) {
 }
 
 Result<fabric::Scan> FakeFabric::scan(const HealthSettings& health) {
-  fabric::Pipeline pipeline(*this, {});
-  return scan_subnet(pipeline, {}, {}, health, 2s);
+  fabric::MadClient client(*this, {});
+  return scan_subnet(client, {}, {}, health, 2s);
 }
 
 }  // namespace rdmawatch::test

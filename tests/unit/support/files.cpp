@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <fstream>
 
-#include "rdmawatch/base/file.hpp"
+#include "rdmawatch/base/io/file.hpp"
 
 namespace rdmawatch::test {
 

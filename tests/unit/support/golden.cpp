@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <set>
 
-#include "rdmawatch/base/file.hpp"
+#include "rdmawatch/base/io/file.hpp"
 #include "rdmawatch/base/text.hpp"
 #include "rdmawatch/base/version.hpp"
 #include "rdmawatch/outputs/json.hpp"

@@ -5,7 +5,7 @@
 #include <string>
 #include <tuple>
 
-#include "rdmawatch/sources/module_memory.hpp"
+#include "rdmawatch/node/sources/module_memory.hpp"
 
 namespace rdmawatch::test {
 

@@ -22,21 +22,21 @@ Story::Story(std::vector<ScenarioStep> steps, const std::string& config_text) {
   Config config = config_of(config_text);
   if (config.health.filter.include.empty())
     config.health.filter.include = {{.pci = "18:00.0"}, {.pci = "58:00.0"}};
-  rig = rig_scenario(config, {"test", "", 0s, std::move(steps)}, story_start);
+  runtime = simulate_node(config, {"test", "", 0s, std::move(steps)}, story_start);
 }
 
 Story& Story::at(Duration after) {
-  fast_forward(*rig.poller, *rig.watch, now, story_start.mono + after);
+  fast_forward(*runtime.poller, *runtime.engine, now, story_start.mono + after);
   now = story_start + after;
   return *this;
 }
 
 Names Story::alerts() const {
-  return names_of(monitor().alerts());
+  return names_of(health().alerts());
 }
 
 std::string Story::metrics() const {
-  return render_metrics(monitor(), now.mono, {});
+  return render_metrics(health(), now.mono, {});
 }
 
 }  // namespace rdmawatch::test

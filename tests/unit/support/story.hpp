@@ -3,7 +3,7 @@
 #include <set>
 #include <string>
 
-#include "rdmawatch/daemon/rig.hpp"
+#include "rdmawatch/service/node/runtime.hpp"
 
 namespace rdmawatch::test {
 
@@ -21,9 +21,9 @@ class Story {
   // Each as "RdmaPortDown mlx5_0/1 critical".
   Names alerts() const;
   std::string metrics() const;
-  const Monitor& monitor() const { return rig.watch->monitor(); }
+  const NodeHealth& health() const { return runtime.engine->health(); }
 
-  Rig rig;
+  NodeRuntime runtime;
   Instant now = story_start;
 };
 

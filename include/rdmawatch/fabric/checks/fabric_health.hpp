@@ -1,0 +1,80 @@
+#pragma once
+
+#include "rdmawatch/fabric/checks/checks.hpp"
+#include "rdmawatch/fabric/topology/sweep_result.hpp"
+#include "rdmawatch/health/alert_tracker.hpp"
+
+namespace rdmawatch::fabric {
+
+// What the daemon carries across a restart, beside its alerts.
+using Documents = std::map<std::string, std::string>;
+
+// Rounds go in; findings, alerts and events come out. It does no I/O and is told the time.
+class FabricHealth {
+ public:
+  FabricHealth(Settings settings, HealthSettings health, const std::vector<Alert>& firing,
+               const Documents& stored, Instant now);
+
+  // Returns whether what it saw calls for a new discovery.
+  bool apply(SweepResult round, Instant now);
+  void evaluate(Instant now);
+  void reconfigure(Settings settings, HealthSettings health);
+  void set_store_failure(std::optional<Error> failure) { store_failure_ = std::move(failure); }
+  // Accepts the cables of a node or port as they are now; "*" is all of them.
+  Result<Acknowledgement> acknowledge(const std::string& which, Instant now);
+
+  // Null before the first sweep, and while the last one is stale.
+  const SubnetSnapshot* snapshot(MonoTime now) const;
+  const std::vector<PortCounters>& counters() const { return counters_; }
+  const std::vector<Fault>& faults() const { return faults_; }
+  Assessment assessment(MonoTime now) const { return assess(context(now), faults_); }
+  std::vector<Alert> alerts() const { return tracker_.firing(); }
+  Verdict verdict(MonoTime now) const;
+
+  struct Statistics {
+    std::uint64_t sweeps = 0;
+    std::uint64_t discoveries = 0;
+    std::uint64_t requests = 0;
+    std::uint64_t timeouts = 0;
+    Duration sweep_took{};
+    Duration discovery_took{};
+  };
+  const Statistics& statistics() const { return statistics_; }
+  bool ready() const { return statistics_.sweeps > 0 || failure_; }
+
+  std::vector<Event> take_events();
+  // Those that changed since the last call.
+  Documents take_documents() { return std::exchange(unsaved_, {}); }
+
+ private:
+  CheckContext context(MonoTime now) const;
+  bool apply_snapshot(std::shared_ptr<const SubnetSnapshot> snapshot, Instant now);
+  void follow_master(Instant now);
+  RuleSettings tuning_of(std::string_view rule, const UnitId& unit, const std::string& name) const;
+  bool can_judge(const Alert& alert, const RuleSettings& settings, MonoTime now) const;
+  std::string blindness(MonoTime now) const;
+
+  Settings settings_;
+  HealthSettings health_;
+  MonoTime started_;
+  std::shared_ptr<const SubnetSnapshot> snapshot_;
+  std::vector<PortCounters> counters_;
+  MonoTime fresh_until_;
+  std::optional<Error> failure_;
+  std::optional<Error> store_failure_;
+  Trends trends_;
+  AcceptedCables accepted_;
+  std::string master_;  // its port GUID, a space and its name
+  std::optional<std::pair<Failover, MonoTime>> failover_;
+  std::vector<Fault> structure_faults_;
+  std::vector<Fault> faults_;
+  AlertTracker tracker_;
+  Statistics statistics_;
+  std::vector<Event> events_;
+  Documents unsaved_;
+};
+
+// The node GUID that an alert or event is about.
+std::optional<Guid> guid_of(const UnitId& unit);
+
+}  // namespace rdmawatch::fabric

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "rdmawatch/fabric/mad/datagram.hpp"
+#include "rdmawatch/fabric/settings.hpp"
+#include "rdmawatch/fabric/topology/names.hpp"
+
+namespace rdmawatch::fabric {
+
+// What the files that the settings name hold.
+struct SiteFiles {
+  NameMap names;
+  Keys keys;
+};
+
+Result<SiteFiles> read_site_files(const Settings& settings);
+
+}  // namespace rdmawatch::fabric

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+
+#include "rdmawatch/fabric/topology/cables.hpp"
+
+namespace rdmawatch::fabric {
+
+// The best that each cable has been seen to do. It gets worse only by `ack`.
+using AcceptedCables = std::map<std::pair<PortId, PortId>, Cable>;
+// Returns whether anything changed.
+bool improve(AcceptedCables& accepted, const Subnet& subnet);
+// The form in which the store keeps them.
+std::string format_accepted(const AcceptedCables& accepted);
+Result<AcceptedCables> parse_accepted(std::string_view text);
+
+}  // namespace rdmawatch::fabric

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <algorithm>
+
+#include "rdmawatch/fabric/topology/subnet.hpp"
+
+namespace rdmawatch::fabric {
+
+struct CableEnd {
+  PortId id;
+  bool on_switch = false;
+  std::string name;
+  Lid lid{};
+};
+
+// A cable that stands on its own, so that it can be stored and compared.
+struct Cable {
+  CableEnd a;  // a switch's, if either is
+  CableEnd b;
+  LinkMode mode;
+  LogicalState state{};
+  bool acknowledged = false;  // as slow as it is
+
+  std::pair<PortId, PortId> key() const { return std::minmax(a.id, b.id); }
+};
+
+CableEnd cable_end(const Subnet& subnet, End end);
+// `end` must have a peer, and becomes side a.
+Cable cable_at(const Subnet& subnet, End end);
+std::vector<Cable> cables_of(const Subnet& subnet);
+// "leaf-3/17 <-> gpu17 mlx5_0/1"
+std::string to_string(const Cable& cable);
+
+enum class ChangeKind { Lost, Moved, Slowed, New };
+std::string_view to_string(ChangeKind kind);
+
+struct CableChange {
+  ChangeKind kind{};
+  std::optional<Cable> before;
+  std::optional<Cable> after;
+};
+
+std::string describe(const CableChange& change);
+std::vector<CableChange> compare(const std::vector<Cable>& before, const std::vector<Cable>& after);
+
+}  // namespace rdmawatch::fabric

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "rdmawatch/node/node_health.hpp"
+
+namespace rdmawatch {
+
+enum class Outcome { Fine, Trouble, Unmeasured };
+std::string_view to_string(Outcome outcome);
+
+struct Measurement {
+  std::string name;
+  Outcome outcome = Outcome::Unmeasured;
+  std::string text;  // the value in words, or why there is none
+  std::optional<double> value{};
+  std::string threshold{};
+  std::string baseline{};  // what is usual for this port
+};
+
+struct Step {
+  std::string name;  // "physical", then "loss", "congestion", "latency" and "bandwidth"
+  std::vector<Measurement> measurements{};
+
+  // Trouble if any measurement is; unmeasured only if all are.
+  Outcome outcome() const;
+};
+
+struct Conclusion {
+  std::string_view cause;  // "bad_cable", "congestion_loss", ...
+  // "loss", "congestion", "latency", "bandwidth", "link", "hardware", "none" or "unknown"
+  std::string_view trouble_class;
+  bool physical = false;
+  std::string summary;
+  std::string next_step;
+};
+
+struct Diagnosis {
+  std::string device;
+  std::optional<PortNumber> port;  // nothing for a device that is gone or unread
+  Duration window{};
+  Conclusion conclusion;
+  std::vector<Step> steps{};
+  std::vector<Alert> alerts{};
+};
+
+// One for each matching port, and for each matching device that is missing.
+std::vector<Diagnosis> diagnose(const NodeHealth& health, const Selector& which, Duration window,
+                                Instant now);
+
+}  // namespace rdmawatch

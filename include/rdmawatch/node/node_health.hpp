@@ -1,0 +1,82 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "rdmawatch/health/alert_tracker.hpp"
+#include "rdmawatch/health/verdict.hpp"
+#include "rdmawatch/node/remembered.hpp"
+#include "rdmawatch/node/rule_run.hpp"
+
+namespace rdmawatch {
+
+// Readings go in; the state of the node, alerts, events and history come out. It does no I/O and is
+// told the time, so the daemon, the one-shot commands and a simulated month all run the same code.
+class NodeHealth {
+ public:
+  NodeHealth(HealthSettings settings, HostInfo host, MonoTime started, RememberedState remembered = {});
+  NodeHealth(const NodeHealth&) = delete;
+  NodeHealth& operator=(const NodeHealth&) = delete;
+
+  void apply(const Listing& listing, Instant at);
+  void apply(Reading reading);
+  void apply(const Notice& notice) { node_.apply(notice); }
+  void apply(ProbeReport report, Instant at);
+  void evaluate(Instant now);
+
+  void reconfigure(HealthSettings settings);
+  void use_baseline(Baseline baseline) { baseline_ = std::move(baseline); }
+  void use_usual_rates(UsualRates usual) { usual_ = std::move(usual); }
+  void set_store_failure(std::optional<Error> failure) { store_failure_ = std::move(failure); }
+  void note(Event event) { events_.push_back(std::move(event)); }
+
+  // Accepts the matching ports as they are now, forgets matching devices that are gone, and starts their
+  // rules afresh.
+  Result<Acknowledgement> acknowledge(const Selector& which, Instant now);
+
+  const Node& node() const { return node_; }
+  const Probes& probes() const { return probes_; }
+  const HostInfo& host() const { return host_; }
+  const HealthSettings& settings() const { return settings_; }
+  const Baseline& baseline() const { return baseline_; }
+  const std::optional<Error>& store_failure() const { return store_failure_; }
+  std::vector<Alert> alerts() const { return tracker_.firing(); }
+  // No alert is firing, and none is on its way.
+  bool at_rest() const { return !tracker_.tracks(); }
+  RuleContext context(Instant now) const;
+  HistoryRecorder& history() { return history_; }
+  const HistoryRecorder& history() const { return history_; }
+
+  Baseline take_baseline(std::string name, BaselineKind kind, Instant now) const;
+  RememberedState remembered() const;
+  std::vector<Event> take_events();
+  // True once after something changed that a crash should not lose.
+  bool take_changed();
+
+ private:
+  bool awaits_judgement(const UnitId& unit) const;
+  void name_neighbors(Judgements& judgements) const;
+  void report_absent_statistics(Instant now);
+
+  HealthSettings settings_;
+  std::vector<Rule> rules_;
+  std::vector<CustomRule> unchecked_;   // for statistics that no port has
+  std::optional<MonoTime> configured_;  // the first evaluation with these settings
+  HostInfo host_;
+  MonoTime started_;
+  Node node_;
+  AcceptedInventory accepted_;
+  AlertTracker tracker_;
+  Baseline baseline_;
+  UsualRates usual_;
+  Probes probes_;
+  HistoryRecorder history_;
+  std::optional<Error> store_failure_;
+  std::vector<Event> events_;
+  bool changed_ = false;
+};
+
+// A known fault outranks what is unknown, and what is unknown is never called healthy.
+Verdict judge_node(const NodeHealth& health, Instant now);
+
+}  // namespace rdmawatch

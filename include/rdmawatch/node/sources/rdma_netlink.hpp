@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "rdmawatch/model/reading.hpp"
+#include "rdmawatch/node/sources/netlink.hpp"
+#include "rdmawatch/node/sources/queue_pairs.hpp"
+
+// The kernel's RDMA netlink interface. Every request here is an unprivileged GET.
+namespace rdmawatch::nldev {
+
+struct PortAnswer {
+  PortStatus status;
+  std::string netdev;
+};
+
+Result<KernelIndex> find_device(const std::string& name);
+Result<Guid> node_guid(KernelIndex device);
+Result<ResourceCounts> resources(KernelIndex device);
+Result<PortAnswer> query_port(KernelIndex device, PortNumber port);
+Result<std::vector<RawCounter>> statistics(KernelIndex device, PortNumber port);
+
+ResourceCounts decode_resources(netlink::Attributes reply);
+PortAnswer decode_port(netlink::Attributes reply);
+std::vector<RawCounter> decode_statistics(netlink::Attributes reply);
+std::vector<QueuePair> decode_queue_pairs(netlink::Attributes reply);
+
+}  // namespace rdmawatch::nldev

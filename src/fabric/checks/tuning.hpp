@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "rdmawatch/fabric/topology/subnet.hpp"
+#include "rdmawatch/health/settings.hpp"
+
+namespace rdmawatch::fabric {
+
+// A rule's settings for the node with this name, or for one of its ports; without a name, for the subnet.
+RuleSettings node_tuning(std::string_view rule, const HealthSettings& health, const std::string& name = {},
+                         PortNumber port = {});
+// The same for the cable that `end` stands for. An override may name either of its nodes.
+RuleSettings cable_tuning(std::string_view rule, const HealthSettings& health, const Subnet& subnet, End end);
+
+}  // namespace rdmawatch::fabric

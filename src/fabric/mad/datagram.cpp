@@ -1,0 +1,90 @@
+#include "rdmawatch/fabric/mad/datagram.hpp"
+
+#include <algorithm>
+
+namespace rdmawatch::fabric {
+namespace {
+
+namespace header {
+constexpr BitField base_version{0, 8}, management_class{8, 8}, class_version{16, 8}, method{24, 8};
+constexpr BitField status{33, 15}, hop_count{56, 8}, attribute{128, 16}, modifier{160, 32};
+// The kernel keeps the upper half for itself.
+constexpr BitField transaction{96, 32};
+constexpr BitField management_key{192, 64}, directed_lids{256, 32};
+constexpr BitField multi_packet{215, 1}, administrator_key{288, 64}, record_words{352, 16},
+    components{384, 64};
+constexpr std::size_t first_hop = 129;
+}  // namespace header
+
+constexpr unsigned method_get = 0x01, method_get_table = 0x12, method_response = 0x80;
+constexpr unsigned status_busy = 0x0001, status_no_records = 0x0300;
+
+unsigned method_of(Agent agent) {
+  return agent == Agent::Administrator ? method_get_table : method_get;
+}
+
+std::size_t data_offset(Agent agent) {
+  return agent == Agent::Administrator ? 56 : agent == Agent::Vendor ? 24 : 64;
+}
+
+}  // namespace
+
+Mad encode(const Query& query, TransactionId id, const Keys& keys) {
+  Mad mad{};
+  put_field(mad, header::base_version, 1);
+  put_field(mad, header::management_class, static_cast<unsigned>(query.agent));
+  put_field(mad, header::class_version, query.agent == Agent::Administrator ? 2 : 1);
+  put_field(mad, header::method, method_of(query.agent));
+  put_field(mad, header::transaction, static_cast<std::uint32_t>(id));
+  put_field(mad, header::attribute, static_cast<unsigned>(query.attribute));
+  put_field(mad, header::modifier, query.modifier);
+  if (query.agent == Agent::Subnet) {
+    const std::string_view hops = std::string_view(query.route.ports).substr(0, Route::most_hops);
+    put_field(mad, header::hop_count, hops.size());
+    put_field(mad, header::management_key, static_cast<std::uint64_t>(keys.management));
+    put_field(mad, header::directed_lids, UINT32_MAX);
+    std::ranges::copy(hops, &mad[header::first_hop]);
+  } else if (query.agent == Agent::Administrator) {
+    put_field(mad, header::administrator_key, static_cast<std::uint64_t>(keys.administrator));
+    put_field(mad, header::components, query.components);
+  }
+  for (const Criterion& criterion : query.criteria)
+    put_field(std::span(mad).subspan(data_offset(query.agent)), criterion.field, criterion.value);
+  return mad;
+}
+
+TransactionId transaction_of(Bytes mad) {
+  return Wire(mad).get<TransactionId>(header::transaction);
+}
+
+std::optional<Reply> decode(Bytes mad, const Query& query) {
+  const Wire wire(mad);
+  const bool is_table = query.agent == Agent::Administrator;
+  if (mad.size() < (is_table ? data_offset(query.agent) : sizeof(Mad)) ||
+      wire.get<Agent>(header::management_class) != query.agent ||
+      wire.get(header::method) != (method_of(query.agent) | method_response) ||
+      wire.get<Attribute>(header::attribute) != query.attribute)
+    return std::nullopt;
+
+  const unsigned status = wire.get(header::status);
+  if (is_table && status == status_no_records)
+    return Reply{.status = ReplyStatus::Answered, .whole_table = true};
+  if (status != 0) return Reply{ReplyStatus::Refused, (status & status_busy) != 0};
+  Reply reply{.status = ReplyStatus::Answered, .data = wire.part(data_offset(query.agent))};
+  if (is_table) {
+    reply.record_size = std::size_t{8} * wire.get(header::record_words);
+    // A packet that is full, and not marked as reassembled, may be only the start of the table.
+    reply.whole_table = mad.size() > sizeof(Mad) || mad.size() + reply.record_size < sizeof(Mad) ||
+                        (wire.get(header::multi_packet) != 0 && mad.size() != sizeof(Mad));
+  }
+  return reply;
+}
+
+std::vector<Wire> Reply::records() const {
+  std::vector<Wire> found;
+  for (std::size_t at = 0; record_size > 0 && at + record_size <= data.size(); at += record_size)
+    found.push_back(data.part(at, record_size));
+  return found;
+}
+
+}  // namespace rdmawatch::fabric

@@ -1,0 +1,68 @@
+#include "rdmawatch/fabric/topology/accepted_cables.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "rdmawatch/base/text.hpp"
+
+namespace rdmawatch::fabric {
+
+bool improve(AcceptedCables& accepted, const Subnet& subnet) {
+  bool changed = false;
+  std::map<PortId, std::pair<PortId, PortId>> in_use;
+  for (const Cable& cable : cables_of(subnet)) {
+    if (cable.state < LogicalState::Active) continue;
+    in_use[cable.a.id] = in_use[cable.b.id] = cable.key();
+    const auto [known, is_new] = accepted.try_emplace(cable.key(), cable);
+    const bool faster = cable.mode.rate() > known->second.mode.rate();
+    if (faster) known->second = cable;
+    changed |= is_new || faster;
+  }
+  // Whoever plugged another cable into the port knew that the old one was gone.
+  const auto replaced = [&](const auto& entry) {
+    return std::ranges::any_of(std::array{entry.first.first, entry.first.second}, [&](PortId end) {
+      const auto now = in_use.find(end);
+      return now != in_use.end() && now->second != entry.first;
+    });
+  };
+  return std::erase_if(accepted, replaced) > 0 || changed;
+}
+
+std::string format_accepted(const AcceptedCables& accepted) {
+  std::string text;
+  for (const auto& [key, cable] : accepted) {
+    for (const CableEnd* end : {&cable.a, &cable.b})
+      text += fmt::format("{}\t{}\t{:d}\t{}\t", static_cast<std::uint64_t>(end->id.guid),
+                          to_string(end->id.port), end->on_switch, end->name);
+    text += fmt::format("{}\t{}\t{:d}\n", to_string(cable.mode.lanes), to_string(cable.mode.speed),
+                        cable.acknowledged);
+  }
+  return text;
+}
+
+Result<AcceptedCables> parse_accepted(std::string_view text) {
+  AcceptedCables accepted;
+  const Status read = read_lines(text, "the accepted cables", [&](std::string_view line) -> Status {
+    const auto fields = split(line, '\t');
+    if (fields.size() != 11) return Error{"it does not have 11 fields"};
+    const auto end_at = [&](std::size_t first) {
+      return CableEnd{{Guid{parse_unsigned(fields[first]).value_or(0)},
+                       static_cast<PortNumber>(parse_unsigned(fields[first + 1]).value_or(0))},
+                      fields[first + 2] == "1",
+                      std::string(fields[first + 3])};
+    };
+    const Cable cable{end_at(0),
+                      end_at(4),
+                      {parse_lanes(fields[8]).value_or({}), parse_speed(fields[9]).value_or({})},
+                      LogicalState::Active,
+                      fields[10] == "1"};
+    accepted[cable.key()] = cable;
+    return Done{};
+  });
+  if (!read) return read.error();
+  return accepted;
+}
+
+}  // namespace rdmawatch::fabric

@@ -1,0 +1,81 @@
+#include <algorithm>
+
+#include "examiner.hpp"
+
+namespace rdmawatch {
+
+Examination Examiner::run() && {
+  steps_.push_back({"physical"});
+  physical();
+  steps_.push_back({"loss"});
+  loss();
+  steps_.push_back({"congestion"});
+  congestion();
+  receiver();
+  steps_.push_back({"latency"});
+  latency();
+  steps_.push_back({"bandwidth"});
+  carried();
+  link_rate();
+  pcie_link();
+  bond_balance();
+  return {std::move(steps_), std::move(found_)};
+}
+
+RuleSettings Examiner::rule(std::string_view name) const {
+  return settings_for(builtin_rule(name), context_.settings, view_.device.entry, {&view_.port.info, 1});
+}
+
+bool Examiner::add(Measurement measurement) {
+  return steps_.back().measurements.emplace_back(std::move(measurement)).outcome == Outcome::Trouble;
+}
+
+void Examiner::add_unmeasured(const std::string& name, Counters needed) {
+  const bool stuck = std::ranges::any_of(needed, [&](const Counter* counter) {
+    return std::ranges::any_of(view_.observe(*counter),
+                               [](const Observed& observed) { return observed.series.saturated; });
+  });
+  const bool exists =
+      std::ranges::any_of(needed, [&](const Counter* counter) { return !view_.observe(*counter).empty(); });
+  add({name, Outcome::Unmeasured,
+       stuck    ? "a counter is stuck at its maximum"
+       : exists ? "no two fresh readings"
+                : "this NIC has no such counter"});
+}
+
+std::string Examiner::count(const std::string& name, Counters needed, const std::optional<Growth>& growth,
+                            double threshold) {
+  if (!growth || growth->span == Duration::zero()) {
+    add_unmeasured(name, needed);
+    return "";
+  }
+  const auto seen = static_cast<double>(growth->count);
+  const auto usual = context_.usual.of(view_.unit(), {*needed.begin()});
+  const bool trouble =
+      add({name, outcome_of(seen >= threshold), std::to_string(growth->count), seen,
+           fmt::format("{:g}", threshold), usual ? format_quantity(*usual * to_seconds(growth->span)) : ""});
+  return trouble ? fmt::format("{} {}", growth->count, name) : "";
+}
+
+std::string Examiner::share(const std::string& name, const Counter* events, const Counter* packets,
+                            const std::optional<Share>& measured, const RuleSettings& settings) {
+  if (!measured) {
+    add_unmeasured(name, {events});
+    return "";
+  }
+  const auto usual = usual_ratio(context_.usual, view_.unit(), events, packets);
+  const auto ratio = measured->ratio(settings);
+  const Outcome outcome = !ratio && measured->events.count > 0
+                              ? Outcome::Unmeasured
+                              : outcome_of(measured->grade(settings) > Severity::Info);
+  const bool trouble =
+      add({name, outcome, measured->describe(settings), ratio, format_percent(trouble_threshold(settings)),
+           usual ? format_percent(*usual) : ""});
+  return trouble ? format_percent(std::min(*ratio, 1.0)) : "";
+}
+
+Examination examine(const RuleContext& context, const PortView& view, Duration window) {
+  return Examiner(context, view, window).run();
+}
+
+}  // namespace rdmawatch

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "../measures.hpp"
+#include "examination.hpp"
+#include "rdmawatch/model/known_counters.hpp"
+
+namespace rdmawatch {
+
+// Takes one port's measurements step by step, and notes the symptoms among them.
+class Examiner {
+ public:
+  Examiner(const RuleContext& context, const PortView& view, Duration window)
+      : context_(context), view_(view), window_(window) {}
+
+  Examination run() &&;
+
+ private:
+  // faults.cpp
+  void physical();
+  void loss();
+  void congestion();
+  void transmit_waiting();
+  // Of the worst priority in one direction. Returns a clause if it is trouble.
+  std::string pauses(std::string_view direction);
+  void receiver();
+
+  // performance.cpp
+  void latency();
+  void carried();
+  void link_rate();
+  void pcie_link();
+  void bond_balance();
+  // Of the busier direction, in bytes a second.
+  std::optional<double> throughput(const Counter* in, const Counter* out, Duration window,
+                                   Duration leave_out = {}) const;
+
+  // Returns whether it is trouble.
+  bool add(Measurement measurement);
+  void add_unmeasured(const std::string& name, Counters needed);
+  // These return a clause such as "40 symbol errors" if the count is trouble, else nothing.
+  std::string count(const std::string& name, Counters needed, const std::optional<Growth>& growth,
+                    double threshold);
+  std::string count(const std::string& name, Counters needed, double threshold) {
+    return count(name, needed, view_.growth(needed, window_), threshold);
+  }
+  // Returns the share in per cent if it is trouble, else nothing.
+  std::string share(const std::string& name, const Counter* events, const Counter* packets,
+                    const std::optional<Share>& measured, const RuleSettings& settings);
+
+  RuleSettings rule(std::string_view name) const;
+  std::optional<BitRate> port_rate() const {
+    return view_.status != nullptr ? view_.status->rate() : std::nullopt;
+  }
+  static Outcome outcome_of(bool trouble) { return trouble ? Outcome::Trouble : Outcome::Fine; }
+  // From where a rule's finding is more than information.
+  static double trouble_threshold(const RuleSettings& settings) {
+    return settings.warning.value_or(settings.critical.value_or(HUGE_VAL));
+  }
+
+  const RuleContext& context_;
+  const PortView& view_;
+  Duration window_;
+  std::vector<Step> steps_;
+  Symptoms found_;
+};
+
+}  // namespace rdmawatch

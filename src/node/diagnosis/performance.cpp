@@ -1,0 +1,148 @@
+// The steps on latency and bandwidth.
+#include <algorithm>
+
+#include "examiner.hpp"
+
+namespace rdmawatch {
+namespace {
+
+// First choices that no real fleet has tested.
+constexpr double full_share = 0.9;
+constexpr double uneven_share = 0.8;
+constexpr double fallen_share = 0.5;
+constexpr Duration earlier_stretch = 5min;
+
+}  // namespace
+
+void Examiner::latency() {
+  const RuleSettings settings = rule("RdmaLatencyDeviation");
+  const auto paths = latencies(context_, view_, std::min(window_, settings.window));
+  if (paths.empty())
+    add({"round trip", Outcome::Unmeasured,
+         "no peer is probed through this port; see 'probe:' in the config"});
+  for (const Latency& path : paths) {
+    const std::string name = "round trip to " + path.peer;
+    if (!path.median || !path.usual) {
+      add({name, Outcome::Unmeasured,
+           path.median ? format_latency(*path.median) + ", but the usual is not known yet" : "no answer"});
+    } else if (add({name, outcome_of(path.rise() >= trouble_threshold(settings)),
+                    format_latency(*path.median), to_seconds(*path.median),
+                    format_percent(trouble_threshold(settings)) + " over the usual",
+                    format_latency(*path.usual)})) {
+      found_.slow_paths +=
+          fmt::format("{}{} is {}, usually {}", found_.slow_paths.empty() ? "the " : "; the ", name,
+                      format_latency(*path.median), format_latency(*path.usual));
+    }
+  }
+}
+
+std::optional<double> Examiner::throughput(const Counter* in, const Counter* out, Duration window,
+                                           Duration leave_out) const {
+  std::optional<double> most;
+  for (const Counter* counter : {in, out}) {
+    auto growth = view_.growth({counter}, window);
+    if (!growth) continue;
+    if (leave_out > Duration::zero()) {
+      const Growth latest = *view_.growth({counter}, leave_out);
+      *growth = {growth->count - latest.count, growth->span - latest.span};
+    }
+    if (growth->span > Duration::zero()) most = std::max(most.value_or(0), growth->per_second());
+  }
+  return most;
+}
+
+void Examiner::carried() {
+  using namespace counters;
+  const bool by_rdma = throughput(receive_bytes, transmit_bytes, window_).has_value();
+  const Counter* in = by_rdma ? receive_bytes : phy_receive_bytes;
+  const Counter* out = by_rdma ? transmit_bytes : phy_transmit_bytes;
+  const auto packets = view_.growth({receive_packets, transmit_packets}, window_);
+  const auto bytes = throughput(in, out, window_);
+  found_.blind = !bytes && (!packets || packets->span == Duration::zero());
+  constexpr double idle_bytes_per_second = 1e6;
+  found_.idle = !found_.blind && (packets ? packets->per_second() < rule("RdmaPacketLoss").min_packet_rate
+                                          : *bytes < idle_bytes_per_second);
+  if (!bytes) return add_unmeasured("throughput", {receive_bytes, transmit_bytes});
+
+  const auto words = [](double per_second) {
+    return format_bit_rate(BitRate::from_bytes_per_second(per_second));
+  };
+  const auto usual = std::max(context_.usual.of(view_.unit(), {in}), context_.usual.of(view_.unit(), {out}));
+  // The best stretch, since an average would include the trouble's beginning.
+  std::optional<double> earlier;
+  for (Duration newer = window_; newer < std::min(window_ + 1h, longest_window); newer += earlier_stretch) {
+    earlier =
+        std::max(earlier, throughput(in, out, std::min(newer + earlier_stretch, longest_window), newer));
+  }
+  const auto before = std::max(usual, earlier);
+  const auto rate = port_rate();
+  found_.full = rate && *bytes >= full_share * rate->bytes_per_second();
+  found_.throughput_fell = before && *bytes < fallen_share * *before;
+  found_.throughput = words(*bytes) + (rate ? " on a " + format_bit_rate(*rate) + " link" : "") +
+                      (found_.throughput_fell ? ", down from " + words(*before) : "");
+  add({"throughput", outcome_of(found_.full), words(*bytes), *bytes * 8,
+       rate ? format_percent(full_share) + " of " + format_bit_rate(*rate) : "",
+       !before ? "" : words(*before) + (before == usual ? "" : " at best in the hour before")});
+}
+
+void Examiner::link_rate() {
+  const AcceptedPort* accepted = find_accepted(context_.accepted, view_.unit());
+  found_.link_shortfall = link_shortfall(context_, view_);
+  Measurement measured{"link rate", Outcome::Unmeasured, "unknown"};
+  if (const auto rate = port_rate())
+    measured = {"link rate", Outcome::Fine, format_bit_rate(*rate), rate->bits_per_second};
+  if (found_.link_shortfall) measured.outcome = Outcome::Trouble;
+  if (accepted != nullptr && accepted->rate) measured.baseline = format_bit_rate(*accepted->rate);
+  add(std::move(measured));
+}
+
+void Examiner::pcie_link() {
+  const auto* pcie = view_.device.latest<PcieReading>(Source::Pcie, view_.now);
+  if (pcie == nullptr || !pcie->links.current) {
+    add({"PCIe link", Outcome::Unmeasured, "sysfs shows no PCIe link"});
+    return;
+  }
+  const PcieLink link = *pcie->links.current;
+  const BitRate needed = port_rate().value_or(BitRate{});
+  found_.pcie_shortfall = pcie_shortfall(context_, view_.device);
+  if (!found_.pcie_shortfall && link.capacity() < needed) {
+    const PcieLink attainable = pcie->links.attainable().value_or(link);
+    found_.pcie_shortfall =
+        fmt::format("The PCIe link ({}) carries at most {}, less than the port's {}{}.", to_string(link),
+                    format_bit_rate(link.capacity()), format_bit_rate(needed),
+                    attainable != link ? "; card and slot can do " + to_string(attainable) : "");
+  }
+  add({"PCIe link", outcome_of(found_.pcie_shortfall.has_value()),
+       fmt::format("{}, at most {}", to_string(link), format_bit_rate(link.capacity())),
+       link.capacity().bits_per_second, needed > BitRate{} ? format_bit_rate(needed) : ""});
+}
+
+void Examiner::bond_balance() {
+  using namespace counters;
+  if (view_.status == nullptr || std::ranges::count(view_.status->members, true, &BondMember::up) < 2) return;
+  double sum = 0;
+  double most = 0;
+  std::string busiest;
+  for (const std::string& member : view_.port.info.members) {
+    const double bytes = view_.growth({phy_receive_bytes, phy_transmit_bytes}, window_, member)
+                             .value_or(Growth{})
+                             .per_second();
+    sum += bytes;
+    if (bytes > most) busiest = member;
+    most = std::max(most, bytes);
+  }
+  if (sum == 0) {
+    add({"bond balance", Outcome::Unmeasured, "no traffic was counted on the members"});
+    return;
+  }
+  // An active-backup bond is uneven by design, and has the rate of one member.
+  const auto rate = port_rate();
+  const bool shares_load = !rate || !view_.port.member_speed || *rate > *view_.port.member_speed;
+  const std::string text =
+      fmt::format("{} carries {} of the bond's traffic", busiest, format_percent(most / sum));
+  if (add({"bond balance", outcome_of(shares_load && !found_.idle && most / sum >= uneven_share), text,
+           most / sum, format_percent(uneven_share)}))
+    found_.uneven_bond = text;
+}
+
+}  // namespace rdmawatch

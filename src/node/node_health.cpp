@@ -1,0 +1,204 @@
+#include "rdmawatch/node/node_health.hpp"
+
+#include <algorithm>
+
+#include "rdmawatch/base/text.hpp"
+#include "rdmawatch/model/identity.hpp"
+
+namespace rdmawatch {
+namespace {
+
+constexpr Duration longest_probe_window = 10min;
+
+}  // namespace
+
+NodeHealth::NodeHealth(HealthSettings settings, HostInfo host, MonoTime started, RememberedState remembered)
+    : host_(std::move(host)),
+      started_(started),
+      node_(std::move(remembered.totals)),
+      accepted_(std::move(remembered.accepted)),
+      tracker_(remembered.alerts),
+      probes_(std::move(remembered.round_trips)) {
+  if (remembered.host.boot_id != host_.boot_id)
+    tracker_.forget_evidence([](const AlertKey& key) { return key.rule == "RdmaDriverFault"; });
+  reconfigure(std::move(settings));
+}
+
+void NodeHealth::reconfigure(HealthSettings settings) {
+  settings_ = std::move(settings);
+  rules_ = all_rules(settings_);
+  std::erase_if(rules_, [](const Rule& rule) { return !rule.evaluate; });
+  unchecked_ = settings_.custom_rules;
+  configured_.reset();
+}
+
+void NodeHealth::apply(const Listing& listing, Instant at) {
+  // The node notices a card that changes under its eyes; one that changed while it was away is known only
+  // here.
+  for (auto& [id, known] : accepted_) {
+    if (!known.entry.guid || node_.all_devices().contains(id)) continue;
+    const auto entry =
+        std::ranges::find_if(listing, [&, &slot = known.entry.pci_address](const DeviceEntry& listed) {
+          return !slot.empty() && listed.pci_address == slot;
+        });
+    if (entry == listing.end() || !entry->guid || entry->guid == known.entry.guid ||
+        identify(*entry, listing) != id)
+      continue;
+    node_.note_replaced_card(id, *entry, *std::exchange(known.entry.guid, entry->guid), at);
+    tracker_.forget_evidence([&, &device = id](const AlertKey& key) { return key.unit.device == device; });
+  }
+  node_.apply(listing, at);
+}
+
+void NodeHealth::apply(Reading reading) {
+  const Device* device = node_.find(reading.device);
+  const Source source = reading.source;
+  const Instant at = reading.at;
+  const bool has_counters = source != Source::State && source != Source::Inventory;
+  node_.apply(std::move(reading));
+  if (device != nullptr && has_counters) history_.record(*device, source, at);
+}
+
+void NodeHealth::apply(ProbeReport report, Instant at) {
+  if (!report.responder_failure.empty() && report.responder_failure != probes_.responder().responder_failure)
+    note({.at = at.wall, .kind = EventKind::Source, .message = report.responder_failure, .worrying = true});
+  probes_.apply(std::move(report), at.mono, longest_probe_window);
+}
+
+Baseline NodeHealth::take_baseline(std::string name, BaselineKind kind, Instant now) const {
+  Baseline baseline = rdmawatch::take_baseline(std::move(name), kind, node_, now);
+  for (const auto& [path_name, path] : probes_.paths()) {
+    const auto usual = probes_.usual(path_name, settings_.probe_learning);
+    for (auto& [unit, snapshot] : baseline.units) {
+      if (usual && unit.port && path.leaves_by(snapshot.device, *unit.port))
+        snapshot.facts["usual round trip to " + path.last.peer] = format_latency(*usual);
+    }
+  }
+  return baseline;
+}
+
+void NodeHealth::name_neighbors(Judgements& judgements) const {
+  for (auto& [unit, judgement] : judgements) {
+    const Device* device = unit.port && !judgement.findings.empty() ? node_.find(unit.device) : nullptr;
+    if (device == nullptr || !device->ports.contains(*unit.port)) continue;
+    for (Finding& finding : judgement.findings) {
+      std::vector<std::string> names;
+      for (const auto& [netdev, neighbor] : device->ports.at(*unit.port).neighbors) {
+        if (finding.part.member.empty() || finding.part.member == netdev) names.push_back(neighbor);
+      }
+      if (!names.empty()) finding.message += " Cabled to " + join(names, " and ") + ".";
+    }
+  }
+}
+
+void NodeHealth::report_absent_statistics(Instant now) {
+  configured_ = configured_.value_or(now.mono);
+  std::erase_if(unchecked_, [&](const CustomRule& rule) {
+    const auto sentences = absent_statistics(rule, node_, *configured_);
+    if (!sentences) return false;
+    for (const std::string& sentence : *sentences)
+      note({.at = now.wall, .message = sentence, .worrying = true});
+    return true;
+  });
+}
+
+RuleContext NodeHealth::context(Instant now) const {
+  return {node_,    accepted_,      usual_, probes_,  settings_,
+          tracker_, store_failure_, now,    started_, host_.booted + settings_.boot_grace};
+}
+
+// A device that is gone keeps its alerts until it is back, or until RdmaDeviceMissing takes their place.
+bool NodeHealth::awaits_judgement(const UnitId& unit) const {
+  if (const auto present = node_.all_devices().find(unit.device); present != node_.all_devices().end())
+    return !present->second.info;
+  const auto known = accepted_.find(unit.device);
+  if (known == accepted_.end() || !is_watched(known->second, settings_)) return false;
+  const Rule& missing = *std::ranges::find(rules_, "RdmaDeviceMissing", &Rule::name);
+  return settings_for(missing, settings_, known->second.entry, known->second.port_infos()).enabled &&
+         !tracker_.severity_of(missing.name, {unit.device});
+}
+
+void NodeHealth::evaluate(Instant now) {
+  changed_ |= improve(accepted_, node_, settings_, now.mono);
+  node_.forget_departed(now.wall - settings_.retention);
+  report_absent_statistics(now);
+  const RuleContext seen = context(now);
+  for (const Rule& rule : rules_) {
+    RuleRun run(rule, seen);
+    rule.evaluate(run);
+    name_neighbors(run.judgements());
+    for (const auto& [path, median] : run.sound_round_trips) probes_.learn(path, median, now.mono);
+    if (!run.tracked && run.judgements().empty()) continue;
+    const bool judges_the_absent = rule.name == "RdmaDeviceMissing";
+    tracker_.update(
+        rule.name, run.judgements(),
+        [&](const UnitId& unit) { return !judges_the_absent && awaits_judgement(unit); }, now);
+    // What is usual must not learn from trouble. Most info alerts are no trouble.
+    for (const auto& [unit, judgement] : run.judgements()) {
+      if (std::ranges::any_of(judgement.findings, [&](const Finding& found) {
+            return found.severity > Severity::Info || rule.compares_with_usual;
+          })) {
+        history_.mark_alerting(unit);
+      }
+    }
+  }
+  tracker_.withdraw(
+      [&](const AlertKey& key) { return std::ranges::find(rules_, key.rule, &Rule::name) == rules_.end(); },
+      "the rule was removed", now);
+}
+
+Result<Acknowledgement> NodeHealth::acknowledge(const Selector& which, Instant now) {
+  std::set<UnitId> units;
+  Acknowledgement done;
+  const auto accept = [&](const UnitId& unit, const std::string& device) {
+    units.insert(unit);
+    node_.forget_recent_growth(unit);
+    for (const auto& [name, path] : probes_.paths()) {
+      if (path.last.device == device && (!unit.port || unit.port == path.last.port))
+        probes_.forget_usual(name);
+    }
+    done.accepted.push_back(unit_name(device, unit.port));
+    note({now.wall, EventKind::Operator, unit, device, "acknowledged: accepted as it is now"});
+  };
+  for (auto known = accepted_.begin(); known != accepted_.end();) {
+    const auto& [id, device] = *known;
+    const bool gone = !node_.all_devices().contains(id);
+    const bool has_port = which.port && device.ports.contains(*which.port);
+    if (!which.matches_device(device.entry) || (which.port && !has_port)) {
+      ++known;
+    } else if (!which.port || (gone && device.ports.size() == 1)) {
+      accept({id}, device.entry.name);
+      known = accepted_.erase(known);
+    } else {
+      accept({id, which.port}, device.entry.name);
+      known++->second.ports.erase(*which.port);
+    }
+  }
+  if (units.empty())
+    return Error{"no watched device or port matches " + unit_name(which.name.value_or("*"), which.port),
+                 ENOENT};
+  done.cleared = tracker_.withdraw(
+      [&](const AlertKey& key) { return units.contains(key.unit) || units.contains({key.unit.device}); },
+      "acknowledged", now);
+  changed_ = true;
+  return done;
+}
+
+RememberedState NodeHealth::remembered() const {
+  return {host_, node_.totals(), accepted_, alerts(), probes_.all_usual()};
+}
+
+std::vector<Event> NodeHealth::take_events() {
+  std::vector<Event> events = std::exchange(events_, {});
+  std::ranges::move(node_.take_events(), std::back_inserter(events));
+  std::ranges::move(tracker_.take_events(), std::back_inserter(events));
+  std::ranges::stable_sort(events, {}, &Event::at);
+  return events;
+}
+
+bool NodeHealth::take_changed() {
+  const bool errors_changed = node_.take_errors_changed();
+  return std::exchange(changed_, false) || errors_changed;
+}
+
+}  // namespace rdmawatch

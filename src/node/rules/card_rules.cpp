@@ -1,0 +1,153 @@
+// Rules on the card itself and on its modules.
+#include <algorithm>
+
+#include "../measures.hpp"
+#include "rules.hpp"
+
+namespace rdmawatch {
+namespace {
+
+struct Breach {
+  double level = 0;  // 1: past a warning limit; 2: past an alarm limit
+  double limit = 0;
+  bool high = false;
+};
+
+Breach breach_of(double value, const Limits& limits) {
+  if (limits.high_alarm && value > *limits.high_alarm) return {2, *limits.high_alarm, true};
+  if (limits.low_alarm && value < *limits.low_alarm) return {2, *limits.low_alarm};
+  if (limits.high_warning && value > *limits.high_warning) return {1, *limits.high_warning, true};
+  if (limits.low_warning && value < *limits.low_warning) return {1, *limits.low_warning};
+  return {};
+}
+
+std::string describe(const std::string& what, double value, const Breach& breach, double scale,
+                     const char* unit) {
+  return fmt::format("{} is {:.4g} {}, {} its {} limit of {:.4g} {}.", what, value * scale, unit,
+                     breach.high ? "above" : "below", breach.level == 2 ? "alarm" : "warning",
+                     breach.limit * scale, unit);
+}
+
+void judge_module(const Module& module, bool linked, const Part& part, JudgementBuilder& current) {
+  double worst = 0;
+  std::string message;
+  const auto look = [&](const Monitored& monitored, const char* what, double scale, const char* unit,
+                        bool per_lane) {
+    for (const auto& [lane, value] : monitored.values) {
+      const Breach breach = breach_of(value, monitored.limits);
+      // A lane without light is unplugged, or not in use if the link is up all the same.
+      constexpr double dark_watts = 1e-6;
+      const auto light = module.receive_watts.values.find(lane);
+      const bool in_use =
+          linked && (light == module.receive_watts.values.end() || light->second > dark_watts);
+      if (breach.level <= worst || (per_lane && !breach.high && !in_use)) continue;
+      worst = breach.level;
+      message =
+          describe(per_lane ? fmt::format("{} on lane {}", what, lane) : what, value, breach, scale, unit);
+    }
+  };
+  look(module.receive_watts, "The light received", 1e3, "mW", true);
+  look(module.transmit_watts, "The light sent", 1e3, "mW", true);
+  look(module.bias_amperes, "The laser's bias", 1e3, "mA", true);
+  look(module.celsius, "The module's temperature", 1, "°C", false);
+  look(module.supply_volts, "The module's supply", 1, "V", false);
+  if (const auto severity = current.settings.grade(worst)) {
+    current.raise(
+        {*severity,
+         fmt::format("{} Module: {} {}, serial {}.", message, module.vendor, module.part, module.serial),
+         "For weak light received, clean the fibre's ends and check the far module; for heat, the airflow; "
+         "else replace this module.",
+         part, module.netdev});
+  }
+}
+
+void optics(RuleRun& run) {
+  run.each_port([](const PortView& view, JudgementBuilder& current) {
+    const SourceState& source = view.device.sources[Source::Optics];
+    const auto* modules = view.device.latest<Modules>(Source::Optics, view.now);
+    if (modules == nullptr || view.status == nullptr)
+      return source.offered && !source.failure ? current.unknown() : void();
+    // Light that was read before the link came up says nothing about it now.
+    if (source.last_success->mono < view.port.links_changed) return current.unknown();
+    for (const Module& module : *modules) {
+      if (module.port != view.port.info.number) continue;
+      const auto member = std::ranges::find(view.status->members, module.netdev, &BondMember::netdev);
+      const bool bonded = member != view.status->members.end();
+      judge_module(module, bonded ? member->up == true : view.status->linked() == true,
+                   {bonded ? module.netdev : ""}, current);
+    }
+  });
+}
+
+void overheating(RuleRun& run) {
+  run.each_device([](const CounterView& view, JudgementBuilder& current) {
+    const auto* temperatures = view.device.latest<Temperatures>(Source::Temperature, view.now);
+    const SourceState& source = view.device.sources[Source::Temperature];
+    if (source.offered && (temperatures == nullptr || !source.problems.empty())) current.unknown();
+    if (temperatures == nullptr || temperatures->empty()) return;
+    const auto breach = [](const Temperature& reading) { return breach_of(reading.celsius, reading.limits); };
+    const Temperature& hottest = *std::ranges::max_element(
+        *temperatures, {}, [&](const Temperature& reading) { return breach(reading).level; });
+    if (breach(hottest).level == 0) return;
+    current.raise_at(breach(hottest).level,
+                     describe("The sensor " + hottest.sensor, hottest.celsius, breach(hottest), 1, "°C"),
+                     "Check the server's fans and airflow, and the temperature of the aisle.");
+  });
+}
+
+void pcie_degraded(RuleRun& run) {
+  run.each_device([&](const CounterView& view, JudgementBuilder& current) {
+    const auto* pcie = view.device.latest<PcieReading>(Source::Pcie, view.now);
+    if (pcie == nullptr || !pcie->links.current) return current.unknown();
+    if (const auto shortfall = pcie_shortfall(run.context, view.device)) {
+      current.raise_at(1, *shortfall,
+                       "Reseat the card and its riser. " + how_to_accept(run.context, view.device.entry));
+    }
+  });
+}
+
+void pcie_errors(RuleRun& run) {
+  run.each_device([](const CounterView& view, JudgementBuilder& current) {
+    const RuleSettings& settings = current.settings;
+    const auto repaired = view.growth({counters::pcie_correctable}, settings.window);
+    const auto lost = view.growth({counters::pcie_nonfatal, counters::pcie_fatal}, settings.window);
+    if (!repaired || !lost || !lost->complete) current.unknown();
+    const std::uint64_t correctable = repaired.value_or(Growth{}).count;
+    const std::uint64_t uncorrectable = lost.value_or(Growth{}).count;
+    const auto severity = std::max(settings.grade(static_cast<double>(correctable)),
+                                   uncorrectable > 0 ? settings.mildest_fault() : std::nullopt);
+    if (!severity) return;
+    current.raise({*severity,
+                   fmt::format("PCIe errors in the last {}: {} uncorrectable, {} correctable.",
+                               format_duration(settings.window), uncorrectable, correctable),
+                   "Reseat the card and its riser; the kernel log's AER lines name the error."});
+  });
+}
+
+void driver_fault(RuleRun& run) {
+  run.each_device([&](const CounterView& view, JudgementBuilder& current) {
+    const auto& fault = view.device.last_fatal;
+    const auto severity = current.settings.grade(1);
+    const Duration left = fault ? fault->at.mono + current.settings.window - view.now : Duration::zero();
+    if (!severity || left <= Duration::zero()) return;
+    current.raise(
+        {.severity = *severity,
+         .message = fmt::format("At {} the driver reported: {}", format_time(fault->at.wall), fault->text),
+         .next_step = "Drain the node, save the kernel log, and reset the card or reboot.",
+         .expiry = EvidenceExpiry{*severity, run.context.now.wall + left}});
+  });
+}
+
+}  // namespace
+
+std::vector<Rule> card_rules() {
+  return {
+      {"RdmaPcieDegraded", {.warning = 1}, pcie_degraded},
+      {"RdmaPcieErrors", {.window = 1h, .warning = 100}, pcie_errors},
+      {"RdmaOptics", {.warning = 1, .critical = 2}, optics},
+      {"RdmaOverheating", {.warning = 1, .critical = 2}, overheating},
+      {"RdmaDriverFault", {.window = 1h, .critical = 1}, driver_fault},
+  };
+}
+
+}  // namespace rdmawatch

@@ -1,0 +1,53 @@
+#pragma once
+
+#include "rdmawatch/node/sources/hardware.hpp"
+#include "rdmawatch/node/sources/sysfs.hpp"
+
+namespace rdmawatch {
+
+Result<Listing> list_devices(const SysfsRoot& root, const DeviceFilter& filter);
+// Fills in the netdev of `port`, and what lies under it, from sysfs alone.
+void find_netdev(const SysfsRoot& root, const std::string& device, PortInfo& port);
+void adopt_netdev(const SysfsRoot& root, const std::string& device, const std::string& netdev,
+                  PortInfo& port);
+// It may wait seconds for the kernel's network lock.
+bool is_representor(const SysfsRoot& root, const std::string& netdev);
+struct PciFunction {
+  std::string directory;
+  std::string address;
+};
+// The one that a device belongs to, found by following links only; or else the device's parent, without an
+// address.
+PciFunction find_pci_function(const std::string& device_directory);
+
+struct Cable {
+  PortNumber port;
+  std::string netdev;
+};
+// The netdevs that are this device's to read and that ethtool can reach, each once.
+std::vector<Cable> cables_of(const SysfsRoot& root, const ReadRequest& request,
+                             std::optional<LinkLayer> layer = {});
+
+std::unique_ptr<SourceReader> make_inventory_reader(const SysfsRoot& root);
+std::unique_ptr<SourceReader> make_state_reader(const SysfsRoot& root);
+std::unique_ptr<SourceReader> make_speed_reader(const SysfsRoot& root);
+std::unique_ptr<SourceReader> make_pma_reader(const SysfsRoot& root);
+std::unique_ptr<SourceReader> make_driver_counter_reader(const SysfsRoot& root);
+std::unique_ptr<SourceReader> make_ethtool_reader(const SysfsRoot& root);
+std::unique_ptr<SourceReader> make_pcie_reader(const SysfsRoot& root);
+std::unique_ptr<SourceReader> make_temperature_reader(const SysfsRoot& root);
+std::unique_ptr<SourceReader> make_link_reader(const SysfsRoot& root);
+std::unique_ptr<SourceReader> make_optics_reader(const SysfsRoot& root);
+std::unique_ptr<SourceReader> make_resource_reader(const SysfsRoot& root);
+std::unique_ptr<SourceReader> make_settings_reader(const SysfsRoot& root);
+
+// Readers that keep nothing between readings are plain functions.
+std::unique_ptr<SourceReader> stateless_reader(const SysfsRoot& root,
+                                               Sample (*read)(const SysfsRoot&, const ReadRequest&));
+
+// The payload with its problems, or the first problem alone if nothing could be read.
+Sample partial_sample(Payload payload, bool any_read, const std::vector<Error>& problems);
+// The blocks if anything in them could be read, else the first problem; NotOffered if there is neither.
+Sample counter_sample(CounterBlocks blocks, const std::vector<Error>& problems);
+
+}  // namespace rdmawatch

@@ -1,0 +1,113 @@
+
+
+#include <map>
+
+#include "rdmawatch/node/sources/open_folder.hpp"
+#include "rdmawatch/node/sources/rdma_netlink.hpp"
+#include "readers.hpp"
+
+namespace rdmawatch {
+namespace {
+
+template <typename T>
+std::optional<T> read_as(const std::string& path) {
+  const auto number = read_number(path);
+  if (!number || *number > UINT32_MAX) return std::nullopt;
+  return static_cast<T>(*number);
+}
+
+template <typename State>
+std::optional<State> read_state(OpenFolder& folder, const std::string& name, std::vector<Error>& problems) {
+  AttributePage page;
+  const auto text = folder.read(name, page);
+  const auto number = text ? parse_state_number(*text) : std::nullopt;
+  if (number) return static_cast<State>(*number);
+  problems.push_back(text ? Error{folder.path() + "/" + name + ": not a port state", EBADMSG} : text.error());
+  return std::nullopt;
+}
+
+std::optional<LinkRate> read_rate(const std::string& port_directory) {
+  return parse_link_rate(read_attribute(port_directory + "/rate").value_or(""));
+}
+
+// Every port file costs a full port query in the driver. So each reading takes the state alone, by
+// netlink where it can, and the rest only when that changed or has grown old.
+class StateReader final : public SourceReader {
+ public:
+  explicit StateReader(SysfsRoot root) : root_(std::move(root)) {}
+
+  Sample read(const ReadRequest& request, Instant at) override {
+    PortStatuses statuses;
+    std::vector<Error> problems;
+    bool any_read = false;
+    for (const PortInfo& port : request.info.ports) {
+      const PortStatus glance = read_glance(request, port, problems);
+      any_read |= glance.state || glance.physical_state || glance.link_rate;
+      Known& known = known_[port.number];
+      if (!known.read_at || glance != known.glance ||
+          at.mono - *known.read_at >= request.options->details_interval) {
+        known = {at.mono, glance, with_details(request, port, glance)};
+      }
+      statuses.push_back(known.detailed);
+    }
+    return partial_sample(std::move(statuses), any_read, problems);
+  }
+
+ private:
+  struct Known {
+    std::optional<MonoTime> read_at;
+    PortStatus glance;
+    PortStatus detailed;
+  };
+
+  PortStatus read_glance(const ReadRequest& request, const PortInfo& port, std::vector<Error>& problems) {
+    PortStatus status;
+    if (request.info.kernel_index) {
+      if (const auto answer = nldev::query_port(*request.info.kernel_index, port.number))
+        status = answer->status;
+    }
+    if (!status.state) {
+      OpenFolder& folder =
+          folders_.try_emplace(port.number, root_.port(request.entry.name, port.number)).first->second;
+      // If the folder is gone, the reads say so.
+      static_cast<void>(folder.refresh());
+      status.state = read_state<LogicalState>(folder, "state", problems);
+      status.physical_state = read_state<PhysicalState>(folder, "phys_state", problems);
+      if (!status.state && !status.physical_state) status.link_rate = read_rate(folder.path());
+    }
+    status.number = port.number;
+    for (const std::string& member : port.members) {
+      const std::string state = read_text(root_.netdev(member) + "/operstate");
+      status.members.push_back(
+          {member, state.empty() || state == "unknown" ? std::nullopt : std::optional(state == "up")});
+    }
+    return status;
+  }
+
+  PortStatus with_details(const ReadRequest& request, const PortInfo& port, PortStatus status) const {
+    const std::string directory = root_.port(request.entry.name, port.number);
+    const bool everything = request.options->every_detail;
+    if (!status.link_rate) status.link_rate = read_rate(directory);
+    if (port.link_layer != LinkLayer::Ethernet || everything) {
+      if (!status.lid) status.lid = read_as<Lid>(directory + "/lid");
+      if (!status.sm_lid) status.sm_lid = read_as<Lid>(directory + "/sm_lid");
+      if (!status.lmc) status.lmc = read_as<unsigned>(directory + "/lid_mask_count");
+      if (!status.capability_mask) status.capability_mask = read_as<std::uint32_t>(directory + "/cap_mask");
+    }
+    if (everything) status.sm_service_level = read_as<unsigned>(directory + "/sm_sl");
+    status.default_gid = read_text(directory + "/gids/0");
+    return status;
+  }
+
+  SysfsRoot root_;
+  std::map<PortNumber, Known> known_;
+  std::map<PortNumber, OpenFolder> folders_;
+};
+
+}  // namespace
+
+std::unique_ptr<SourceReader> make_state_reader(const SysfsRoot& root) {
+  return std::make_unique<StateReader>(root);
+}
+
+}  // namespace rdmawatch

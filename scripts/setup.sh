@@ -12,6 +12,7 @@ BUILD_PACKAGES=(
   build-essential cmake ninja-build ccache pkg-config
   libboost-dev libssl-dev libcrypt-dev libibumad-dev librdmacm-dev libibverbs-dev libmnl-dev
   libyaml-cpp-dev libfmt-dev libcli11-dev nlohmann-json3-dev libsqlite3-dev zlib1g-dev libsystemd-dev
+  prometheus-cpp-dev libspdlog-dev
 )
 UNIT_TEST_PACKAGES=(catch2 librapidcheck-dev)
 # Only libraries and plain commands belong here. Services and kernels go in fetch-lab.sh.

@@ -1,9 +1,12 @@
 #include "rdmawatch/cli/run.hpp"
 
 #include <CLI/CLI.hpp>
+#include <csignal>
+#include <cstdio>
 #include <span>
 
 #include "command.hpp"
+#include "rdmawatch/base/io/log.hpp"
 #include "rdmawatch/base/text.hpp"
 #include "rdmawatch/base/version.hpp"
 
@@ -17,6 +20,7 @@ CLI::App& add_subcommand(CLI::App& parent, const char* name, const char* summary
 int fail(std::string_view message, Exit status) {
   std::string text;
   for (const std::string_view line : split(message, '\n')) text += printable(line) + "\n";
+  log::flush();
   std::cerr << "rdmawatch: " << text;
   return static_cast<int>(status);
 }
@@ -120,18 +124,26 @@ int run(int argc, char** argv) {
   const auto failing_with = [&](Exit usual) {
     return checking ? Exit::Unknown : command_name == "fabric diff" ? Exit::Usage : usual;
   };
+  const auto finish = [&](Exit status) {
+    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
+      return fail(system_error("cannot write the output", errno).message,
+                  failing_with(status == Exit::Success ? Exit::Failure : status));
+    log::flush();
+    return static_cast<int>(status);
+  };
+  if (checking) std::signal(SIGPIPE, SIG_IGN);
   try {
     if (argc > 1) refuse_unknown_command(app, std::span(argv, argc).subspan(1));
     app.parse(argc, argv);
     for (const auto& [parser, command] : registry) {
-      if (parser->parsed()) return static_cast<int>(command->run());
+      if (parser->parsed()) return finish(command->run());
     }
     std::cerr << app.help();
     return static_cast<int>(Exit::Usage);
   } catch (const CLI::Success& help) {
-    return app.exit(help);
+    return finish(static_cast<Exit>(app.exit(help)));
   } catch (const Answered&) {
-    return static_cast<int>(Exit::Success);
+    return finish(Exit::Success);
   } catch (const CLI::ParseError& failure) {
     return fail(std::string(failure.what()) + "\nSee --help.", failing_with(Exit::Usage));
   } catch (const CommandError& failure) {

@@ -21,7 +21,7 @@ std::size_t width_of(std::string_view text) {
 }  // namespace
 
 void print(std::string_view text) {
-  // main() reports a failed write.
+  // run() reports a failed write.
   static_cast<void>(std::fwrite(text.data(), 1, text.size(), stdout));
 }
 

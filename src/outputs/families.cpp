@@ -1,62 +1,55 @@
 #include "rdmawatch/outputs/families.hpp"
 
-#include <algorithm>
-#include <array>
-#include <charconv>
+#include <fmt/format.h>
+#include <prometheus/text_serializer.h>
+
+#include <locale>
+#include <ostream>
 
 #include "rdmawatch/base/text.hpp"
 
 namespace rdmawatch {
-
 namespace {
 
-// A counter's help and its samples on some nine ports.
-constexpr std::size_t usual_family_bytes = 1000;
+// The fewest digits that parse to the same number.
+class ExactNumbers final : public std::num_put<char> {
+  using num_put::do_put;
+  iter_type do_put(iter_type out, std::ios_base& /*stream*/, char /*fill*/, double value) const override {
+    return fmt::format_to(out, "{}", value);
+  }
+};
+
+// A stream onto a string. The serializer would print 16 digits, one too few for a timestamp or a large count,
+// so whatever locale it sets is replaced by one that prints numbers exactly.
+class ExactText final : std::streambuf {
+ public:
+  explicit ExactText(std::string& text) : text_(text) {}
+  std::ostream& stream() { return stream_; }
+
+ private:
+  void imbue(const std::locale& asked) override {
+    if (asked != exact_) stream_.imbue(exact_);
+  }
+  std::streamsize xsputn(const char* letters, std::streamsize count) override {
+    text_.append(letters, count);
+    return count;
+  }
+  int_type overflow(int_type letter) override {
+    text_ += traits_type::to_char_type(letter);
+    return letter;
+  }
+
+  std::string& text_;
+  const std::locale exact_{std::locale::classic(), new ExactNumbers};
+  std::ostream stream_{this};
+};
 
 }  // namespace
 
 std::string_view to_string(MetricType type) {
-  constexpr auto names = std::to_array<std::string_view>({"counter", "gauge", "untyped", "histogram"});
-  return names.at(static_cast<std::size_t>(type));
-}
-
-Labels Labels::with(std::string_view name, std::string_view value) const& {
-  constexpr std::size_t room_for_more = 48;
-  Labels copy;
-  copy.text_.reserve(text_.size() + name.size() + value.size() + room_for_more);
-  copy.text_ += text_;
-  return std::move(copy).with(name, value);
-}
-
-Labels Labels::with(std::string_view name, std::string_view value) && {
-  if (value.empty()) return std::move(*this);
-  if (!text_.empty()) text_ += ',';
-  text_.append(name).append("=\"");
-  if (std::ranges::all_of(
-          value, [](char byte) { return byte >= ' ' && byte <= '~' && byte != '"' && byte != '\\'; })) {
-    text_ += value;
-  } else {
-    for (const char byte : printable(value)) text_.append(byte == '"' || byte == '\\' ? 1 : 0, '\\') += byte;
-  }
-  text_ += '"';
-  return std::move(*this);
-}
-
-void append_family(std::string& text, const Metric& metric) {
-  text.append("# HELP ").append(metric.name).append(" ").append(metric.help);
-  text.append("\n# TYPE ").append(metric.name).append(" ").append(to_string(metric.type)) += '\n';
-}
-
-void append_sample(std::string& text, std::string_view name, const Labels& labels, double value) {
-  text += name;
-  if (!labels.text().empty()) (text += '{').append(labels.text()) += '}';
-  std::array<char, 32> digits{' '};
-  const bool whole =
-      value >= 0 && value < 1e16 && value == static_cast<double>(static_cast<std::uint64_t>(value));
-  char* const end = (whole ? std::to_chars(&digits[1], &digits.back(), static_cast<std::uint64_t>(value))
-                           : std::to_chars(&digits[1], &digits.back(), value))
-                        .ptr;
-  text.append(digits.data(), end - digits.data()) += '\n';
+  if (type == MetricType::Counter) return "counter";
+  if (type == MetricType::Gauge) return "gauge";
+  return type == MetricType::Histogram ? "histogram" : "untyped";
 }
 
 MetricType type_of(const Counter& counter) {
@@ -64,42 +57,46 @@ MetricType type_of(const Counter& counter) {
   return counter.kind == CounterKind::Gauge ? MetricType::Gauge : MetricType::Untyped;
 }
 
-Families::Family& Families::family_of(const Metric& metric) {
-  const auto [place, is_new] = places_.try_emplace(&metric, families_.size());
-  if (is_new) append_family(families_.emplace_back(Family{std::string(metric.name)}).text, metric);
-  return families_[place->second];
+Labels Labels::with(std::string_view name, std::string_view value) && {
+  if (!value.empty()) list_.push_back({std::string(name), printable(value)});
+  return std::move(*this);
 }
 
-void Families::add(const Metric& metric, const Labels& labels, double value) {
-  append_sample(family_of(metric).text, metric.name, labels, value);
-}
-
-void Families::add(const Counter& counter, const Labels& labels, double value) {
-  const auto [place, is_new] = places_.try_emplace(&counter, families_.size());
-  if (is_new) families_.push_back({counter.metric_name()});
-  Family& family = families_[place->second];
-  if (is_new) {
-    family.text.reserve(usual_family_bytes);
-    append_family(family.text, {family.name, type_of(counter), "", counter.help});
+prometheus::ClientMetric& Families::add_sample(const Metric& metric, Labels labels) {
+  auto place = places_.find(metric.name);
+  if (place == places_.end()) {
+    place = places_.emplace(metric.name, families_.size()).first;
+    families_.push_back({std::string(metric.name), std::string(metric.help), metric.type});
   }
-  append_sample(family.text, family.name, labels, value);
+  return families_[place->second].metric.emplace_back(
+      prometheus::ClientMetric{.label = std::move(labels).take()});
+}
+
+void Families::add(const Metric& metric, Labels labels, double value) {
+  prometheus::ClientMetric& sample = add_sample(metric, std::move(labels));
+  sample.counter.value = sample.gauge.value = sample.untyped.value = value;
+}
+
+void Families::add(const Counter& counter, Labels labels, double value) {
+  add(Metric{counter.metric_name(), type_of(counter), "", counter.help}, std::move(labels), value);
 }
 
 void Families::add_once(const Metric& metric, const Labels& labels, double value) {
   if (added_once_.emplace(&metric, labels).second) add(metric, labels, value);
 }
 
-void Families::add_part(const Metric& metric, std::string_view suffix, const Labels& labels, double value) {
-  append_sample(family_of(metric).text, std::string(metric.name).append(suffix), labels, value);
+void Families::add(const Metric& metric, Labels labels, prometheus::ClientMetric::Histogram histogram) {
+  add_sample(metric, std::move(labels)).histogram = std::move(histogram);
 }
 
-std::string Families::text() const {
-  std::size_t size = 0;
-  for (const Family& family : families_) size += family.text.size();
-  std::string all;
-  all.reserve(size);
-  for (const Family& family : families_) all += family.text;
-  return all;
+void Families::flush_to(std::string& text) {
+  ExactText out(text);
+  std::vector<prometheus::MetricFamily> one(1);
+  for (prometheus::MetricFamily& family : families_) {
+    one[0] = std::move(family);
+    prometheus::TextSerializer().Serialize(out.stream(), one);
+  }
+  *this = {};
 }
 
 }  // namespace rdmawatch

@@ -13,6 +13,9 @@ inline constexpr auto counter = MetricType::Counter;
 // clang-format off
 inline constexpr auto table = std::to_array<Metric>({
   {"rdmawatch_build_info", gauge, "version", "The version of rdmawatch."},
+  {"rdmawatch_config_last_reload_successful", gauge, "", "0 if the daemon refused the last change of its config or web config, and so runs on the old one."},
+  {"rdmawatch_config_last_reload_success_timestamp_seconds", gauge, "", "When the daemon last took up its config."},
+  {"rdmawatch_log_lines_dropped_total", counter, "", "Log lines that were lost because their reader stalled or went away."},
   {"rdmawatch_simulated", gauge, "", "1 if the readings are simulated or replayed, not this machine's."},
   {"rdmawatch_devices", gauge, "", "RDMA devices being watched."},
   {"rdmawatch_device_info", gauge, "device, driver, firmware, node_guid, system_image_guid, pci_address, function, parent_pci_address, node_type, hca_type, board_id, description", "A device's identity. Labels that the device has no value for are left out."},

@@ -1,7 +1,6 @@
 #include "rdmawatch/outputs/metrics.hpp"
 
 #include "metric_table.hpp"
-#include "rdmawatch/base/version.hpp"
 #include "sections.hpp"
 
 namespace rdmawatch {
@@ -70,13 +69,13 @@ void add_counter_samples(Families& families, const Device& device, const UnitId&
   for (const auto& [key, series] : counters.series()) {
     if (!device.is_current(series, now)) continue;
     const Counter& counter = *key.counter;
-    const Labels labels = unit_labels.with("netdev", series.netdev).with(counter.detail_label, key.detail);
+    Labels labels = unit_labels.with("netdev", series.netdev).with(counter.detail_label, key.detail);
     if (series.saturated) families.add(named("saturated"), labels.with("counter", counter.name), 1);
     if (counter.has_baseline() && !baseline.name.empty()) {
       families.add(named("baseline_delta"), labels.with("counter", counter.name),
                    counter.in_base_unit(baseline.delta(unit, key, series)));
     }
-    families.add(counter, labels, series.value(counter));
+    families.add(counter, std::move(labels), series.value(counter));
   }
 }
 
@@ -117,7 +116,7 @@ void add_alerts(Families& families, const NodeHealth& health) {
 std::string render_metrics(const NodeHealth& health, MonoTime now, const MetricOptions& options) {
   Families families;
   const Baseline& baseline = health.baseline();
-  families.add(named("build_info"), Labels().with("version", version()), 1);
+  add_daemon_metrics(families, options.daemon);
   families.add(named("simulated"), {}, options.simulated ? 1 : 0);
   families.add(named("devices"), {}, static_cast<double>(health.node().devices().size()));
   if (!baseline.name.empty()) {
@@ -141,7 +140,9 @@ std::string render_metrics(const NodeHealth& health, MonoTime now, const MetricO
       add_counter_samples(families, *device, {device->id, number}, port.counters, baseline, labels, now);
     }
   }
-  return families.text();
+  std::string text;
+  families.flush_to(text);
+  return text;
 }
 
 }  // namespace rdmawatch

@@ -11,17 +11,13 @@ using metrics::named;
 void add_round_trips(Families& families, const RoundTripCounts& counts, const Labels& labels) {
   families.add(named("probe_sent_total"), labels, static_cast<double>(counts.sent));
   families.add(named("probe_lost_total"), labels, static_cast<double>(counts.lost));
-  const Metric& histogram = named("probe_round_trip_seconds");
-  double within = 0;
+  prometheus::ClientMetric::Histogram histogram{.sample_sum = to_seconds(counts.sum)};
   for (std::size_t index = 0; index < counts.buckets.size(); ++index) {
-    within += static_cast<double>(counts.buckets.at(index));
-    const std::string limit = index < round_trip_buckets.size()
-                                  ? fmt::format("{:g}", to_seconds(round_trip_buckets.at(index)))
-                                  : "+Inf";
-    families.add_part(histogram, "_bucket", labels.with("le", limit), within);
+    histogram.sample_count += counts.buckets.at(index);
+    if (index < round_trip_buckets.size())
+      histogram.bucket.push_back({histogram.sample_count, to_seconds(round_trip_buckets.at(index))});
   }
-  families.add_part(histogram, "_sum", labels, to_seconds(counts.sum));
-  families.add_part(histogram, "_count", labels, within);
+  families.add(named("probe_round_trip_seconds"), labels, std::move(histogram));
 }
 
 }  // namespace

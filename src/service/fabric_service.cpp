@@ -57,7 +57,7 @@ class FabricService final : public DaemonService {
     if (request.path != "/" || request.method != "GET")
       return respond(api::answer_basic(request, health_.ready(), [this] { return metrics(); }));
     const Instant now = Instant::now();
-    const fabric::SubnetSnapshot* snapshot = health_.snapshot(now.mono);
+    const auto snapshot = health_.snapshot(now.mono);
     if (snapshot == nullptr) return respond({StatusCode::Unavailable, describe() + "\n"});
     if (!page_)
       page_ = std::make_shared<http::Document>(
@@ -183,12 +183,12 @@ class FabricService final : public DaemonService {
 
   std::shared_ptr<const http::Document> metrics() {
     if (!metrics_)
-      metrics_ = std::make_shared<http::Document>(render_fabric_metrics(health_, Instant::now().mono));
+      metrics_ = std::make_shared<http::Document>(FabricMetrics(health_, Instant::now().mono).render());
     return metrics_;
   }
 
   void answer_scan(const Exchange& call) const {
-    const fabric::SubnetSnapshot* snapshot = health_.snapshot(call.now.mono);
+    const auto snapshot = health_.snapshot(call.now.mono);
     snapshot != nullptr ? call.answer(scan_json(snapshot->subnet, health_.assessment(call.now.mono)))
                         : call.fail({describe()});
   }
@@ -203,7 +203,7 @@ class FabricService final : public DaemonService {
       query.name = named && named->port ? named->name : which;
       query.port = named ? named->port : std::nullopt;
     }
-    const fabric::SubnetSnapshot* snapshot = health_.snapshot(call.now.mono);
+    const auto snapshot = health_.snapshot(call.now.mono);
     const bool unknown = query.name && snapshot != nullptr &&
                          std::ranges::none_of(snapshot->subnet.nodes, [&](const fabric::SubnetNode& node) {
                            return glob_matches(*query.name, node.name);

@@ -3,7 +3,6 @@
 #include <csignal>
 
 #include "rdmawatch/base/io/log.hpp"
-#include "rdmawatch/base/process.hpp"
 #include "rdmawatch/base/version.hpp"
 #include "service_manager.hpp"
 #include "web_guard.hpp"
@@ -47,7 +46,7 @@ class Daemon {
   void run() {
     service_->start();
     service_manager_.ready();
-    release_startup_pages();
+
     loop_.run();
     ServiceManager::stopping();
     servers_.clear();

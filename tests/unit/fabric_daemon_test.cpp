@@ -40,7 +40,7 @@ TEST_CASE("an alert of the fabric outlasts a time in which its port cannot be re
   story.subnet.broken = Error{"the adapter is gone"};
   CHECK(story.after(1h).alerts().size() == 2);
   CHECK(story.alerts().contains("RdmaLinkErrors leaf2/2 link_errors warning"));
-  const std::string metrics = render_fabric_metrics(story.health, story.subnet.clock);
+  const std::string metrics = FabricMetrics(story.health, story.subnet.clock).render();
   CHECK_THAT(metrics,
              ContainsSubstring("rdmawatch_fabric_up 0") && !ContainsSubstring("rdmawatch_fabric_port_"));
 

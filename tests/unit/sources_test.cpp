@@ -2,11 +2,9 @@
 
 #include <cstring>
 #include <filesystem>
-#include <thread>
 
 #include "rdmawatch/node/sources/backoff.hpp"
 #include "rdmawatch/node/sources/ethtool_statistics.hpp"
-#include "rdmawatch/node/sources/open_folder.hpp"
 #include "rdmawatch/node/sources/sysfs.hpp"
 #include "support/catch.hpp"
 #include "support/files.hpp"
@@ -93,40 +91,4 @@ TEST_CASE("ethtool values always go with the names of their moment", "[sources]"
 
   netdev.after_values = [&] { netdev.statistics = {{"rx_prio4_pause", 4}}; };
   CHECK(read_all(reader, netdev) == Statistics{{"rx_prio4_pause", 4}});
-}
-
-TEST_CASE("files that stay open still show every kind of change", "[sources]") {
-  const test::TempDir root;
-  root.write("counters/errors", "1\n");
-  OpenFolder folder(root / "counters");
-  const auto settle = [&] {
-    while (*folder.refresh()) std::this_thread::sleep_for(5ms);
-    REQUIRE(folder.read_number("errors"));
-  };
-  const auto errors = [&] {
-    REQUIRE(folder.refresh());
-    return folder.read_number("errors");
-  };
-
-  settle();
-  root.write("counters/errors", "2\n");
-  CHECK(*errors() == 2);
-  // In quick turns, so that some fall within one step of the clock that stamps the folder.
-  for (std::uint64_t value = 3; value < 50; ++value) {
-    root.write("staged", std::to_string(value));
-    std::filesystem::rename(root / "staged", root / "counters/errors");
-    CHECK(*errors() == value);
-  }
-  settle();
-  root.write("counters/errors", std::string(5000, '1'));
-  CHECK(errors().error().code == EFBIG);
-  root.write("counters/errors", "7\n");
-  settle();
-  std::filesystem::rename(root / "counters", root / "old");
-  CHECK(folder.refresh().error().code == ENOENT);
-  root.write("counters/errors", "8\n");
-  CHECK(*errors() == 8);
-  settle();
-  std::filesystem::remove(root / "counters/errors");
-  CHECK(errors().error().code == ENOENT);
 }

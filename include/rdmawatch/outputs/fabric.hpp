@@ -1,6 +1,7 @@
 #pragma once
 
 #include "rdmawatch/fabric/checks/fabric_health.hpp"
+#include "rdmawatch/outputs/daemon_metrics.hpp"
 #include "rdmawatch/outputs/json.hpp"
 
 namespace rdmawatch {
@@ -10,10 +11,7 @@ Json cable_json(const fabric::Cable& cable);
 Json links_json(const fabric::Subnet& subnet);
 // A link's end with its counters.
 Json port_counters_json(const fabric::Subnet& subnet, fabric::End end, const fabric::PortCounters& counters);
-// The same as one line of text. A tree of values for each port of a large subnet costs as much as reading
-// them.
-std::string port_counters_text(const fabric::Subnet& subnet, fabric::End end,
-                               const fabric::PortCounters& counters);
+
 // The fields `partial` and `unchecked`.
 Json gaps_json(const std::vector<fabric::Unchecked>& gaps);
 std::string summarise(const fabric::Subnet& subnet, const fabric::Assessment& assessment);
@@ -25,6 +23,19 @@ std::string format_routes(const fabric::Subnet& subnet);
 
 std::string render_fabric_page(const fabric::Subnet& subnet, const fabric::Assessment& assessment,
                                WallTime now, bool live);
-std::string render_fabric_metrics(const fabric::FabricHealth& health, MonoTime now);
+
+// What a scrape shows at one moment. Taking it is quick; rendering takes a second on a large subnet, and may
+// be done on any thread.
+class FabricMetrics {
+ public:
+  FabricMetrics(const fabric::FabricHealth& health, MonoTime now,
+                const std::optional<DaemonStatus>& daemon = {});
+  std::string render() &&;
+
+ private:
+  Families summary_;
+  std::shared_ptr<const fabric::SubnetSnapshot> snapshot_;
+  std::shared_ptr<const std::vector<fabric::PortCounters>> counters_;
+};
 
 }  // namespace rdmawatch

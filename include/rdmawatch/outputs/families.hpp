@@ -1,5 +1,7 @@
 #pragma once
 
+#include <prometheus/metric_family.h>
+
 #include <map>
 #include <set>
 #include <string>
@@ -9,8 +11,9 @@
 
 namespace rdmawatch {
 
-enum class MetricType { Counter, Gauge, Untyped, Histogram };
+using prometheus::MetricType;
 std::string_view to_string(MetricType type);
+MetricType type_of(const Counter& counter);
 
 struct Metric {
   std::string_view name;
@@ -22,42 +25,37 @@ struct Metric {
 // Values are made printable, and a label with an empty value is left out.
 class Labels {
  public:
-  Labels with(std::string_view name, std::string_view value) const&;
+  using List = std::vector<prometheus::ClientMetric::Label>;
+
+  Labels with(std::string_view name, std::string_view value) const& {
+    return Labels(*this).with(name, value);
+  }
   Labels with(std::string_view name, std::string_view value) &&;
-  const std::string& text() const { return text_; }
-  auto operator<=>(const Labels&) const = default;
+  List take() && { return std::move(list_); }
+  bool operator<(const Labels& other) const { return list_ < other.list_; }
 
  private:
-  std::string text_;
+  List list_;
 };
-
-// The text format, version 0.0.4, for a caller that writes one family after the other.
-void append_family(std::string& text, const Metric& metric);
-void append_sample(std::string& text, std::string_view name, const Labels& labels, double value);
 
 // The samples of one scrape in any order, built afresh so that nothing outlives its device.
 class Families {
  public:
-  void add(const Metric& metric, const Labels& labels, double value);
-  void add(const Counter& counter, const Labels& labels, double value);
+  void add(const Metric& metric, Labels labels, double value);
+  void add(const Counter& counter, Labels labels, double value);
   // For labels whose text comes from a device, which may repeat itself: the first value stays.
   void add_once(const Metric& metric, const Labels& labels, double value);
-  // One sample of a histogram, such as its "_sum".
-  void add_part(const Metric& metric, std::string_view suffix, const Labels& labels, double value);
-  std::string text() const;
+  void add(const Metric& metric, Labels labels, prometheus::ClientMetric::Histogram histogram);
+
+  // Appends the text format, version 0.0.4, and starts anew. A family must be whole by then.
+  void flush_to(std::string& text);
 
  private:
-  struct Family {
-    std::string name;
-    std::string text;
-  };
-  Family& family_of(const Metric& metric);
+  prometheus::ClientMetric& add_sample(const Metric& metric, Labels labels);
 
-  std::vector<Family> families_;
+  std::vector<prometheus::MetricFamily> families_;
+  std::map<std::string, std::size_t, std::less<>> places_;
   std::set<std::pair<const Metric*, Labels>> added_once_;
-  std::map<const void*, std::size_t> places_;  // by the address of the definition
 };
-
-MetricType type_of(const Counter& counter);
 
 }  // namespace rdmawatch

@@ -3,12 +3,14 @@
 #include <string>
 
 #include "rdmawatch/node/node_health.hpp"
+#include "rdmawatch/outputs/daemon_metrics.hpp"
 
 namespace rdmawatch {
 
 struct MetricOptions {
   bool simulated = false;
   bool node_exporter = false;  // also its node_infiniband_* series
+  std::optional<DaemonStatus> daemon{};
 };
 
 // The exposition of what `health` knows at `now`. Stale readings are left out.

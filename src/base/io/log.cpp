@@ -1,17 +1,20 @@
 #include "rdmawatch/base/io/log.hpp"
 
+#include <spdlog/logger.h>
+#include <spdlog/pattern_formatter.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <array>
-#include <cstdio>
 #include <cstdlib>
 
+#include "rdmawatch/base/json.hpp"
 #include "rdmawatch/base/text.hpp"
-#include "rdmawatch/base/time.hpp"
+#include "stderr_sink.hpp"
 
 namespace rdmawatch::log {
 namespace {
+
+constexpr std::string_view time_pattern = "%Y-%m-%dT%H:%M:%S.%eZ";
 
 // The variable is inherited by children whose stderr goes elsewhere, so it must name this very stream.
 bool stderr_is_journal() {
@@ -21,8 +24,43 @@ bool stderr_is_journal() {
          fmt::format("{}:{}", status.st_dev, status.st_ino) == stream;
 }
 
+class SyslogPriority final : public spdlog::custom_flag_formatter {
+  void format(const spdlog::details::log_msg& message, const std::tm& /*time*/,
+              spdlog::memory_buf_t& out) override {
+    out.push_back(message.level == spdlog::level::err    ? '3'
+                  : message.level == spdlog::level::warn ? '4'
+                                                         : '6');
+  }
+  std::unique_ptr<custom_flag_formatter> clone() const override { return std::make_unique<SyslogPriority>(); }
+};
+
+class JsonLines final : public spdlog::formatter {
+  void format(const spdlog::details::log_msg& message, spdlog::memory_buf_t& out) override {
+    spdlog::memory_buf_t time;
+    time_.format(message, time);
+    const Json line{{"time", fmt::to_string(time)},
+                    {"level", fmt::to_string(spdlog::level::to_string_view(message.level))},
+                    {"message", fmt::to_string(message.payload)}};
+    out.append(line.dump() + "\n");
+  }
+  std::unique_ptr<formatter> clone() const override { return std::make_unique<JsonLines>(); }
+
+  spdlog::pattern_formatter time_{std::string(time_pattern), spdlog::pattern_time_type::utc, ""};
+};
+
+std::unique_ptr<spdlog::formatter> formatter_for(Format format) {
+  if (format == Format::Json) return std::make_unique<JsonLines>();
+  auto pattern = std::make_unique<spdlog::pattern_formatter>(spdlog::pattern_time_type::utc);
+  pattern->add_flag<SyslogPriority>('*').set_pattern(
+      format == Format::Journal ? "<%*>%v" : fmt::format("{} %l: %v", time_pattern));
+  return pattern;
+}
+
 struct Log {
-  Format format = stderr_is_journal() ? Format::Journal : Format::Text;
+  Log() { logger.set_formatter(formatter_for(stderr_is_journal() ? Format::Journal : Format::Text)); }
+
+  std::shared_ptr<StderrSink> sink = std::make_shared<StderrSink>();
+  spdlog::logger logger{"rdmawatch", sink};
   std::string prefix;
 };
 
@@ -31,24 +69,10 @@ Log& the_log() {
   return instance;
 }
 
-std::string time_to_the_millisecond() {
-  const WallTime now = Instant::now().wall;
-  const std::string seconds = format_time(std::chrono::floor<std::chrono::seconds>(now));
-  return fmt::format("{}.{:03}Z", seconds.substr(0, seconds.size() - 1), now.time_since_epoch() % 1s / 1ms);
-}
-
-// Printable text has no control characters left to escape.
-std::string escape_for_json(const std::string& text) {
-  std::string escaped;
-  for (const char letter : text)
-    escaped.append(letter == '"' || letter == '\\' ? "\\" : "").push_back(letter);
-  return escaped;
-}
-
 }  // namespace
 
 void set_format(Format format) {
-  the_log().format = format;
+  the_log().logger.set_formatter(formatter_for(format));
 }
 
 void set_prefix(std::string prefix) {
@@ -56,23 +80,16 @@ void set_prefix(std::string prefix) {
 }
 
 void write(Level level, std::string_view message) {
-  constexpr std::array names{"info", "warning", "error"};
-  constexpr std::array syslog_priorities{6, 4, 3};
-  const Log& log = the_log();
-  const auto index = static_cast<std::size_t>(level);
-  const std::string text = log.prefix + printable(message);
-  std::string line;
-  if (log.format == Format::Journal) {
-    line = fmt::format("<{}>{}\n", syslog_priorities.at(index), text);
-  } else if (log.format == Format::Json) {
-    line = fmt::format(R"({{"time":"{}","level":"{}","message":"{}"}})", time_to_the_millisecond(),
-                       names.at(index), escape_for_json(text)) +
-           '\n';
-  } else {
-    line = fmt::format("{} {}: {}\n", time_to_the_millisecond(), names.at(index), text);
-  }
-  // In one call, so that the lines of two threads do not mix.
-  std::fputs(line.c_str(), stderr);
+  constexpr std::array levels{spdlog::level::info, spdlog::level::warn, spdlog::level::err};
+  the_log().logger.log(levels.at(static_cast<std::size_t>(level)), the_log().prefix + printable(message));
+}
+
+std::uint64_t dropped_lines() {
+  return the_log().sink->dropped();
+}
+
+void flush() {
+  the_log().logger.flush();
 }
 
 }  // namespace rdmawatch::log

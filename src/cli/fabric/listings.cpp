@@ -65,35 +65,37 @@ class FabricCounters final : public FabricCommand {
   }
 
   // The ports are not in the report: they are printed one by one, as there may be tens of thousands.
-  void each_port(const std::function<void(const std::string& json)>& take) const {
+  void each_port(const std::function<void(const Json& port)>& take) const {
     for (std::size_t place = 0; place < ends_.size(); ++place) {
       const fabric::PortCounters& counters = counters_[place];
       const auto has_errors = [&](fabric::Pma counter) {
         return counter < fabric::Pma::TransmitWait && counters.raw(counter) != 0U;
       };
       if (!nonzero_ || !counters.read()) {
-        take(port_counters_text(subnet_, ends_[place], counters));
+        take(port_counters_json(subnet_, ends_[place], counters));
       } else if (std::ranges::any_of(fabric::all_pma, has_errors)) {
         Json port = port_counters_json(subnet_, ends_[place], counters);
         port["counters"] = errors_among(port["counters"]);
-        take(port.dump());
+        take(port);
       }
     }
   }
 
   void show_json(const Json& report) const override {
-    print(fmt::format(R"({{"partial":{},"unchecked":{},"ports":[)", report["partial"].dump(),
-                      report["unchecked"].dump()));
-    const char* separator = "\n";
-    each_port([&](const std::string& json) { print(std::exchange(separator, ",\n") + json); });
-    print("\n]}\n");
+    JsonWriter writer;
+    writer.open(report, "ports");
+    each_port([&](const Json& port) {
+      writer.add(port);
+      print(writer.take());
+    });
+    writer.close();
+    print(writer.take() + "\n");
   }
 
   void show_body(const Json& /*report*/) const override {
     bool any = false;
-    each_port([&](const std::string& json) {
+    each_port([&](const Json& port) {
       any = true;
-      const Json port = Json::parse(json);
       print(paint(end_of(port), Colour::Bold) +
             fmt::format(" (LID {}, {})\n", text_of(port["lid"]), text_of(port["guid"])));
       Table table({"", ">", ""});

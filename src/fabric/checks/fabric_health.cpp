@@ -76,14 +76,14 @@ FabricHealth::FabricHealth(Settings settings, HealthSettings health, const std::
 }
 
 CheckContext FabricHealth::context(MonoTime now) const {
-  CheckContext seen{*snapshot_, counters_, trends_, settings_, health_, accepted_, now};
+  CheckContext seen{*snapshot_, *counters_, trends_, settings_, health_, accepted_, now};
   if (failover_ && now - failover_->second < node_tuning("RdmaFabricSubnetManager", health_).window)
     seen.failover = failover_->first;
   return seen;
 }
 
-const SubnetSnapshot* FabricHealth::snapshot(MonoTime now) const {
-  return !failure_ && now <= fresh_until_ ? snapshot_.get() : nullptr;
+std::shared_ptr<const SubnetSnapshot> FabricHealth::snapshot(MonoTime now) const {
+  return !failure_ && now <= fresh_until_ ? snapshot_ : nullptr;
 }
 
 bool FabricHealth::apply(SweepResult round, Instant now) {
@@ -99,8 +99,8 @@ bool FabricHealth::apply(SweepResult round, Instant now) {
     events_.push_back({.at = now.wall, .kind = EventKind::Source, .message = "the fabric can be read again"});
   ++statistics_.sweeps;
   statistics_.sweep_took = round.sweep_took;
-  counters_ = std::move(*round.counters);
-  bool look_again = trends_.take(round.snapshot->subnet, counters_, now.mono) && !round.discovery_took;
+  counters_ = std::make_shared<std::vector<PortCounters>>(std::move(*round.counters));
+  bool look_again = trends_.take(round.snapshot->subnet, *counters_, now.mono) && !round.discovery_took;
   if (round.discovery_took) {
     ++statistics_.discoveries;
     statistics_.discovery_took = *round.discovery_took;
@@ -288,16 +288,16 @@ Result<Acknowledgement> FabricHealth::acknowledge(const std::string& which, Inst
 
 Verdict FabricHealth::verdict(MonoTime now) const {
   Verdict verdict = verdict_on(alerts());
-  const SubnetSnapshot* seen = snapshot(now);
+  const auto seen = snapshot(now);
   if (seen != nullptr) {
-    verdict.ports = static_cast<unsigned>(counters_.size());
+    verdict.ports = static_cast<unsigned>(counters_->size());
     verdict.ports_up = static_cast<unsigned>(
         std::ranges::count_if(seen->subnet.linked_ends, [&](End end) { return seen->subnet[end].active(); }));
   }
   if (!verdict.summary.empty()) return verdict;
   std::vector<Unchecked> gaps =
       seen != nullptr ? seen->unchecked : std::vector<Unchecked>{{"", blindness(now)}};
-  std::ranges::move(gaps_in(counters_), std::back_inserter(gaps));
+  std::ranges::move(gaps_in(*counters_), std::back_inserter(gaps));
   verdict.health = gaps.empty() ? Health::Ok : Health::Unknown;
   verdict.summary = gaps.empty() ? fmt::format("{} nodes, {} of {} linked ports up",
                                                seen->subnet.nodes.size(), verdict.ports_up, verdict.ports)

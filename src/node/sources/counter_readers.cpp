@@ -1,10 +1,8 @@
 // The PMA counters and the driver's own, from sysfs and RDMA netlink.
 #include <algorithm>
-#include <map>
 #include "rdmawatch/base/text.hpp"
 #include "rdmawatch/model/catalog.hpp"
 #include "rdmawatch/node/sources/backoff.hpp"
-#include "rdmawatch/node/sources/open_folder.hpp"
 #include "rdmawatch/node/sources/rdma_netlink.hpp"
 #include "readers.hpp"
 
@@ -22,58 +20,32 @@ struct Collected {
   std::vector<Error> problems;
 };
 
-// The folders of counter files that one source of a device reads.
-class CounterFolders {
- public:
-  // Adds the counters in `directory` to `block`, and that to `collected`. False if there is no such folder.
-  bool read(const std::string& directory, CounterBlock block, const ReadOptions& options,
-            Collected& collected) {
-    Folder& folder = folders_.try_emplace(directory, directory).first->second;
-    if (const Status listed = folder.list(options.only_counters); !listed) {
-      folders_.erase(directory);
-      if (listed.error().code == ENOENT) return false;
-      collected.problems.push_back(listed.error());
-      return true;
-    }
-    block.counters.reserve(folder.names.size());
-    for (const std::string& name : folder.names) {
-      const auto value = folder.backoff.attempt(name, [&] { return folder.files.read_number(name); });
-      if (!value) collected.problems.push_back(value.error());
-      block.counters.push_back({printable(name), value ? std::optional(*value) : std::nullopt});
-    }
-    if (!block.counters.empty()) collected.blocks.push_back(std::move(block));
+// Adds the counters in `directory` to `block`, and that to `collected`. False if there is no such folder.
+bool read_folder(const std::string& directory, CounterBlock block, const ReadOptions& options,
+                 Backoff& backoff, Collected& collected) {
+  auto names = list_directory(directory);
+  if (!names && names.error().code == ENOENT) return false;
+  if (!names) {
+    collected.problems.push_back(names.error());
     return true;
   }
+  std::erase_if(*names, [&only = options.only_counters](const std::string& name) {
+    return name == "lifespan" || (!only.empty() && !only.contains(name));
+  });
+  // mlx5 caches a refresh only when its first counter was asked for. link_downed goes last, so
+  // that a reading which holds the errors of a link drop also holds the drop.
+  std::ranges::stable_partition(*names, [](const std::string& name) { return name == "rx_write_requests"; });
+  std::ranges::stable_partition(*names, [](const std::string& name) { return name != "link_downed"; });
 
- private:
-  struct Folder {
-    explicit Folder(const std::string& directory) : files(directory) {}
-
-    Status list(const std::set<std::string>& only) {
-      const auto changed = files.refresh();
-      if (!changed) return changed.error();
-      if (!*changed && !names.empty()) return Done{};
-      auto listed = list_directory(files.path());
-      if (!listed) return listed.error();
-      names = std::move(*listed);
-      std::erase_if(names, [&](const std::string& name) {
-        return name == "lifespan" || (!only.empty() && !only.contains(name));
-      });
-      // mlx5 caches a refresh only when its first counter was asked for. link_downed goes last, so
-      // that a reading which holds the errors of a link drop also holds the drop.
-      std::ranges::stable_partition(names,
-                                    [](const std::string& name) { return name == "rx_write_requests"; });
-      std::ranges::stable_partition(names, [](const std::string& name) { return name != "link_downed"; });
-      return Done{};
-    }
-
-    OpenFolder files;
-    std::vector<std::string> names;
-    Backoff backoff;
-  };
-
-  std::map<std::string, Folder> folders_;
-};
+  for (const std::string& name : *names) {
+    const std::string path = std::string(directory).append("/").append(name);
+    const auto value = backoff.attempt(path, [&] { return read_number(path); });
+    if (!value) collected.problems.push_back(value.error());
+    block.counters.push_back({printable(name), value ? std::optional(*value) : std::nullopt});
+  }
+  if (!block.counters.empty()) collected.blocks.push_back(std::move(block));
+  return true;
+}
 
 class PmaReader final : public SourceReader {
  public:
@@ -83,16 +55,16 @@ class PmaReader final : public SourceReader {
     Collected collected;
     for (const PortInfo& port : request.info.ports) {
       const std::string directory = root_.port(request.entry.name, port.number);
-      folders_.read(directory + "/counters", {Origin::Pma, port.number}, *request.options, collected);
-      folders_.read(directory + "/counters_ext", {Origin::PmaExtended, port.number}, *request.options,
-                    collected);
+      read_folder(directory + "/counters", {Origin::Pma, port.number}, *request.options, backoff_, collected);
+      read_folder(directory + "/counters_ext", {Origin::PmaExtended, port.number}, *request.options, backoff_,
+                  collected);
     }
     return counter_sample(std::move(collected.blocks), collected.problems);
   }
 
  private:
   SysfsRoot root_;
-  CounterFolders folders_;
+  Backoff backoff_;
 };
 
 class DriverCounterReader final : public SourceReader {
@@ -106,14 +78,15 @@ class DriverCounterReader final : public SourceReader {
       const std::string port_directory = root_.port(request.entry.name, port.number);
       const std::string directory = port_directory + "/hw_counters";
       const bool by_netlink = read_by_netlink(request, port.number, collected);
-      if (!by_netlink && folders_.read(directory, {Origin::Driver, port.number}, *request.options, collected))
+      if (!by_netlink &&
+          read_folder(directory, {Origin::Driver, port.number}, *request.options, backoff_, collected))
         continue;
       const bool should_show = by_netlink || port.link_layer == LinkLayer::InfiniBand ||
                                family_of_driver(request.entry.driver).starts_with("mlx");
       hidden |= should_show && !path_exists(directory) && !path_exists(port_directory + "/counters");
     }
-    folders_.read(root_.device(request.entry.name) + "/hw_counters", {Origin::Driver}, *request.options,
-                  collected);
+    read_folder(root_.device(request.entry.name) + "/hw_counters", {Origin::Driver}, *request.options,
+                backoff_, collected);
     Sample sample = counter_sample(std::move(collected.blocks), collected.problems);
     if (hidden) sample.advice = hidden_counters_advice;
     return sample;
@@ -131,7 +104,6 @@ class DriverCounterReader final : public SourceReader {
   }
 
   SysfsRoot root_;
-  CounterFolders folders_;
   Backoff backoff_;
 };
 

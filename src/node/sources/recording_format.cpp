@@ -199,6 +199,30 @@ void decode(const json& from, T& value) {
   }
 }
 
+// A parsed value takes up to 40 times its text, so a line is measured before it is parsed. Outside strings,
+// each value but the first follows a comma or an opening bracket.
+json parse_bounded(std::string_view line) {
+  constexpr int deepest = 16;
+  constexpr std::size_t most_values = 500'000;
+  int depth = 0;
+  std::size_t values = 0;
+  bool in_string = false;
+  for (std::size_t place = 0; place < line.size(); ++place) {
+    const char letter = line[place];
+    if (letter == '"') in_string = !in_string;
+    if (in_string) {
+      if (letter == '\\') ++place;
+      continue;
+    }
+    const bool opens = letter == '[' || letter == '{';
+    if (letter == ']' || letter == '}') --depth;
+    if (opens) expect(++depth <= deepest, "nested deeper than the limit of 16");
+    if (opens || letter == ',')
+      expect(++values <= most_values, "more values than the limit of 500,000 a line");
+  }
+  return json::parse(line);
+}
+
 std::string line_of(const json& object) {
   return object.dump(-1, ' ', false, json::error_handler_t::replace) + "\n";
 }
@@ -221,7 +245,7 @@ std::string encode_line(const RecordEntry& entry) {
 Result<RecordingHeader> decode_header(std::string_view line) {
   if (line.starts_with("\x1f\x8b")) return Error{"this is a gzip file; unpack it first"};
   try {
-    const json header = json::parse(line);
+    const json header = parse_bounded(line);
     expect(header.at("format") == "rdmawatch recording", "");
     if (const auto version = header.at("version").get<double>(); version != recording_version) {
       return Error{fmt::format("the recording has format version {}, and this release reads version {}",
@@ -236,7 +260,7 @@ Result<RecordingHeader> decode_header(std::string_view line) {
 
 Result<RecordEntry> decode_entry(std::string_view line) {
   try {
-    const json object = json::parse(line);
+    const json object = parse_bounded(line);
     RecordEntry entry;
     decode(object.at("after"), entry.after);
     if (object.contains("reading")) {

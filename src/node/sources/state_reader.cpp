@@ -2,7 +2,6 @@
 
 #include <map>
 
-#include "rdmawatch/node/sources/open_folder.hpp"
 #include "rdmawatch/node/sources/rdma_netlink.hpp"
 #include "readers.hpp"
 
@@ -17,12 +16,11 @@ std::optional<T> read_as(const std::string& path) {
 }
 
 template <typename State>
-std::optional<State> read_state(OpenFolder& folder, const std::string& name, std::vector<Error>& problems) {
-  AttributePage page;
-  const auto text = folder.read(name, page);
+std::optional<State> read_state(const std::string& path, std::vector<Error>& problems) {
+  const auto text = read_attribute(path);
   const auto number = text ? parse_state_number(*text) : std::nullopt;
   if (number) return static_cast<State>(*number);
-  problems.push_back(text ? Error{folder.path() + "/" + name + ": not a port state", EBADMSG} : text.error());
+  problems.push_back(text ? Error{path + ": not a port state", EBADMSG} : text.error());
   return std::nullopt;
 }
 
@@ -67,13 +65,10 @@ class StateReader final : public SourceReader {
         status = answer->status;
     }
     if (!status.state) {
-      OpenFolder& folder =
-          folders_.try_emplace(port.number, root_.port(request.entry.name, port.number)).first->second;
-      // If the folder is gone, the reads say so.
-      static_cast<void>(folder.refresh());
-      status.state = read_state<LogicalState>(folder, "state", problems);
-      status.physical_state = read_state<PhysicalState>(folder, "phys_state", problems);
-      if (!status.state && !status.physical_state) status.link_rate = read_rate(folder.path());
+      const std::string folder = root_.port(request.entry.name, port.number);
+      status.state = read_state<LogicalState>(folder + "/state", problems);
+      status.physical_state = read_state<PhysicalState>(folder + "/phys_state", problems);
+      if (!status.state && !status.physical_state) status.link_rate = read_rate(folder);
     }
     status.number = port.number;
     for (const std::string& member : port.members) {
@@ -101,7 +96,6 @@ class StateReader final : public SourceReader {
 
   SysfsRoot root_;
   std::map<PortNumber, Known> known_;
-  std::map<PortNumber, OpenFolder> folders_;
 };
 
 }  // namespace

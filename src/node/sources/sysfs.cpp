@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <filesystem>
 #include <memory>
@@ -27,22 +28,15 @@ bool SysfsRoot::reaches_netdev(const std::string& name) const {
   return !address.empty() && address == read_text(SysfsRoot("/sys").netdev(name) + "/address");
 }
 
-Result<std::string_view> read_attribute(const std::string& path, AttributePage& page, FileDescriptor& file) {
-  file = FileDescriptor(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+Result<std::string> read_attribute(const std::string& path) {
+  std::array<char, 4096 + 1> page;
+  const FileDescriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
   // sysfs gives all that it has in the first read.
   const ssize_t size = file ? TEMP_FAILURE_RETRY(read(file.get(), page.data(), page.size())) : -1;
   if (size < 0) return system_error(path, errno);
   if (std::cmp_equal(size, page.size()))
     return Error{path + ": larger than the limit of " + std::to_string(page.size() - 1) + " bytes", EFBIG};
-  return trim({page.data(), static_cast<std::size_t>(size)});
-}
-
-Result<std::string> read_attribute(const std::string& path) {
-  AttributePage page;
-  FileDescriptor file;
-  const auto text = read_attribute(path, page, file);
-  if (!text) return text.error();
-  return std::string(*text);
+  return std::string(trim({page.data(), static_cast<std::size_t>(size)}));
 }
 
 std::string read_text(const std::string& path) {
@@ -53,7 +47,8 @@ Result<std::uint64_t> read_number(const std::string& path) {
   const auto text = read_attribute(path);
   if (!text) return text.error();
   if (const auto number = parse_number(*text)) return *number;
-  return not_a_number(path, *text);
+
+  return Error{path + (text->empty() ? ": empty" : ": not a number"), EBADMSG};
 }
 
 Result<std::vector<std::string>> list_directory(const std::string& path) {
@@ -78,10 +73,6 @@ bool path_exists(const std::string& path) {
 
 std::optional<std::uint64_t> parse_number(std::string_view text) {
   return text.starts_with("0x") ? parse_unsigned(text.substr(2), 16) : parse_unsigned(text);
-}
-
-Error not_a_number(const std::string& path, std::string_view text) {
-  return {path + (text.empty() ? ": empty" : ": not a number"), EBADMSG};
 }
 
 std::optional<std::uint8_t> parse_state_number(std::string_view text) {

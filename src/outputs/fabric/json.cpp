@@ -58,29 +58,24 @@ Json links_json(const fabric::Subnet& subnet) {
   return list;
 }
 
-std::string port_counters_text(const fabric::Subnet& subnet, fabric::End end,
-                               const fabric::PortCounters& counters) {
-  std::string values;
-  std::string saturated;
+Json port_counters_json(const fabric::Subnet& subnet, fabric::End end, const fabric::PortCounters& counters) {
+  Json values = Json::object();
+  // An ordered object copies its members whenever it grows.
+  values.get_ref<Json::object_t&>().reserve(fabric::pma_count);
+  Json saturated = Json::array();
   for (const fabric::Pma counter : fabric::all_pma) {
     const auto raw = counters.raw(counter);
     if (!raw) continue;
     const CatalogMatch& row = catalog_row(counter);
     const std::uint64_t scale = row.spelling->multiplier;
-    values.append(values.empty() ? "\"" : ",\"").append(row.counter->name).append("\":");
-    values +=
-        *raw <= UINT64_MAX / scale ? std::to_string(*raw * scale) : Json(*counters.value(counter)).dump();
-    if (counters.saturated(counter))
-      saturated += fmt::format(R"({}"{}")", saturated.empty() ? "" : ",", row.counter->name);
+    values[std::string(row.counter->name)] =
+        *raw <= UINT64_MAX / scale ? Json(*raw * scale) : Json(*counters.value(counter));
+    if (counters.saturated(counter)) saturated.push_back(row.counter->name);
   }
-  std::string text = cable_end_json(cable_end(subnet, end)).dump();
-  text.pop_back();
-  return fmt::format(R"({},"saturated":[{}],"counters":{}}})", text, saturated,
-                     counters.read() ? "{" + values + "}" : "null");
-}
-
-Json port_counters_json(const fabric::Subnet& subnet, fabric::End end, const fabric::PortCounters& counters) {
-  return Json::parse(port_counters_text(subnet, end, counters));
+  Json json = cable_end_json(cable_end(subnet, end));
+  json["saturated"] = std::move(saturated);
+  json["counters"] = counters.read() ? std::move(values) : Json();
+  return json;
 }
 
 Json gaps_json(const std::vector<fabric::Unchecked>& gaps) {

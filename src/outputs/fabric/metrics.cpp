@@ -1,8 +1,6 @@
-// A large subnet has half a million series, so they are written family by family into one string.
 #include <algorithm>
 
 #include "../metric_table.hpp"
-#include "rdmawatch/base/version.hpp"
 #include "rdmawatch/outputs/fabric.hpp"
 
 namespace rdmawatch {
@@ -37,72 +35,9 @@ void add_subnet_health(Families& families, const fabric::FabricHealth& health) {
   families.add(named("fabric_discovery_duration_seconds"), {}, to_seconds(statistics.discovery_took));
 }
 
-void append_ports(std::string& text, const fabric::Subnet& subnet,
-                  const std::vector<fabric::PortCounters>& counters) {
-  std::vector<Labels> labels;
-  labels.reserve(counters.size());
-  for (const fabric::End end : subnet.linked_ends)
-    labels.push_back(
-        Labels().with("guid", to_string(subnet[end.node].guid)).with("port", to_string(end.port)));
-  const auto family = [&](const Metric& metric, const auto& write_port) {
-    const std::size_t before = text.size();
-    append_family(text, metric);
-    const std::size_t bare = text.size();
-    for (std::size_t place = 0; place < labels.size(); ++place)
-      write_port(place, subnet.linked_ends[place],
-                 [&](const Labels& own, double value) { append_sample(text, metric.name, own, value); });
-    if (text.size() == bare) text.resize(before);
-  };
-
-  family(named("fabric_link_info"), [&](std::size_t place, fabric::End end, const auto& write) {
-    if (!subnet[end].peer) return;
-    const fabric::Cable cable = cable_at(subnet, end);
-    write(labels[place]
-              .with("name", cable.a.name)
-              .with("peer_guid", to_string(cable.b.id.guid))
-              .with("peer_port", to_string(cable.b.id.port))
-              .with("peer_name", cable.b.name)
-              .with("width", to_string(cable.mode.lanes))
-              .with("speed", to_string(cable.mode.speed)),
-          1);
-  });
-  family(named("fabric_port_up"), [&](std::size_t place, fabric::End end, const auto& write) {
-    if (subnet[end].known) write(labels[place], subnet[end].active() ? 1 : 0);
-  });
-  family(named("fabric_port_rate_bytes_per_second"),
-         [&](std::size_t place, fabric::End end, const auto& write) {
-           if (subnet[end].mode.known()) write(labels[place], subnet[end].mode.rate().bytes_per_second());
-         });
-  family(named("fabric_saturated"), [&](std::size_t place, fabric::End /*end*/, const auto& write) {
-    for (const fabric::Pma counter : fabric::all_pma) {
-      if (counters[place].saturated(counter))
-        write(labels[place].with("counter", catalog_row(counter).counter->name), 1);
-    }
-  });
-  for (const fabric::Pma counter : fabric::all_pma) {
-    const Counter& meaning = *catalog_row(counter).counter;
-    const std::string name = "rdmawatch_fabric_" + std::string(meaning.name) + "_total";
-    family({name, MetricType::Counter, "", meaning.help},
-           [&](std::size_t place, fabric::End /*end*/, const auto& write) {
-             if (const auto value = counters[place].value(counter)) write(labels[place], *value);
-           });
-  }
-}
-
-}  // namespace
-
-std::string render_fabric_metrics(const fabric::FabricHealth& health, MonoTime now) {
-  const fabric::SubnetSnapshot* snapshot = health.snapshot(now);
+void append_nodes(std::string& text, const fabric::Subnet& subnet) {
   Families families;
-  families.add(named("build_info"), Labels().with("version", version()), 1);
-  families.add(named("fabric_up"), {}, snapshot != nullptr ? 1 : 0);
-  add_subnet_health(families, health);
-  if (snapshot == nullptr) return families.text();
-
-  families.add(
-      named("fabric_unread_ports"), {},
-      static_cast<double>(std::ranges::count(health.counters(), false, &fabric::PortCounters::read)));
-  for (const fabric::SubnetNode& node : snapshot->subnet.nodes) {
+  for (const fabric::SubnetNode& node : subnet.nodes) {
     families.add(named("fabric_node_info"),
                  Labels()
                      .with("guid", to_string(node.guid))
@@ -111,11 +46,83 @@ std::string render_fabric_metrics(const fabric::FabricHealth& health, MonoTime n
                      .with("firmware", node.firmware),
                  1);
   }
-  // Room that is never written costs no memory, and growing would copy all of it.
+  families.flush_to(text);
+}
+
+// A large subnet has half a million series, so only one family is held as samples at a time.
+void append_ports(std::string& text, const fabric::Subnet& subnet,
+                  const std::vector<fabric::PortCounters>& counters) {
+  std::vector<Labels> labels;
+  labels.reserve(counters.size());
+  for (const fabric::End end : subnet.linked_ends)
+    labels.push_back(
+        Labels().with("guid", to_string(subnet[end.node].guid)).with("port", to_string(end.port)));
+
+  Families families;
+  const auto append_family = [&](const auto& add_port) {
+    for (std::size_t place = 0; place < labels.size(); ++place)
+      add_port(subnet.linked_ends[place], counters[place], labels[place]);
+    families.flush_to(text);
+  };
+  using fabric::End, fabric::PortCounters;
+  append_family([&](End end, const PortCounters& /*read*/, const Labels& port) {
+    if (!subnet[end].peer) return;
+    const fabric::Cable cable = cable_at(subnet, end);
+    families.add(named("fabric_link_info"),
+                 port.with("name", cable.a.name)
+                     .with("peer_guid", to_string(cable.b.id.guid))
+                     .with("peer_port", to_string(cable.b.id.port))
+                     .with("peer_name", cable.b.name)
+                     .with("width", to_string(cable.mode.lanes))
+                     .with("speed", to_string(cable.mode.speed)),
+                 1);
+  });
+  append_family([&](End end, const PortCounters& /*read*/, const Labels& port) {
+    if (subnet[end].known) families.add(named("fabric_port_up"), port, subnet[end].active() ? 1 : 0);
+  });
+  append_family([&](End end, const PortCounters& /*read*/, const Labels& port) {
+    if (subnet[end].mode.known())
+      families.add(named("fabric_port_rate_bytes_per_second"), port,
+                   subnet[end].mode.rate().bytes_per_second());
+  });
+  append_family([&](End /*end*/, const PortCounters& read, const Labels& port) {
+    for (const fabric::Pma counter : fabric::all_pma) {
+      if (read.saturated(counter))
+        families.add(named("fabric_saturated"), port.with("counter", catalog_row(counter).counter->name), 1);
+    }
+  });
+  for (const fabric::Pma counter : fabric::all_pma) {
+    const Counter& meaning = *catalog_row(counter).counter;
+    const std::string name = "rdmawatch_fabric_" + std::string(meaning.name) + "_total";
+    append_family([&](End /*end*/, const PortCounters& read, const Labels& port) {
+      if (const auto value = read.value(counter))
+        families.add(Metric{name, MetricType::Counter, "", meaning.help}, port, *value);
+    });
+  }
+}
+
+}  // namespace
+
+FabricMetrics::FabricMetrics(const fabric::FabricHealth& health, MonoTime now,
+                             const std::optional<DaemonStatus>& daemon)
+    : snapshot_(health.snapshot(now)), counters_(health.counters()) {
+  add_daemon_metrics(summary_, daemon);
+  summary_.add(named("fabric_up"), {}, snapshot_ ? 1 : 0);
+  add_subnet_health(summary_, health);
+  if (!snapshot_) return;
+  summary_.add(named("fabric_unread_ports"), {},
+               static_cast<double>(std::ranges::count(*counters_, false, &fabric::PortCounters::read)));
+}
+
+std::string FabricMetrics::render() && {
+  std::string text;
+  summary_.flush_to(text);
+  if (!snapshot_) return text;
+  append_nodes(text, snapshot_->subnet);
+  // Capacity that is never written costs no memory, and growing would hold the text twice.
   constexpr std::size_t most_bytes_per_port = 4096;
-  std::string text = families.text();
-  text.reserve(text.size() + health.counters().size() * most_bytes_per_port);
-  append_ports(text, snapshot->subnet, health.counters());
+  text.reserve(text.size() + counters_->size() * most_bytes_per_port);
+  append_ports(text, snapshot_->subnet, *counters_);
   return text;
 }
 

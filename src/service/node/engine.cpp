@@ -256,7 +256,6 @@ void NodeEngine::note_store(const Status& outcome, const std::vector<std::string
 }
 
 void NodeEngine::collect_events() {
-  ++revision_;
   for (Event& event : health_->take_events()) {
     judge_soon();
     must_save_ |= event.kind == EventKind::Alert;

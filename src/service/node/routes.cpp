@@ -73,20 +73,10 @@ const std::vector<api::Route<Call>>& api_routes() {
   return routes;
 }
 
-// A reading can go stale with no change to announce it, so even an unchanged exposition is kept only this
-// long.
-constexpr Duration exposition_life = 100ms;
-
-std::shared_ptr<const http::Document> exposition_of(Served& served) {
-  const MonoTime now = served.now().mono;
-  Served::Exposition& kept = served.exposition;
-  if (!kept.document || kept.revision != served.engine.revision() || now >= kept.expiry) {
-    kept = {
-        served.engine.revision(), now + exposition_life,
-        std::make_shared<http::Document>(render_metrics(
-            served.engine.health(), now, {served.simulated, served.engine.config().node_exporter_compat}))};
-  }
-  return kept.document;
+std::shared_ptr<const http::Document> exposition_of(const Served& served) {
+  return std::make_shared<http::Document>(
+      render_metrics(served.engine.health(), served.now().mono,
+                     {served.simulated, served.engine.config().node_exporter_compat}));
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -15,8 +16,13 @@ enum class Format { Text, Journal, Json };
 void set_format(Format format);
 // Goes before every later message. Set it before other threads log.
 void set_prefix(std::string prefix);
-// One line on stderr. Control characters are replaced, so device text cannot forge a line.
+// One line on stderr, without waiting for its reader. Control characters are replaced, so device text cannot
+// forge a line.
 void write(Level level, std::string_view message);
+// Lines that were lost because the reader stalled or went away.
+std::uint64_t dropped_lines();
+// Gives the reader a moment to take what is still waiting. Call it before the process ends.
+void flush();
 
 template <typename... Args>
 void info(fmt::format_string<Args...> format, Args&&... args) {

@@ -24,8 +24,8 @@ class FabricHealth {
   Result<Acknowledgement> acknowledge(const std::string& which, Instant now);
 
   // Null before the first sweep, and while the last one is stale.
-  const SubnetSnapshot* snapshot(MonoTime now) const;
-  const std::vector<PortCounters>& counters() const { return counters_; }
+  std::shared_ptr<const SubnetSnapshot> snapshot(MonoTime now) const;
+  std::shared_ptr<const std::vector<PortCounters>> counters() const { return counters_; }
   const std::vector<Fault>& faults() const { return faults_; }
   Assessment assessment(MonoTime now) const { return assess(context(now), faults_); }
   std::vector<Alert> alerts() const { return tracker_.firing(); }
@@ -58,7 +58,7 @@ class FabricHealth {
   HealthSettings health_;
   MonoTime started_;
   std::shared_ptr<const SubnetSnapshot> snapshot_;
-  std::vector<PortCounters> counters_;
+  std::shared_ptr<const std::vector<PortCounters>> counters_ = std::make_shared<std::vector<PortCounters>>();
   MonoTime fresh_until_;
   std::optional<Error> failure_;
   std::optional<Error> store_failure_;

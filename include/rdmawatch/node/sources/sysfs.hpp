@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -32,9 +31,6 @@ class SysfsRoot {
 
 // The trimmed content of a file of at most 4 KiB, one page being all that sysfs gives.
 Result<std::string> read_attribute(const std::string& path);
-// The same into `page`, leaving the file open in `file`.
-using AttributePage = std::array<char, 4096 + 1>;
-Result<std::string_view> read_attribute(const std::string& path, AttributePage& page, FileDescriptor& file);
 // Printable and at most 256 bytes; empty when absent or unreadable.
 std::string read_text(const std::string& path);
 
@@ -47,7 +43,6 @@ bool path_exists(const std::string& path);
 
 // Decimal, or hexadecimal after "0x".
 std::optional<std::uint64_t> parse_number(std::string_view text);
-Error not_a_number(const std::string& path, std::string_view text);
 // "4: ACTIVE"
 std::optional<std::uint8_t> parse_state_number(std::string_view text);
 // "2.5 Gb/sec (1X SDR)"

@@ -60,12 +60,9 @@ class NodeEngine {
   const Config& config() const { return config_; }
   const NodeHealth& health() const { return *health_; }
   NodeHealth& change_health() {
-    ++revision_;
     judge_soon();
     return *health_;
   }
-  // Rises whenever what the monitor knows may have changed.
-  std::uint64_t revision() const { return revision_; }
 
  private:
   static constexpr unsigned most_waiting_for_store = 16;
@@ -94,7 +91,7 @@ class NodeEngine {
   MonoTime earliest_evaluation_ = MonoTime::min();
   MonoTime next_learning_;
   MonoTime last_save_;
-  std::uint64_t revision_ = 0;
+
   unsigned saves_running_ = 0;
   unsigned waiting_for_store_ = 0;
   bool keeps_baselines_ = false;

@@ -13,12 +13,6 @@ struct Served {
   bool simulated;
   std::function<Instant()> now;
   std::function<Status()> reload{};
-
-  struct Exposition {
-    std::uint64_t revision = 0;
-    MonoTime expiry;
-    std::shared_ptr<const http::Document> document;
-  } exposition{};
 };
 
 void route(Served& served, const http::Request& request, const http::Respond& respond);

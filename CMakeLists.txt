@@ -33,7 +33,7 @@ rdmawatch_module(model USES base)
 rdmawatch_module(health USES model)
 rdmawatch_module(node EXCEPT sources USES health)
 rdmawatch_module(fabric/topology USES model)
-rdmawatch_module(fabric/checks USES fabric_topology node)
+rdmawatch_module(fabric/checks USES fabric_topology health)
 
 rdmawatch_module(base/io USES base PRIVATE spdlog::spdlog Threads::Threads)
 rdmawatch_module(node/sources USES model base_io PRIVATE PkgConfig::libibverbs PkgConfig::libmnl Threads::Threads)
@@ -42,7 +42,7 @@ rdmawatch_module(fabric EXCEPT topology checks mad USES fabric_checks fabric_mad
 rdmawatch_module(simulation USES model PRIVATE Threads::Threads)
 rdmawatch_module(probe USES model base_io PRIVATE PkgConfig::libibverbs PkgConfig::librdmacm Threads::Threads)
 rdmawatch_module(store USES node base_io PRIVATE PkgConfig::sqlite3)
-rdmawatch_module(config USES node fabric_topology probe PRIVATE PkgConfig::yaml-cpp)
+rdmawatch_module(config USES health  fabric_topology probe PRIVATE PkgConfig::yaml-cpp)
 rdmawatch_module(outputs USES node fabric_checks PkgConfig::prometheus-cpp-core)
 rdmawatch_module(http USES base_io PRIVATE Boost::headers PkgConfig::openssl PkgConfig::zlib Threads::Threads)
 rdmawatch_module(service USES config fabric http node_sources outputs simulation store

@@ -1,3 +1,4 @@
+# Generated from src/health/rule_table.cpp. To update: RDMAWATCH_UPDATE=1 build/unit_tests "[docs]"
 # Forwards the daemon's alerts under their own names. Thresholds and severities are set in rdmawatch.yaml.
 # Only the fabric daemon's alerts have a check label. Their device is a node of the subnet, and alerts-promql.yml
 # does not take them over.
@@ -11,15 +12,15 @@ groups:
           max_over_time(rdmawatch_alert[2m])
           or (rdmawatch:alert:held and on (job, instance) min_over_time(up[2m]) == 0)
 
-      - alert: RdmaPortDown
-        expr: rdmawatch:alert:held{rule="RdmaPortDown"}
+      - alert: RdmaDeviceMissing
+        expr: rdmawatch:alert:held{rule="RdmaDeviceMissing"}
         annotations:
-          summary: An RDMA port is down.
+          summary: An RDMA device is missing.
           description: >-
-            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} on {{ $labels.instance }} has been up before,
-            or is expected to be, and is not. Check the cable and the switch port.
+            {{ $labels.device }} on {{ $labels.instance }} is known or expected, and is not there. Look in lspci and
+            the kernel log.
           runbook_url: >-
-            {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmaportdown
+            {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmadevicemissing
 
       - alert: RdmaNoSubnetManager
         expr: rdmawatch:alert:held{rule="RdmaNoSubnetManager"}
@@ -31,67 +32,57 @@ groups:
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmanosubnetmanager
 
-      - alert: RdmaDeviceMissing
-        expr: rdmawatch:alert:held{rule="RdmaDeviceMissing"}
+      - alert: RdmaPortDown
+        expr: rdmawatch:alert:held{rule="RdmaPortDown"}
         annotations:
-          summary: An RDMA device is missing.
+          summary: An RDMA port is down.
           description: >-
-            {{ $labels.device }} on {{ $labels.instance }} is known or expected, and is not there. Look in lspci and
-            the kernel log.
+            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} on {{ $labels.instance }} has been up before,
+            or is expected to be, and is not. Check the cable and the switch port.
           runbook_url: >-
-            {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmadevicemissing
-
-      - alert: RdmaLinkDowned
-        expr: rdmawatch:alert:held{rule="RdmaLinkDowned"} unless on (rule, check) rdmawatch:rule:in_promql
-        annotations:
-          summary: An RDMA link dropped.
-          description: >-
-            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} {{ if $labels.check }}in the fabric
-            of{{ else }}on{{ end }} {{ $labels.instance }} lost its link and has it again. Unless someone worked on
-            it, look at its symbol errors and optics.
-          runbook_url: >-
-            {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmalinkdowned
-
-      - alert: RdmaPortFlapping
-        expr: rdmawatch:alert:held{rule="RdmaPortFlapping"}
-        annotations:
-          summary: An RDMA link keeps dropping.
-          description: >-
-            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} {{ if $labels.check }}in the fabric
-            of{{ else }}on{{ end }} {{ $labels.instance }} has dropped or retrained repeatedly.
-            {{ if $labels.check }}Reseat{{ else }}Drain the node, then reseat{{ end }} or replace the cable.
-          runbook_url: >-
-            {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmaportflapping
+            {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmaportdown
 
       - alert: RdmaLinkDegraded
         expr: rdmawatch:alert:held{rule="RdmaLinkDegraded"}
         annotations:
           summary: An RDMA link is slower than it should be.
           description: >-
-            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} {{ if $labels.check }}in the fabric
-            of{{ else }}on{{ end }} {{ $labels.instance }} runs below its accepted or expected rate or width, or its
-            bond lost a member. Reseat the cable.
+            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} {{ if $labels.check }}in the fabric of{{ else
+            }}on{{ end }} {{ $labels.instance }} runs below its accepted or expected rate or width, or its bond lost a
+            member. Reseat the cable.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmalinkdegraded
 
-      - alert: RdmaPcieDegraded
-        expr: rdmawatch:alert:held{rule="RdmaPcieDegraded"}
+      - alert: RdmaPortFlapping
+        expr: rdmawatch:alert:held{rule="RdmaPortFlapping"}
         annotations:
-          summary: An RDMA card's PCIe link is slower than it should be.
+          summary: An RDMA link keeps dropping.
           description: >-
-            {{ $labels.device }} on {{ $labels.instance }} runs below its accepted or expected PCIe speed or width.
-            Reseat the card.
+            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} {{ if $labels.check }}in the fabric of{{ else
+            }}on{{ end }} {{ $labels.instance }} has dropped or retrained repeatedly. {{ if $labels.check }}Reseat{{
+            else }}Drain the node, then reseat{{ end }} or replace the cable.
           runbook_url: >-
-            {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmapciedegraded
+            {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmaportflapping
+
+      - alert: RdmaLinkDowned
+        expr: rdmawatch:alert:held{rule="RdmaLinkDowned"} unless on (rule, check) rdmawatch:rule:in_promql
+        annotations:
+          summary: An RDMA link dropped.
+          description: >-
+            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} {{ if $labels.check }}in the fabric of{{ else
+            }}on{{ end }} {{ $labels.instance }} lost its link and has it again. Unless someone worked on it, look at
+            its symbol errors and optics.
+          runbook_url: >-
+            {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmalinkdowned
 
       - alert: RdmaSymbolErrors
         expr: rdmawatch:alert:held{rule="RdmaSymbolErrors"} unless on (rule, check) rdmawatch:rule:in_promql
         annotations:
           summary: Symbol errors are growing on an RDMA link.
           description: >-
-            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} {{ if $labels.check }}in the fabric
-            of{{ else }}on{{ end }} {{ $labels.instance }}{{ with $labels.netdev }} ({{ . }}){{ end }} has too high a
-            bit error ratio. Clean, reseat or replace the cable.
+            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} {{ if $labels.check }}in the fabric of{{ else
+            }}on{{ end }} {{ $labels.instance }}{{ with $labels.netdev }} ({{ . }}){{ end }} has too high a bit error
+            ratio. Clean, reseat or replace the cable.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmasymbolerrors
 
@@ -100,9 +91,9 @@ groups:
         annotations:
           summary: Packets arrive damaged on an RDMA link.
           description: >-
-            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} {{ if $labels.check }}in the fabric
-            of{{ else }}on{{ end }} {{ $labels.instance }} counts receive, CRC or link integrity errors. Clean, reseat
-            or replace the cable.
+            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} {{ if $labels.check }}in the fabric of{{ else
+            }}on{{ end }} {{ $labels.instance }} counts receive, CRC or link integrity errors. Clean, reseat or replace
+            the cable.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmalinkerrors
 
@@ -111,32 +102,21 @@ groups:
         annotations:
           summary: The signal on an RDMA link has little margin.
           description: >-
-            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} on
-            {{ $labels.instance }}{{ with $labels.netdev }} ({{ . }}){{ end }} needs much error correction. Clean the
-            fibre's ends, and plan to replace the cable.
+            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} on {{ $labels.instance }}{{ with
+            $labels.netdev }} ({{ . }}){{ end }} needs much error correction. Clean the fibre's ends, and plan to
+            replace the cable.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmasignaldegraded
-
-      - alert: RdmaCounterSaturated
-        expr: rdmawatch:alert:held{rule="RdmaCounterSaturated"}
-        annotations:
-          summary: An RDMA error counter is stuck at its maximum.
-          description: >-
-            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} {{ if $labels.check }}in the fabric
-            of{{ else }}on{{ end }} {{ $labels.instance }} is blind to new errors on that counter. Clear it with
-            'perfquery -R'.
-          runbook_url: >-
-            {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmacountersaturated
 
       - alert: RdmaPacketLoss
         expr: rdmawatch:alert:held{rule="RdmaPacketLoss"}
         annotations:
           summary: RDMA packets are being lost.
           description: >-
-            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} {{ if $labels.check }}in the fabric
-            of{{ else }}on{{ end }} {{ $labels.instance }} discards packets or receives them out of
-            sequence{{ with $labels.priority }} on priority {{ . }}{{ end }}. {{ if $labels.check }}Look for a stalled
-            receiver beyond it.{{ else }}Run 'rdmawatch diagnose' there.{{ end }}
+            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} {{ if $labels.check }}in the fabric of{{ else
+            }}on{{ end }} {{ $labels.instance }} discards packets or receives them out of sequence{{ with
+            $labels.priority }} on priority {{ . }}{{ end }}. {{ if $labels.check }}Look for a stalled receiver beyond
+            it.{{ else }}Run 'rdmawatch diagnose' there.{{ end }}
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmapacketloss
 
@@ -149,6 +129,28 @@ groups:
             again. Look for discards on the switches and at the receivers.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmaretransmits
+
+      - alert: RdmaPfcStorm
+        expr: rdmawatch:alert:held{rule="RdmaPfcStorm"}
+        annotations:
+          summary: A PFC storm is stopping traffic.
+          description: >-
+            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} on {{ $labels.instance }}{{ with
+            $labels.netdev }} ({{ . }}){{ end }} has {{ $labels.direction }} pauses almost without a break{{ with
+            $labels.priority }} on priority {{ . }}{{ end }}. Find the host that sends them, and take it off the
+            network.
+          runbook_url: >-
+            {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmapfcstorm
+
+      - alert: RdmaCongestion
+        expr: rdmawatch:alert:held{rule="RdmaCongestion"}
+        annotations:
+          summary: An InfiniBand port waits far longer than usual to send.
+          description: >-
+            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} on {{ $labels.instance }} is held back by the
+            fabric. Follow PortXmitWait from switch to switch.
+          runbook_url: >-
+            {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmacongestion
 
       - alert: RdmaEcnMarking
         expr: rdmawatch:alert:held{rule="RdmaEcnMarking"}
@@ -165,34 +167,62 @@ groups:
         annotations:
           summary: PFC pauses keep growing.
           description: >-
-            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} on
-            {{ $labels.instance }}{{ with $labels.netdev }} ({{ . }}){{ end }} has {{ $labels.direction }} pauses for
-            minutes{{ with $labels.priority }} on priority {{ . }}{{ end }}. Sent pauses point to this host, received
-            ones to the network.
+            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} on {{ $labels.instance }}{{ with
+            $labels.netdev }} ({{ . }}){{ end }} has {{ $labels.direction }} pauses for minutes{{ with $labels.priority
+            }} on priority {{ . }}{{ end }}. Sent pauses point to this host, received ones to the network.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmapfcpausegrowth
 
-      - alert: RdmaPfcStorm
-        expr: rdmawatch:alert:held{rule="RdmaPfcStorm"}
+      - alert: RdmaPcieDegraded
+        expr: rdmawatch:alert:held{rule="RdmaPcieDegraded"}
         annotations:
-          summary: A PFC storm is stopping traffic.
+          summary: An RDMA card's PCIe link is slower than it should be.
           description: >-
-            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} on
-            {{ $labels.instance }}{{ with $labels.netdev }} ({{ . }}){{ end }} has {{ $labels.direction }} pauses
-            almost without a break{{ with $labels.priority }} on priority {{ . }}{{ end }}. Find the host that sends
-            them, and take it off the network.
+            {{ $labels.device }} on {{ $labels.instance }} runs below its accepted or expected PCIe speed or width.
+            Reseat the card.
           runbook_url: >-
-            {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmapfcstorm
+            {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmapciedegraded
 
-      - alert: RdmaCongestion
-        expr: rdmawatch:alert:held{rule="RdmaCongestion"}
+      - alert: RdmaPcieErrors
+        expr: rdmawatch:alert:held{rule="RdmaPcieErrors"}
         annotations:
-          summary: An InfiniBand port waits far longer than usual to send.
+          summary: An RDMA card has PCIe errors.
           description: >-
-            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} on {{ $labels.instance }} is held back by the
-            fabric. Follow PortXmitWait from switch to switch.
+            {{ $labels.device }} on {{ $labels.instance }} reports uncorrectable PCIe errors, or many correctable ones.
+            Reseat the card.
           runbook_url: >-
-            {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmacongestion
+            {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmapcieerrors
+
+      - alert: RdmaOptics
+        expr: rdmawatch:alert:held{rule="RdmaOptics"}
+        annotations:
+          summary: A transceiver is outside its own limits.
+          description: >-
+            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} on {{ $labels.instance }}{{ with
+            $labels.netdev }} ({{ . }}){{ end }} has a module past a warning or alarm limit. Clean the fibre, or replace
+            the module.
+          runbook_url: >-
+            {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmaoptics
+
+      - alert: RdmaOverheating
+        expr: rdmawatch:alert:held{rule="RdmaOverheating"}
+        annotations:
+          summary: An RDMA card or its module is too hot.
+          description: >-
+            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} on {{ $labels.instance }} is past its own
+            temperature limit. Check the fans and the airflow.
+          runbook_url: >-
+            {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmaoverheating
+
+      - alert: RdmaDriverFault
+        expr: rdmawatch:alert:held{rule="RdmaDriverFault"}
+        annotations:
+          summary: An RDMA driver reported a fatal fault.
+          description: >-
+            {{ $labels.device }} on {{ $labels.instance }} may have stopped working. Drain the node and read the kernel
+            log.
+          runbook_url: >-
+            {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmadriverfault
 
       - alert: RdmaConfigMismatch
         expr: rdmawatch:alert:held{rule="RdmaConfigMismatch"}
@@ -209,9 +239,8 @@ groups:
         annotations:
           summary: A peer does not answer RDMA probes.
           description: >-
-            {{ $labels.instance }} gets no answer from {{ $labels.peer }}{{ with $labels.device }} through
-            {{ . }}{{ end }}{{ with $labels.port }}/{{ . }}{{ end }}. Check that the peer is up, responds and allows
-            this host.
+            {{ $labels.instance }} gets no answer from {{ $labels.peer }}{{ with $labels.device }} through {{ . }}{{
+            end }}{{ with $labels.port }}/{{ . }}{{ end }}. Check that the peer is up, responds and allows this host.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmaprobefailing
 
@@ -220,51 +249,20 @@ groups:
         annotations:
           summary: RDMA round trips take longer than usual.
           description: >-
-            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} on {{ $labels.instance }} reaches
-            {{ $labels.peer }} more slowly than usual. Compare other peers, and run 'rdmawatch diagnose' at both ends.
+            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} on {{ $labels.instance }} reaches {{
+            $labels.peer }} more slowly than usual. Compare other peers, and run 'rdmawatch diagnose' at both ends.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmalatencydeviation
 
-      - alert: RdmaOptics
-        expr: rdmawatch:alert:held{rule="RdmaOptics"}
+      - alert: RdmaCounterSaturated
+        expr: rdmawatch:alert:held{rule="RdmaCounterSaturated"}
         annotations:
-          summary: A transceiver is outside its own limits.
+          summary: An RDMA error counter is stuck at its maximum.
           description: >-
-            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} on
-            {{ $labels.instance }}{{ with $labels.netdev }} ({{ . }}){{ end }} has a module past a warning or alarm
-            limit. Clean the fibre, or replace the module.
+            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} {{ if $labels.check }}in the fabric of{{ else
+            }}on{{ end }} {{ $labels.instance }} is blind to new errors on that counter. Clear it with 'perfquery -R'.
           runbook_url: >-
-            {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmaoptics
-
-      - alert: RdmaOverheating
-        expr: rdmawatch:alert:held{rule="RdmaOverheating"}
-        annotations:
-          summary: An RDMA card or its module is too hot.
-          description: >-
-            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} on {{ $labels.instance }} is past its own
-            temperature limit. Check the fans and the airflow.
-          runbook_url: >-
-            {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmaoverheating
-
-      - alert: RdmaPcieErrors
-        expr: rdmawatch:alert:held{rule="RdmaPcieErrors"}
-        annotations:
-          summary: An RDMA card has PCIe errors.
-          description: >-
-            {{ $labels.device }} on {{ $labels.instance }} reports uncorrectable PCIe errors, or many correctable
-            ones. Reseat the card.
-          runbook_url: >-
-            {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmapcieerrors
-
-      - alert: RdmaDriverFault
-        expr: rdmawatch:alert:held{rule="RdmaDriverFault"}
-        annotations:
-          summary: An RDMA driver reported a fatal fault.
-          description: >-
-            {{ $labels.device }} on {{ $labels.instance }} may have stopped working. Drain the node and read the
-            kernel log.
-          runbook_url: >-
-            {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmadriverfault
+            {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmacountersaturated
 
       - alert: RdmaSourceStale
         expr: rdmawatch:alert:held{rule="RdmaSourceStale"}
@@ -301,8 +299,8 @@ groups:
         annotations:
           summary: Addresses in the fabric clash or are invalid.
           description: >-
-            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }}, seen from {{ $labels.instance }}, has
-            {{ $labels.check }}. The report on that daemon's page names the ports.
+            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }}, seen from {{ $labels.instance }}, has {{
+            $labels.check }}. The report on that daemon's page names the ports.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmafabricaddressing
 
@@ -311,9 +309,8 @@ groups:
         annotations:
           summary: The fabric's routes lose packets or can deadlock.
           description: >-
-            {{ $labels.instance }} finds a {{ $labels.check }} at
-            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }}. Check the routing engine, and have the
-            subnet manager route again.
+            {{ $labels.instance }} finds a {{ $labels.check }} at {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{
+            end }}. Check the routing engine, and have the subnet manager route again.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmafabricrouting
 
@@ -322,8 +319,8 @@ groups:
         annotations:
           summary: A node of the fabric does not answer.
           description: >-
-            {{ $labels.instance }} finds {{ $labels.check }} at
-            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }}. Check the node's power, driver and cables.
+            {{ $labels.instance }} finds {{ $labels.check }} at {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{
+            end }}. Check the node's power, driver and cables.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmafabricnodesilent
 
@@ -352,8 +349,8 @@ groups:
         annotations:
           summary: Partitions keep nodes from talking.
           description: >-
-            {{ $labels.instance }} finds a P_Key mismatch at
-            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }}. Correct the subnet manager's partition file.
+            {{ $labels.instance }} finds a P_Key mismatch at {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end
+            }}. Correct the subnet manager's partition file.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmafabricpartitions
 
@@ -391,17 +388,47 @@ groups:
       - alert: RdmaCustomRule
         expr: |
           rdmawatch:alert:held{
-            rule!~"Rdma(PortDown|NoSubnetManager|DeviceMissing|LinkDowned|PortFlapping|LinkDegraded|PcieDegraded)",
-            rule!~"Rdma(SymbolErrors|LinkErrors|SignalDegraded|CounterSaturated|PacketLoss|Retransmits|EcnMarking)",
-            rule!~"Rdma(PfcPauseGrowth|PfcStorm|Congestion|Optics|Overheating|PcieErrors|DriverFault|SourceStale)",
-            rule!~"Rdma(StoreFailing|ConfigMismatch|ProbeFailing|LatencyDeviation)",
-            rule!~"RdmaFabric(SubnetManager|Addressing|Routing|NodeSilent|LinkInit|LinkLost|Partitions|Router)",
-            rule!~"RdmaFabric(Congestion|Firmware)"
+            rule!="RdmaDeviceMissing",
+            rule!="RdmaNoSubnetManager",
+            rule!="RdmaPortDown",
+            rule!="RdmaLinkDegraded",
+            rule!="RdmaPortFlapping",
+            rule!="RdmaLinkDowned",
+            rule!="RdmaSymbolErrors",
+            rule!="RdmaLinkErrors",
+            rule!="RdmaSignalDegraded",
+            rule!="RdmaPacketLoss",
+            rule!="RdmaRetransmits",
+            rule!="RdmaPfcStorm",
+            rule!="RdmaCongestion",
+            rule!="RdmaEcnMarking",
+            rule!="RdmaPfcPauseGrowth",
+            rule!="RdmaPcieDegraded",
+            rule!="RdmaPcieErrors",
+            rule!="RdmaOptics",
+            rule!="RdmaOverheating",
+            rule!="RdmaDriverFault",
+            rule!="RdmaConfigMismatch",
+            rule!="RdmaProbeFailing",
+            rule!="RdmaLatencyDeviation",
+            rule!="RdmaCounterSaturated",
+            rule!="RdmaSourceStale",
+            rule!="RdmaStoreFailing",
+            rule!="RdmaFabricSubnetManager",
+            rule!="RdmaFabricAddressing",
+            rule!="RdmaFabricRouting",
+            rule!="RdmaFabricNodeSilent",
+            rule!="RdmaFabricLinkInit",
+            rule!="RdmaFabricLinkLost",
+            rule!="RdmaFabricPartitions",
+            rule!="RdmaFabricRouter",
+            rule!="RdmaFabricCongestion",
+            rule!="RdmaFabricFirmware",
           }
         annotations:
           summary: A custom rdmawatch rule is firing.
           description: >-
-            {{ $labels.rule }} is firing for {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} on
-            {{ $labels.instance }}. Run 'rdmawatch check' there for the numbers.
+            {{ $labels.rule }} is firing for {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} on {{
+            $labels.instance }}. Run 'rdmawatch check' there for the numbers.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/prometheus.md#rdmacustomrule

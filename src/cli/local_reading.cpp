@@ -44,8 +44,9 @@ void LocalReading::declare_ports(Options& options) {
 
 void LocalReading::judge_without_waiting() {
   Config config = runtime_->engine->config();
-  for (const char* rule : {"RdmaPortDown", "RdmaNoSubnetManager", "RdmaDeviceMissing", "RdmaSourceStale",
-                           "RdmaConfigMismatch"}) {
+  using enum RuleId;
+  for (const RuleId id : {PortDown, NoSubnetManager, DeviceMissing, SourceStale, ConfigMismatch}) {
+    const std::string& rule = rule_of(id).name;
     config.health.rules[rule].hold = 0s;
     for (Override& entry : config.health.overrides) entry.rules[rule].hold.reset();
   }

@@ -94,7 +94,7 @@ class Top final : public Command {
     reading_.read();
     const NodeRuntime& runtime = reading_.runtime();
     Config config = runtime.engine->config();
-    config.intervals = default_intervals();
+    config.intervals = intervals_with({});
     for (const Source source : {Source::State, Source::Counters, Source::DriverCounters, Source::Ethtool})
       config.intervals[source] = interval_;
     runtime.engine->reconfigure(config);

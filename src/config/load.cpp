@@ -19,14 +19,14 @@ std::optional<std::string> environment(const char* name) {
 
 }  // namespace
 
-PerSource<Duration> default_intervals() {
+PerSource<Duration> intervals_with(const PerSource<std::optional<Duration>>& given) {
   PerSource<Duration> intervals;
-  intervals[Source::Inventory] = intervals[Source::Pcie] = intervals[Source::Speed] = 30s;
-  intervals[Source::Optics] = intervals[Source::Link] = intervals[Source::Temperature] =
-      intervals[Source::Dcb] = 1min;
-  intervals[Source::Resources] = 15s;
-  intervals[Source::State] = 2s;
-  intervals[Source::Counters] = intervals[Source::DriverCounters] = intervals[Source::Ethtool] = 15s;
+  for (const SourceInfo& source : source_table) {
+    const Source leader =
+        std::holds_alternative<Source>(source.interval) ? std::get<Source>(source.interval) : source.id;
+    intervals[source.id] =
+        given[source.id].value_or(given[leader].value_or(std::get<Duration>(info_of(leader).interval)));
+  }
   return intervals;
 }
 

@@ -4,7 +4,8 @@
 #include "rdmawatch/base/listen_address.hpp"
 #include "rdmawatch/base/text.hpp"
 #include "rdmawatch/config/config.hpp"
-#include "rdmawatch/node/rule_run.hpp"
+#include "rdmawatch/health/rules.hpp"
+#include "rdmawatch/model/growth_window.hpp"
 #include "sections.hpp"
 
 namespace rdmawatch {
@@ -68,7 +69,13 @@ RuleTunings read_tunings(const Field& field, std::span<const Rule> rules) {
   Keys keys;
   for (const Rule& rule : rules) {
     keys.push_back({rule.name, [&](const Field& value) {
-                      value.read_keys(tuning_keys(tunings[rule.name], rule.extra_keys));
+                      value.read_keys(
+                          tuning_keys(tunings[rule.name],
+                                      rule.uses(RuleSetting::LongWindow)
+                                          ? std::vector<std::string_view>{"long_window", "long_warning"}
+                                      : rule.uses(RuleSetting::FrameRate)
+                                          ? std::vector<std::string_view>{"warning_frame_rate"}
+                                          : std::vector<std::string_view>{}));
                     }});
   }
   field.read_keys(keys);
@@ -155,6 +162,7 @@ CustomRule read_custom_rule(const Field& field, const HealthSettings& health) {
                          static_cast<Measure>(value.choice({measure_names.begin(), measure_names.end()}));
                    }},
                   {"per", [&](const Field& value) { rule.per = counter(value); }},
+                  {"fabric", [&](const Field& value) { rule.on_fabric = value.boolean(); }},
                   {"next_step", [&](const Field& value) { rule.next_step = printable(value.text()); }},
               });
   field.read_keys(keys);

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "rdmawatch/config/config.hpp"
-#include "rdmawatch/node/rule_run.hpp"
+#include "rdmawatch/health/rules.hpp"
 #include "sections.hpp"
 
 namespace rdmawatch {
@@ -61,13 +61,13 @@ Json tuning_json(const RuleTuning& tuning) {
 }
 
 Json effective_rule_json(const Rule& rule, const HealthSettings& health) {
-  const RuleSettings settings = settings_for(rule, health, {}, {});
+  const RuleSettings settings = settings_for(rule, health);
   Json json =
       tuning_json({settings.enabled, settings.hold, settings.clear_after, settings.window, settings.info,
                    settings.warning, settings.critical, settings.min_count, settings.min_packet_rate,
                    settings.long_window, settings.long_warning, settings.warning_frame_rate});
   for (const char* key : {"long_window", "long_warning", "warning_frame_rate"}) {
-    if (std::ranges::count(rule.extra_keys, std::string_view(key)) == 0) json.erase(key);
+    if (!rule.uses(key[0] == 'l' ? RuleSetting::LongWindow : RuleSetting::FrameRate)) json.erase(key);
   }
   return json;
 }

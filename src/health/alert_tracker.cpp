@@ -39,8 +39,12 @@ bool AlertTracker::Track::idle() const {
   return std::ranges::none_of(levels, [](const Level& level) { return level.firing || level.held_since; });
 }
 
-AlertTracker::AlertTracker(const std::vector<Alert>& firing_before) {
+void AlertTracker::restore(const std::vector<Alert>& firing_before) {
   for (const Alert& alert : firing_before) {
+    if (const auto known = tracks_.find(alert.key); known != tracks_.end() && known->second.severity()) {
+      known->second.alert.since = std::min(known->second.alert.since, alert.since);
+      continue;
+    }
     Track& track = tracks_[alert.key] = {.alert = alert, .restored = alert.expiry};
     for (std::size_t level = 0; level <= static_cast<std::size_t>(alert.severity); ++level)
       track.levels.at(level).firing = true;
@@ -51,17 +55,17 @@ void AlertTracker::update(const std::string& rule, const Judgements& judgements,
                           const std::function<bool(const UnitId&)>& awaited, Instant now) {
   for (const auto& [unit, judgement] : judgements) {
     for (const Finding& finding : judgement.findings) {
-      const AlertKey key{rule, unit, finding.part};
+      const AlertKey key{rule, unit, finding.subject.part};
       if (!tracks_.contains(key)) tracks_[key].alert = {.key = key, .since = now.wall};
     }
   }
   for (auto track = tracks_.lower_bound({rule}); track != tracks_.end() && track->first.rule == rule;) {
     const auto judgement = judgements.find(track->first.unit);
     const bool judged = judgement != judgements.end();
-    const bool withdrawn = judged ? !judgement->second.superseded_by.empty() : !awaited(track->first.unit);
+    const bool withdrawn = judged ? judgement->second.superseded_by.has_value() : !awaited(track->first.unit);
     if (withdrawn && track->second.severity()) {
       end(track->second.alert, now,
-          judged ? fmt::format(": {} takes its place", judgement->second.superseded_by)
+          judged ? fmt::format(": {} takes its place", rule_of(*judgement->second.superseded_by).name)
                  : ": it no longer applies");
     }
     if (judged && !withdrawn) advance(track->second, judgement->second, now);
@@ -79,7 +83,8 @@ void AlertTracker::end(const Alert& alert, Instant now, std::string_view how) {
 void AlertTracker::advance(Track& track, const Judgement& judgement, Instant now) {
   Alert& alert = track.alert;
   alert.device = judgement.device;
-  const auto found = std::ranges::find(judgement.findings, alert.key.part, &Finding::part);
+  const auto found = std::ranges::find(judgement.findings, alert.key.part,
+                                       [](const Finding& one) { return one.subject.part; });
   const Finding* finding = found == judgement.findings.end() ? nullptr : &*found;
   const std::optional<Severity> before = track.severity();
   const Duration elapsed = now.mono - std::exchange(track.judged, now.mono).value_or(now.mono);
@@ -109,9 +114,10 @@ void AlertTracker::advance(Track& track, const Judgement& judgement, Instant now
   const std::optional<Severity> after = track.severity();
   // While a worse severity runs out its clear_after, the evidence for it stays.
   if (finding != nullptr && finding->severity >= after) {
-    alert.message = finding->message;
+    alert.message = describe(*finding);
+    alert.evidence = finding->evidence;
     alert.next_step = finding->next_step;
-    alert.netdev = finding->netdev;
+    alert.netdev = finding->subject.netdev;
   }
   if (finding != nullptr || known)
     alert.expiry = finding != nullptr && finding->expiry ? finding->expiry : track.restored;
@@ -149,9 +155,15 @@ std::vector<Alert> AlertTracker::withdraw(const std::function<bool(const AlertKe
   return ended;
 }
 
-bool AlertTracker::tracks(const std::string& rule) const {
-  const auto first = tracks() ? tracks_.lower_bound({rule}) : tracks_.end();
-  return first != tracks_.end() && first->first.rule == rule;
+void AlertTracker::withdraw_others(std::span<const Rule> rules, Instant now) {
+  withdraw([&](const AlertKey& key) { return std::ranges::count(rules, key.rule, &Rule::name) == 0; },
+           "the rule was removed", now);
+}
+
+std::set<UnitId> AlertTracker::tracked_units() const {
+  std::set<UnitId> units;
+  for (const auto& [key, track] : tracks_) units.insert(key.unit);
+  return units;
 }
 
 std::vector<Alert> AlertTracker::firing() const {
@@ -166,18 +178,17 @@ std::vector<Alert> AlertTracker::firing() const {
   return alerts;
 }
 
-std::optional<Severity> AlertTracker::severity_of(std::string_view rule, const UnitId& unit) const {
+std::optional<Severity> AlertTracker::severity_of(RuleId rule, const UnitId& unit) const {
   std::optional<Severity> worst;
-  if (tracks_.empty()) return worst;
-  for (auto track = tracks_.lower_bound({std::string(rule), unit});
-       track != tracks_.end() && track->first.rule == rule && track->first.unit == unit; ++track) {
+  for (auto track = tracks_.lower_bound({rule_of(rule).name, unit});
+       track != tracks_.end() && track->first.is_of(rule) && track->first.unit == unit; ++track) {
     worst = std::max(worst, track->second.severity());
   }
   return worst;
 }
 
-std::optional<MonoTime> AlertTracker::last_firing(std::string_view rule, const UnitId& unit) const {
-  const auto found = ended_.empty() ? ended_.end() : ended_.find({std::string(rule), unit});
+std::optional<MonoTime> AlertTracker::last_firing(RuleId rule, const UnitId& unit) const {
+  const auto found = ended_.find({rule_of(rule).name, unit});
   return found == ended_.end() ? std::nullopt : std::optional(found->second);
 }
 

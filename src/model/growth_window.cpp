@@ -20,9 +20,9 @@ MonoTime window_start(MonoTime now, Duration length) {
   return next_grid_line(now - length, length);
 }
 
-void GrowthWindow::add(MonoTime at, std::uint64_t growth) {
+void GrowthWindow::add(MonoTime at, std::uint64_t growth, Duration keep) {
   if (growth == 0) return;
-  if (points_.size() == points_.capacity()) thin(at);
+  if (points_.size() == points_.capacity()) thin(at, keep);
   points_.push_back({at, (points_.empty() ? sum_before_points_ : points_.back().sum) + growth});
 }
 
@@ -32,11 +32,11 @@ std::uint64_t GrowthWindow::since(MonoTime start) const {
   return points_.back().sum - (first == points_.begin() ? sum_before_points_ : std::prev(first)->sum);
 }
 
-void GrowthWindow::thin(MonoTime now) {
+void GrowthWindow::thin(MonoTime now, Duration keep) {
   std::size_t kept = 0;
   for (std::size_t i = 0; i < points_.size(); ++i) {
     const Point point = points_[i];
-    if (now - point.at > longest_window) {
+    if (now - point.at > keep) {
       sum_before_points_ = point.sum;
     } else if (i + 1 == points_.size() ||
                next_grid_line(point.at, now - points_[i + 1].at) < points_[i + 1].at) {

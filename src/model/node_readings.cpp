@@ -13,8 +13,8 @@ void Node::apply(Reading reading) {
   if (found == devices_.end()) return;
   Device& device = found->second;
   const auto& last_success = device.sources[reading.source].last_success;
-  const bool keeps_counters = reading.source == Source::Counters || reading.source == Source::DriverCounters;
-  if (keeps_counters && std::holds_alternative<NotOffered>(reading.sample.payload) && last_success &&
+  if (info_of(reading.source).has(SourceTrait::StaysOffered) &&
+      std::holds_alternative<NotOffered>(reading.sample.payload) && last_success &&
       last_success->mono > device.last_registered) {
     reading.sample.payload = Error{"the counters that were there are gone", ENOENT};
   }

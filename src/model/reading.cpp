@@ -2,12 +2,12 @@
 
 namespace rdmawatch {
 
-std::string_view to_string(Source source) {
-  constexpr auto names =
-      std::to_array<std::string_view>({"inventory", "state", "counters", "driver_counters", "ethtool", "pcie",
-                                       "temperature", "link", "optics", "resources", "speed", "dcb"});
-  static_assert(names.size() == all_sources.size());
-  return names.at(static_cast<std::size_t>(source));
+std::vector<Source> sources_with(unsigned trait) {
+  std::vector<Source> sources;
+  for (const SourceInfo& source : source_table) {
+    if (source.has(trait)) sources.push_back(source.id);
+  }
+  return sources;
 }
 
 std::string_view to_string(Origin origin) {

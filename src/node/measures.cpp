@@ -10,77 +10,7 @@
 #include "rdmawatch/node/pauses.hpp"
 
 namespace rdmawatch {
-namespace {
-
-// A priority is lossless if it has ever been paused, or if the driver lists pause counters for it but
-// not for all eight, as mlx5 does for those with PFC. Without `priority`: any of them.
-bool is_lossless(const PortView& view, const RoceSettings& roce, const std::string& priority = "") {
-  if (view.port.info.link_layer == LinkLayer::InfiniBand) return true;
-  if (!roce.lossless) return false;
-  if (const PortSettings* settings = settings_of(view);
-      settings != nullptr && !settings->netdevs.empty() && settings->netdevs[0].host.pfc) {
-    const auto number = parse_unsigned(priority);
-    return std::ranges::any_of(settings->netdevs, [&](const NetdevSettings& netdev) {
-      const Priorities pfc = netdev.host.pfc.value_or(Priorities{});
-      return netdev.link_pause == true || (number ? pfc.has(static_cast<Priority>(*number)) : !pfc.empty());
-    });
-  }
-  const auto applies = [&](const Observed& pause) {
-    return priority.empty() || pause.key.detail.empty() || pause.key.detail == priority;
-  };
-  const auto listed = view.observe(*counters::pfc_frames_received);
-  const std::size_t cables = std::max<std::size_t>(1, view.port.info.members.size());
-  if (listed.size() < 8 * cables && std::ranges::any_of(listed, applies)) return true;
-  for (const PauseCounters& pause : pause_counters()) {
-    for (const Counter* counter : {pause.frames, pause.time}) {
-      if (std::ranges::any_of(view.observe(*counter),
-                              [&](const Observed& seen) { return applies(seen) && seen.series.raw > 0; }))
-        return true;
-    }
-  }
-  return false;
-}
-
-// What was dropped is not among what was counted as carried.
-Share with_dropped(Share share) {
-  share.packets.count += share.events.count;
-  return share;
-}
-
-}  // namespace
-
-std::optional<Severity> Share::grade(const RuleSettings& settings) const {
-  if (static_cast<double>(events.count) < settings.min_count) return std::nullopt;
-  return settings.grade(ratio(settings).value_or(0));
-}
-
-std::string Share::describe(const RuleSettings& settings) const {
-  const auto share = ratio(settings);
-  return fmt::format("{} in {} packets ({})", events.count,
-                     format_quantity(static_cast<double>(packets.count)),
-                     share ? format_percent(std::min(*share, 1.0)) : "too few for a ratio");
-}
-
-std::optional<Share> share_of(const PortView& view, Counters events, const Counter* packets,
-                              Duration window) {
-  const auto above = view.growth(events, window);
-  if (!above || above->span == Duration::zero()) return std::nullopt;
-  const auto below = view.growth({packets}, window);
-  if (!below) return std::nullopt;
-  return Share{*above, *below};
-}
-
-std::optional<Share> sequence_errors(const PortView& view, Duration window) {
-  return share_of(view, {counters::out_of_sequence}, counters::receive_packets, window);
-}
-
-std::optional<Share> retransmits(const PortView& view, Duration window) {
-  using namespace counters;
-  if (const auto events = share_of(view, {retransmit_events}, transmit_packets, window)) return events;
-  const auto causes = share_of(view, {sequence_naks, implied_naks, ack_timeouts}, transmit_packets, window);
-  const auto packets = share_of(view, {retransmitted_packets}, transmit_packets, window);
-  return packets && (!causes || packets->events.count > causes->events.count) ? packets : causes;
-}
+namespace {}  // namespace
 
 double Latency::rise() const {
   return *median - *usual < least_rise ? 0 : to_seconds(*median - *usual) / to_seconds(*usual);
@@ -95,71 +25,6 @@ std::vector<Latency> latencies(const RuleContext& context, const PortView& view,
          context.probes.usual(name, context.settings.probe_learning), context.settings.probe_least_rise});
   }
   return found;
-}
-
-std::vector<Discards> discards(const PortView& view, const RoceSettings& roce, Duration window) {
-  using namespace counters;
-  std::vector<Discards> found;
-  const auto add_whole_port = [&](const Counter* dropped, const Counter* carried, std::string_view what,
-                                  const char* direction) {
-    if (const auto share = share_of(view, {dropped}, carried, window)) {
-      found.push_back({with_dropped(*share),
-                       what,
-                       share->events.count > 0 && is_lossless(view, roce),
-                       {.direction = direction}});
-    }
-  };
-  add_whole_port(transmit_discards, transmit_packets, "outbound", "sent");
-  add_whole_port(receive_discards, receive_packets, "inbound", "received");
-
-  const auto by_priority = view.observe(*priority_discards);
-  for (const Observed& dropped : by_priority.empty() ? view.observe(*phy_receive_discards) : by_priority) {
-    const Series* carried =
-        view.sibling(by_priority.empty() ? *phy_receive_packets : *priority_receive_packets, dropped.key);
-    if (!dropped.usable || carried == nullptr) continue;
-    const Share share{view.growth(dropped.series, window), view.growth(*carried, window)};
-    const bool lossless = share.events.count > 0 && is_lossless(view, roce, dropped.key.detail);
-    // Beside a lossless priority, the lossy ones carry other traffic, which is meant to be dropped.
-    if (share.events.count > 0 && !lossless && is_lossless(view, roce)) continue;
-    found.push_back({with_dropped(share),
-                     "inbound",
-                     lossless,
-                     {dropped.key.member, dropped.key.detail, "received"},
-                     dropped.series.netdev});
-  }
-  return found;
-}
-
-std::uint64_t link_drops(const PortView& view, Duration window) {
-  const MonoTime start = window_start(view.now, window);
-  std::uint64_t drops = view.port.drops.since(start);
-  for (const Counter* witness : {counters::link_downed, counters::phy_link_downs, counters::carrier_losses}) {
-    std::uint64_t seen = 0;
-    view.each(*witness, [&](const Observed& observed) { seen += observed.series.window.since(start); });
-    drops = std::max(drops, seen);
-  }
-  return drops;
-}
-
-std::optional<Growth> damaged_packets(const PortView& view, Duration window) {
-  std::optional<Growth> most;
-  for (const Counter* counter :
-       {counters::receive_errors, counters::phy_crc_errors, counters::fec_uncorrectable}) {
-    if (const auto growth = view.growth({counter}, window); growth && (!most || growth->count > most->count))
-      most = growth;
-  }
-  return most;
-}
-
-std::vector<Observed> symbol_error_series(const PortView& view) {
-  auto own = view.observe(view.is_ethernet() ? *counters::phy_symbol_errors : *counters::symbol_errors);
-  // An Ethernet port's PMA counter is mostly a constant 0, so it never stands in for one that failed.
-  const auto tells = [&](const Observed& observed) {
-    return observed.usable || (observed.fresh && view.growth(observed.series, 1h).count > 0);
-  };
-  if (std::ranges::any_of(own, tells) || (view.is_ethernet() && !own.empty())) return own;
-  auto other = view.observe(view.is_ethernet() ? *counters::symbol_errors : *counters::phy_symbol_errors);
-  return other.empty() ? own : other;
 }
 
 std::optional<double> usual_ratio(const UsualRates& usual, const UnitId& unit, const Counter* events,
@@ -242,12 +107,6 @@ std::string how_to_accept(const RuleContext& context, const DeviceEntry& device,
   return fmt::format("If this is intended, {}run 'rdmawatch ack {}'.",
                      expected ? "bring 'expect:' in the config up to date and " : "",
                      unit_name(device.name, port));
-}
-
-bool awaits_subnet_manager(const PortView& view) {
-  return view.status != nullptr && view.port.info.link_layer == LinkLayer::InfiniBand &&
-         view.status->linked() == true &&
-         (view.status->state == LogicalState::Init || view.status->state == LogicalState::Armed);
 }
 
 }  // namespace rdmawatch

@@ -4,6 +4,7 @@
 
 #include "rdmawatch/base/text.hpp"
 #include "rdmawatch/model/identity.hpp"
+#include "rdmawatch/node/idle_settings.hpp"
 
 namespace rdmawatch {
 namespace {
@@ -17,17 +18,18 @@ NodeHealth::NodeHealth(HealthSettings settings, HostInfo host, MonoTime started,
       started_(started),
       node_(std::move(remembered.totals)),
       accepted_(std::move(remembered.accepted)),
-      tracker_(remembered.alerts),
+
       probes_(std::move(remembered.round_trips)) {
+  tracker_.restore(remembered.alerts);
   if (remembered.host.boot_id != host_.boot_id)
-    tracker_.forget_evidence([](const AlertKey& key) { return key.rule == "RdmaDriverFault"; });
+    tracker_.forget_evidence([](const AlertKey& key) { return key.is_of(RuleId::DriverFault); });
   reconfigure(std::move(settings));
 }
 
 void NodeHealth::reconfigure(HealthSettings settings) {
   settings_ = std::move(settings);
   rules_ = all_rules(settings_);
-  std::erase_if(rules_, [](const Rule& rule) { return !rule.evaluate; });
+  std::erase_if(rules_, [](const Rule& rule) { return rule.raised_by == RaisedBy::Fabric; });
   unchecked_ = settings_.custom_rules;
   configured_.reset();
 }
@@ -77,20 +79,6 @@ Baseline NodeHealth::take_baseline(std::string name, BaselineKind kind, Instant 
   return baseline;
 }
 
-void NodeHealth::name_neighbors(Judgements& judgements) const {
-  for (auto& [unit, judgement] : judgements) {
-    const Device* device = unit.port && !judgement.findings.empty() ? node_.find(unit.device) : nullptr;
-    if (device == nullptr || !device->ports.contains(*unit.port)) continue;
-    for (Finding& finding : judgement.findings) {
-      std::vector<std::string> names;
-      for (const auto& [netdev, neighbor] : device->ports.at(*unit.port).neighbors) {
-        if (finding.part.member.empty() || finding.part.member == netdev) names.push_back(neighbor);
-      }
-      if (!names.empty()) finding.message += " Cabled to " + join(names, " and ") + ".";
-    }
-  }
-}
-
 void NodeHealth::report_absent_statistics(Instant now) {
   configured_ = configured_.value_or(now.mono);
   std::erase_if(unchecked_, [&](const CustomRule& rule) {
@@ -113,9 +101,9 @@ bool NodeHealth::awaits_judgement(const UnitId& unit) const {
     return !present->second.info;
   const auto known = accepted_.find(unit.device);
   if (known == accepted_.end() || !is_watched(known->second, settings_)) return false;
-  const Rule& missing = *std::ranges::find(rules_, "RdmaDeviceMissing", &Rule::name);
+  const Rule& missing = rule_of(RuleId::DeviceMissing);
   return settings_for(missing, settings_, known->second.entry, known->second.port_infos()).enabled &&
-         !tracker_.severity_of(missing.name, {unit.device});
+         !tracker_.severity_of(missing.id, {unit.device});
 }
 
 void NodeHealth::evaluate(Instant now) {
@@ -124,27 +112,23 @@ void NodeHealth::evaluate(Instant now) {
   report_absent_statistics(now);
   const RuleContext seen = context(now);
   for (const Rule& rule : rules_) {
-    RuleRun run(rule, seen);
-    rule.evaluate(run);
-    name_neighbors(run.judgements());
+    const RuleRun run = run_rule(rule, seen);
     for (const auto& [path, median] : run.sound_round_trips) probes_.learn(path, median, now.mono);
-    if (!run.tracked && run.judgements().empty()) continue;
-    const bool judges_the_absent = rule.name == "RdmaDeviceMissing";
+
+    const bool judges_the_absent = rule.id == RuleId::DeviceMissing;
     tracker_.update(
-        rule.name, run.judgements(),
+        rule.name, run.judgements,
         [&](const UnitId& unit) { return !judges_the_absent && awaits_judgement(unit); }, now);
     // What is usual must not learn from trouble. Most info alerts are no trouble.
-    for (const auto& [unit, judgement] : run.judgements()) {
+    for (const auto& [unit, judgement] : run.judgements) {
       if (std::ranges::any_of(judgement.findings, [&](const Finding& found) {
-            return found.severity > Severity::Info || rule.compares_with_usual;
+            return found.severity > Severity::Info || rule.compares_with_usual();
           })) {
         history_.mark_alerting(unit);
       }
     }
   }
-  tracker_.withdraw(
-      [&](const AlertKey& key) { return std::ranges::find(rules_, key.rule, &Rule::name) == rules_.end(); },
-      "the rule was removed", now);
+  tracker_.withdraw_others(rules_, now);
 }
 
 Result<Acknowledgement> NodeHealth::acknowledge(const Selector& which, Instant now) {

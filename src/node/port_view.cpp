@@ -2,65 +2,73 @@
 
 #include <algorithm>
 
+#include "rdmawatch/base/text.hpp"
+#include "rdmawatch/model/known_counters.hpp"
+#include "rdmawatch/node/pauses.hpp"
+
 namespace rdmawatch {
 
 std::vector<Observed> CounterView::observe(const Counter& counter) const {
   std::vector<Observed> observed;
-  each(counter, [&](const Observed& seen) { observed.push_back(seen); });
+  for (const auto* entry : counters_.series_of(counter)) {
+    const auto& [key, series] = *entry;
+    const bool fresh = device.is_current(series, now);
+    observed.push_back({key, series, fresh && !series.saturated, fresh});
+  }
   return observed;
 }
 
-const Series* CounterView::sibling(const Counter& counter, const SeriesKey& like) const {
-  const auto found = counters_.series().find({&counter, like.detail, like.member});
-  if (found == counters_.series().end()) return nullptr;
-  const Series& series = found->second;
-  return device.is_current(series, now) && !series.saturated ? &series : nullptr;
+bool CounterView::awaits_first_reading() const {
+  return std::ranges::any_of(source_table, [&](const SourceInfo& source) {
+    return source.has(SourceTrait::PortCounters) && !device.sources[source.id].answered;
+  });
 }
 
-Growth CounterView::growth(const Series& series, Duration window) const {
-  // The window ends at the last reading and always holds it, so it is never empty between two readings.
-  return counters_.growth(series, std::min(window_start(now, window), series.last_seen.mono - 1ns));
+PortView::PortView(const Device& owner, const Port& viewed, MonoTime at)
+    : CounterView(owner, viewed.counters, at), port(viewed), status(owner.status_of(viewed, at)) {
+  link = {.layer = port.info.link_layer,
+          .bonded = !port.info.members.empty(),
+          .cable_rate = port.member_speed ? port.member_speed : port.last_rate,
+          .polled_drops = &port.drops};
+  if (status == nullptr) return;
+  link.up = status->up();
+  link.linked = status->linked();
+  link.awaits_subnet_manager = link.layer == LinkLayer::InfiniBand && link.linked == true &&
+                               (status->state == LogicalState::Init || status->state == LogicalState::Armed);
 }
 
-Growth CounterView::growth_of_two_readings(const Series& series, Duration window) const {
-  const MonoTime last = series.last_seen.mono;
-  return counters_.growth(series, std::min(last - window, last - series.last_span - 1ns));
+const PortSettings* PortView::settings() const {
+  const auto* ports = device.latest<NetworkSettings>(Source::Dcb, now);
+  if (ports == nullptr) return nullptr;
+  const auto found = std::ranges::find(*ports, port.info.number, &PortSettings::port);
+  return found == ports->end() ? nullptr : &*found;
 }
 
-std::optional<Growth> CounterView::growth(Counters counters, Duration window,
-                                          const std::optional<std::string>& member) const {
-  std::optional<Growth> sum;
-  for (const Counter* counter : counters) {
-    each(*counter, [&](const Observed& observed) {
-      if (!observed.fresh || (member && observed.key.member != *member)) return;
-      Growth part = growth(observed.series, window);
-      if (!observed.usable && (part.count == 0 || counter->kind != CounterKind::Error)) return;
-      part.complete &= observed.usable;
-      sum = sum ? Growth{sum->count + part.count, std::max(sum->span, part.span),
-                         sum->complete && part.complete}
-                : part;
+// Where dcbnl does not say, a priority has it if it has ever been paused, or if the driver lists pause
+// counters for it but not for all eight, as mlx5 does for those with PFC.
+bool PortView::has_flow_control(const std::string& priority) const {
+  if (const PortSettings* settings = this->settings();
+      settings != nullptr && !settings->netdevs.empty() && settings->netdevs[0].host.pfc) {
+    const auto number = parse_unsigned(priority);
+    return std::ranges::any_of(settings->netdevs, [&](const NetdevSettings& netdev) {
+      const Priorities pfc = netdev.host.pfc.value_or(Priorities{});
+      return netdev.link_pause == true || (number ? pfc.has(static_cast<Priority>(*number)) : !pfc.empty());
     });
   }
-  return sum;
-}
-
-bool CounterView::blind_to(Counters counters) const {
-  bool blind = std::ranges::any_of(std::array{Source::Counters, Source::DriverCounters, Source::Ethtool},
-                                   [&](Source source) { return !device.sources[source].answered; });
-  for (const Counter* counter : counters)
-    each(*counter, [&](const Observed& seen) { blind |= !seen.usable; });
-  return blind;
-}
-
-std::optional<BitRate> PortView::cable_rate() const {
-  return port.member_speed ? port.member_speed : port.last_rate;
-}
-
-std::optional<double> per_packet(const Growth& events, const Growth& packets, double min_packet_rate) {
-  if (packets.count == 0 || events.span <= Duration::zero() || packets.per_second() < min_packet_rate)
-    return std::nullopt;
-  // As rates, since one of the two sources may be a reading ahead of the other.
-  return events.per_second() / packets.per_second();
+  const auto applies = [&](const Observed& pause) {
+    return priority.empty() || pause.key.detail.empty() || pause.key.detail == priority;
+  };
+  const auto listed = observe(*counters::pfc_frames_received);
+  const std::size_t cables = std::max<std::size_t>(1, port.info.members.size());
+  if (listed.size() < 8 * cables && std::ranges::any_of(listed, applies)) return true;
+  for (const PauseCounters& pause : pause_counters()) {
+    for (const Counter* counter : {pause.frames, pause.time}) {
+      if (std::ranges::any_of(observe(*counter),
+                              [&](const Observed& seen) { return applies(seen) && seen.series.raw > 0; }))
+        return true;
+    }
+  }
+  return false;
 }
 
 }  // namespace rdmawatch

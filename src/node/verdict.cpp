@@ -18,7 +18,7 @@ Verdict judge_node(const NodeHealth& health, Instant now) {
       if (!up.has_value()) unread.push_back(unit_name(device->entry.name, number));
     }
   }
-  if (!verdict.summary.empty()) return verdict;
+  if (verdict.health != Health::Unknown) return verdict;
   if (health.node().devices().empty()) {
     verdict.summary = "no RDMA devices";
   } else if (!unread.empty()) {

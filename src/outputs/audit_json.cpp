@@ -103,13 +103,13 @@ Json audit_json(const NodeHealth& health, const Selector& which, MonoTime now) {
       const PortAudit audit = audit_port(view, health.settings());
       unread |= !view.up().has_value();
       ports.push_back(port_settings_json(view, audit.settings != nullptr ? *audit.settings : PortSettings{}));
-      for (const AuditFinding& finding : audit.findings) {
-        findings.push_back({{"check", finding.check},
+      for (const Finding& finding : audit.findings) {
+        findings.push_back({{"check", finding.subject.part.check},
                             {"severity", to_string(finding.severity)},
                             {"device", device->entry.name},
                             {"port", number},
-                            {"netdev", or_null(finding.netdev)},
-                            {"message", finding.message},
+                            {"netdev", or_null(finding.subject.netdev)},
+                            {"message", describe(finding)},
                             {"next_step", finding.next_step}});
       }
       for (const AuditGap& gap : audit.unknown)

@@ -41,11 +41,11 @@ void add_netdev_settings(Families& families, const NetdevSettings& settings, con
 void add_audit_metrics(Families& families, const PortView& view, const HealthSettings& health,
                        const Labels& labels) {
   const PortAudit audit = audit_port(view, health);
-  for (const AuditFinding& finding : audit.findings) {
+  for (const Finding& finding : audit.findings) {
     if (health.is_physical(view.device))
       families.add_once(named("audit_finding"),
-                        labels.with("netdev", finding.netdev)
-                            .with("check", finding.check)
+                        labels.with("netdev", finding.subject.netdev)
+                            .with("check", finding.subject.part.check)
                             .with("severity", to_string(finding.severity)),
                         1);
   }

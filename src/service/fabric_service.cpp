@@ -36,9 +36,11 @@ class FabricService final : public DaemonService {
         scheduler_(std::make_shared<fabric::SweepScheduler>(
             [](const fabric::Settings& settings) { return fabric::open_umad(settings.port); }, config_.fabric,
             std::move(files))),
-        health_(config_.fabric, config_.health, past.remembered.alerts, past.documents, Instant::now()),
+        health_(config_.fabric, config_.health, Instant::now()),
         next_round_(loop, [this] { begin_round(); }),
-        next_evaluation_(loop, [this] { evaluate(); }) {}
+        next_evaluation_(loop, [this] { evaluate(); }) {
+    health_.restore(past.remembered.alerts, past.documents, Instant::now());
+  }
 
   const Config& config() const override { return config_; }
 
@@ -61,7 +63,7 @@ class FabricService final : public DaemonService {
     if (snapshot == nullptr) return respond({StatusCode::Unavailable, describe() + "\n"});
     if (!page_)
       page_ = std::make_shared<http::Document>(
-          render_fabric_page(snapshot->subnet, health_.assessment(now.mono), now.wall, true));
+          render_fabric_page(snapshot->subnet, health_.assessment(now), now.wall, true));
     respond({.content_type = "text/html; charset=utf-8", .document = page_});
   }
 
@@ -189,7 +191,7 @@ class FabricService final : public DaemonService {
 
   void answer_scan(const Exchange& call) const {
     const auto snapshot = health_.snapshot(call.now.mono);
-    snapshot != nullptr ? call.answer(scan_json(snapshot->subnet, health_.assessment(call.now.mono)))
+    snapshot != nullptr ? call.answer(scan_json(snapshot->subnet, health_.assessment(call.now)))
                         : call.fail({describe()});
   }
 

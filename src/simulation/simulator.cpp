@@ -78,8 +78,9 @@ Payload read_device(const SimulatedDevice& device, Source source, const ReadRequ
       for (const std::string& member : port.info.members) speeds[member] = port.status.link_rate->rate;
       return speeds;
     }
+    default:
+      return NotOffered{};
   }
-  return NotOffered{};
 }
 
 class SimulatedMachine {

@@ -1,6 +1,8 @@
 #include "rdmawatch/config/config.hpp"
 
+#include "rdmawatch/health/rules.hpp"
 #include "rdmawatch/outputs/metrics.hpp"
+#include "rdmawatch/outputs/rule_reference.hpp"
 #include "support/catch.hpp"
 #include "support/files.hpp"
 #include "support/golden.hpp"
@@ -67,6 +69,13 @@ TEST_CASE("the example config sets only defaults", "[daemon]") {
 
 TEST_CASE("docs/metrics.md is what the catalog generates", "[outputs][docs]") {
   test::check_file("docs/metrics.md", render_metrics_reference());
+}
+
+TEST_CASE("alerts.yml and the runbook's facts are what the rule table generates", "[outputs][docs]") {
+  test::check_file("config/prometheus/alerts.yml", render_alert_rules());
+  const std::string runbook = test::content_of(test::source_path("docs/alerts.md"));
+  test::check_file("docs/alerts.md", update_runbook(runbook));
+  for (const Rule& rule : builtin_rules()) CHECK_THAT(runbook, ContainsSubstring("\n## " + rule.name + "\n"));
 }
 
 TEST_CASE("a config with bare CR line ends is read, not taken for one comment", "[daemon]") {

@@ -97,7 +97,7 @@ TEST_CASE("a flood of faults raises a limited number of alerts, and resolves non
   for (FakeNode& node : story.subnet.nodes) node.ports[1].counters[fabric::Pma::ReceiveErrors] += 50;
   CHECK(story.after(7min).alerts().contains(first));
   CHECK(story.alerts().size() == 500);
-  CHECK(story.health.faults().size() > 600);
+  CHECK(story.health.findings().size() > 600);
 }
 
 TEST_CASE("an override that names a host times the alerts of its cable", "[fabric]") {
@@ -113,7 +113,8 @@ TEST_CASE("a lost switch is seen at once, told once, and accepted by ack for goo
   story.after(40s);
   story.subnet.unplug("spine", 2);
   story.after(6s);
-  CHECK(std::ranges::count(story.health.faults(), "leaf2", &fabric::Fault::name) >= 1);
+  CHECK(std::ranges::count(story.health.findings(), "leaf2",
+                           [](const Finding& finding) { return finding.subject.device; }) >= 1);
   CHECK(story.after(2min).alerts() == Names{"RdmaFabricLinkLost leaf2 lost_link warning"});
 
   CHECK_FALSE(story.health.acknowledge("leaf9", story.now()));

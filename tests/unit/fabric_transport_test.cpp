@@ -15,8 +15,8 @@ using fabric::Pma;
 std::multiset<std::string> faults_in(const Result<fabric::Scan>& scan) {
   REQUIRE(scan);
   std::multiset<std::string> found;
-  for (const fabric::Fault& fault : scan->assessment.faults)
-    found.insert(std::string(fault.check->name) + " " + std::string(to_string(fault.severity)));
+  for (const Finding& finding : scan->assessment.findings)
+    found.insert(std::string(finding.subject.part.check) + " " + std::string(to_string(finding.severity)));
   return found;
 }
 
@@ -80,7 +80,7 @@ TEST_CASE("a silent switch is named once, and what lies behind it is isolated", 
   subnet["leaf2"].silent = true;
   const auto scan = subnet.scan();
   CHECK(faults_in(scan) == Faults{"silent_node warning", "isolated_node warning", "isolated_node warning"});
-  CHECK_THAT(scan->assessment.faults.back().message,
+  CHECK_THAT(describe(scan->assessment.findings.back()),
              ContainsSubstring("leaf2 does not answer, although its link is up at spine/2"));
   CHECK_FALSE(scan->assessment.unchecked.empty());
 }
@@ -194,7 +194,7 @@ TEST_CASE("a bad lane and a slow cable, with more enabled at both ends, are one 
   }
   const auto scan = subnet.scan();
   CHECK(faults_in(scan) == Faults{"narrow_link warning"});
-  CHECK(scan->assessment.faults[0].message ==
+  CHECK(describe(scan->assessment.findings[0]) ==
         "leaf1/1 <-> host1-1/1: it runs at 1X EDR, but 4X is enabled at both ends. "
         "Also: it runs at 1X EDR, but HDR is enabled at both ends.");
 }
@@ -209,7 +209,7 @@ TEST_CASE("64-bit error counters show growth where the narrow ones are stuck, wi
   const auto scan = subnet.scan();
   CHECK(faults_in(scan) == Faults{wide ? "symbol_errors warning" : "saturated_counter info"});
   if (wide)
-    CHECK_THAT(scan->assessment.faults[0].message,
+    CHECK_THAT(describe(scan->assessment.findings[0]),
                ContainsSubstring("leaf1/2 <-> host1-2/1: 7 symbol errors at host1-2/1"));
   CHECK(subnet.sent[fabric::Agent::Performance] == 5 + 2 * 8 * (wide ? 1 : 2));
 }
@@ -221,7 +221,8 @@ TEST_CASE("firmware drift is told within a model only", "[fabric]") {
   subnet["host2-1"].firmware = 27;
   const auto scan = subnet.scan();
   CHECK(faults_in(scan) == Faults{"firmware_drift info"});
-  CHECK_THAT(scan->assessment.faults[0].message, ContainsSubstring("27.39.0 on host2-1; 28.39.0 on host1-1"));
+  CHECK_THAT(describe(scan->assessment.findings[0]),
+             ContainsSubstring("27.39.0 on host2-1; 28.39.0 on host1-1"));
 }
 
 TEST_CASE("where switches can route adaptively, freedom from credit loops is unverified", "[fabric]") {
@@ -229,7 +230,7 @@ TEST_CASE("where switches can route adaptively, freedom from credit loops is unv
   for (const char* name : {"spine", "leaf1", "leaf2"}) subnet[name].model = 0xd2f2;
   const auto scan = subnet.scan();
   CHECK(faults_in(scan) == Faults{"credit_loop info"});
-  CHECK_THAT(scan->assessment.faults[0].message, ContainsSubstring("unverified"));
+  CHECK_THAT(describe(scan->assessment.findings[0]), ContainsSubstring("unverified"));
 }
 
 TEST_CASE("a host that boots or shuts down during a scan is no fault", "[fabric]") {
@@ -293,7 +294,7 @@ TEST_CASE("a switch port that filters out its host's partition is found", "[fabr
   subnet["host1-2"].keys.push_back(0x8005);
   const auto scan = subnet.scan();
   CHECK(faults_in(scan) == Faults{"pkey_mismatch warning"});
-  CHECK_THAT(scan->assessment.faults[0].message,
+  CHECK_THAT(describe(scan->assessment.findings[0]),
              ContainsSubstring("leaf1/2 <-> host1-2/1") && ContainsSubstring("0x8005"));
 }
 

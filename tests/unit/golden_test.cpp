@@ -69,7 +69,7 @@ TEST_CASE("a small subnet gives the metrics and JSON of its golden files", "[gol
   Lines lines = metric_lines(FabricMetrics(story.health, now).render());
   append(lines, json_lines("check", to_text(check_json(story.health.verdict(now)))));
   append(lines, json_lines("fabric", to_text(scan_json(story.health.snapshot(now)->subnet,
-                                                       story.health.assessment(now)))));
+                                                       story.health.assessment(story.now())))));
   append(lines, json_lines("events", to_text(events_json(story.health.take_events()))));
   check_golden("fabric/daemon", lines);
 

@@ -11,7 +11,8 @@
 
 namespace rdmawatch {
 
-PerSource<Duration> default_intervals();
+// Those that are not given follow another, or have their default.
+PerSource<Duration> intervals_with(const PerSource<std::optional<Duration>>& given);
 
 struct OptionalSources {
   bool optics = true;
@@ -25,7 +26,7 @@ struct Config {
   std::string sysfs_root = "/sys";
   std::optional<std::string> state_dir;
   std::optional<std::string> socket;
-  PerSource<Duration> intervals = default_intervals();
+  PerSource<Duration> intervals = intervals_with({});
   std::vector<std::string> extra_ethtool;
   OptionalSources sources;
   bool node_exporter_compat = false;

@@ -3,43 +3,22 @@
 #include <optional>
 #include <string>
 
-#include "rdmawatch/health/settings.hpp"
-#include "rdmawatch/model/device.hpp"
+#include "rdmawatch/health/finding.hpp"
 
 namespace rdmawatch {
-
-// Which part of a port an alert is about. Empty fields do not apply.
-struct Part {
-  std::string member;  // of a bond
-  std::string priority;
-  std::string direction;  // "received" or "sent"
-  std::string peer;       // of a probe
-  std::string check;      // of the fabric
-  auto operator<=>(const Part&) const = default;
-};
-
-// How long evidence that is not stored would keep an alert up by itself.
-struct EvidenceExpiry {
-  Severity severity = Severity::Info;
-  WallTime until;
-};
-
-// What a rule sees at one moment.
-struct Finding {
-  Severity severity = Severity::Info;
-  std::string message;  // the evidence
-  std::string next_step;
-  Part part;
-  std::string netdev;
-  std::optional<EvidenceExpiry> expiry;
-};
 
 struct AlertKey {
   std::string rule;
   UnitId unit;
   Part part;
+
+  bool is_of(RuleId id) const { return rule == rule_of(id).name; }
   auto operator<=>(const AlertKey&) const = default;
 };
+
+inline AlertKey key_of(const Finding& finding) {
+  return {finding.rule, finding.subject.unit, finding.subject.part};
+}
 
 struct Alert {
   AlertKey key;
@@ -50,6 +29,7 @@ struct Alert {
   std::string message;
   std::string next_step;
   std::optional<EvidenceExpiry> expiry;
+  std::optional<Evidence> evidence;  // not stored, so unknown after a restart until the rule sees it again
 };
 
 // "mlx5_0/1 priority 3 received"

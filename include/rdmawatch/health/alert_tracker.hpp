@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <set>
 #include <vector>
 
 #include "rdmawatch/health/alert.hpp"
@@ -16,7 +17,7 @@ struct Judgement {
   Duration clear_after{};
   bool known = true;  // if not, the lack of a finding proves nothing
   std::vector<Finding> findings;
-  std::string_view superseded_by;
+  std::optional<RuleId> superseded_by;
   std::vector<Part> measured;  // known, even if the unit as a whole is not
 };
 using Judgements = std::map<UnitId, Judgement>;
@@ -24,7 +25,8 @@ using Judgements = std::map<UnitId, Judgement>;
 // Turns findings into alerts: `for` delays firing, `clear_after` delays clearing, each severity on its own.
 class AlertTracker {
  public:
-  explicit AlertTracker(const std::vector<Alert>& firing_before = {});
+  // Takes up the alerts of an earlier run. One that is firing anew keeps its earlier start.
+  void restore(const std::vector<Alert>& firing_before);
 
   // An alert whose unit has no judgement ends at once, unless `awaited` says that one is still to come.
   void update(const std::string& rule, const Judgements& judgements,
@@ -33,18 +35,21 @@ class AlertTracker {
   std::vector<Alert> withdraw(const std::function<bool(const AlertKey&)>& which, std::string_view reason,
                               Instant now);
 
+  // Ends those of rules that are no longer among `rules`.
+  void withdraw_others(std::span<const Rule> rules, Instant now);
   // Lets restored alerts clear, since their cause cannot have lasted.
   void forget_evidence(const std::function<bool(const AlertKey&)>& which);
 
-  // Whether any alert is firing or pending; with `rule`, any of that rule's.
+  // Whether any alert is firing or pending.
   bool tracks() const { return !tracks_.empty(); }
-  bool tracks(const std::string& rule) const;
+
+  std::set<UnitId> tracked_units() const;
   // Worst first.
   std::vector<Alert> firing() const;
   // The worst of the rule's alerts on any part of the unit, if one is firing.
-  std::optional<Severity> severity_of(std::string_view rule, const UnitId& unit) const;
+  std::optional<Severity> severity_of(RuleId rule, const UnitId& unit) const;
   // When such an alert last ended, if that was within the longest window.
-  std::optional<MonoTime> last_firing(std::string_view rule, const UnitId& unit) const;
+  std::optional<MonoTime> last_firing(RuleId rule, const UnitId& unit) const;
   std::vector<Event> take_events() { return std::exchange(events_, {}); }
 
  private:

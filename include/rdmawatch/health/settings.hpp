@@ -92,7 +92,19 @@ struct Expectation {
   std::optional<std::vector<PartitionKey>> pkeys{};
 };
 
-enum class Measure { Growth, Rate, Ratio, BaselineMultiple, Value };
+// What a rule's thresholds are compared with. A custom rule may choose among those that have a name.
+enum class Measure {
+  Growth,
+  Rate,
+  Ratio,
+  BaselineMultiple,
+  Value,
+  Share,  // from 0 to 1
+  BitErrorRatio,
+  Rise,   // over the usual, as a share of it
+  State,  // 1 while it holds
+  Level,  // 1 past the hardware's own warning limit, 2 past its alarm limit
+};
 inline constexpr auto measure_names =
     std::to_array<std::string_view>({"growth", "rate", "ratio", "baseline_multiple", "value"});
 
@@ -104,6 +116,7 @@ struct CustomRule {
   std::optional<CounterName> per;  // the denominator of a ratio
   RuleTuning tuning;
   std::string next_step;
+  bool on_fabric = false;  // the fabric runs it too
 };
 
 struct Device;

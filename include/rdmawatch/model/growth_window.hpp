@@ -17,7 +17,8 @@ MonoTime window_start(MonoTime now, Duration length);
 // about 150 points while it moves at every reading.
 class GrowthWindow {
  public:
-  void add(MonoTime at, std::uint64_t growth);
+  // No window longer than `keep` can be asked for afterwards.
+  void add(MonoTime at, std::uint64_t growth, Duration keep = longest_window);
   // Growth read after `start`, which should come from window_start().
   std::uint64_t since(MonoTime start) const;
   std::size_t points() const { return points_.size(); }
@@ -28,7 +29,7 @@ class GrowthWindow {
     std::uint64_t sum;
   };
 
-  void thin(MonoTime now);
+  void thin(MonoTime now, Duration keep);
 
   std::vector<Point> points_;
   std::uint64_t sum_before_points_ = 0;

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <stdexcept>
 #include <string>
 #include <variant>
 #include <vector>
@@ -29,11 +30,60 @@ enum class Source {
   Speed,
   Dcb
 };
-inline constexpr std::array all_sources{Source::Inventory,      Source::State,   Source::Counters,
-                                        Source::DriverCounters, Source::Ethtool, Source::Pcie,
-                                        Source::Temperature,    Source::Link,    Source::Optics,
-                                        Source::Resources,      Source::Speed,   Source::Dcb};
-std::string_view to_string(Source source);
+
+struct SourceTrait {
+  enum : unsigned {
+    Essential = 1U << 0U,        // every device has it, so failing from the start is a fault too
+    PortCounters = 1U << 1U,     // the link rules wait for its first reading, and keep pace with it
+    StaysOffered = 1U << 2U,     // it may turn up late, and never goes without a fault
+    OfNetdev = 1U << 3U,         // read again when the device's netdevs change
+    ChangesWithLink = 1U << 4U,  // read again when a link drops or returns
+    FailsWhenEmpty = 1U << 5U,   // its failure is no fault, as with a cage without a module
+  };
+};
+
+struct SourceInfo {
+  Source id;
+  std::string_view name;                    // in the config, the metrics and recordings
+  std::variant<Duration, Source> interval;  // by default, or the source whose interval it follows
+  unsigned traits = 0;
+
+  constexpr bool has(unsigned trait) const { return (traits & trait) != 0; }
+};
+
+// clang-format off
+inline constexpr auto source_table = std::to_array<SourceInfo>({
+  {Source::Inventory,      "inventory",       30s,               SourceTrait::Essential},
+  {Source::State,          "state",           2s,                SourceTrait::Essential},
+  {Source::Counters,       "counters",        15s,               SourceTrait::PortCounters | SourceTrait::StaysOffered},
+  {Source::DriverCounters, "driver_counters", Source::Counters,  SourceTrait::PortCounters | SourceTrait::StaysOffered},
+  {Source::Ethtool,        "ethtool",         15s,               SourceTrait::PortCounters | SourceTrait::OfNetdev},
+  {Source::Pcie,           "pcie",            Source::Inventory},
+  {Source::Temperature,    "temperature",     Source::Optics},
+  {Source::Link,           "link",            Source::Optics,    SourceTrait::OfNetdev | SourceTrait::ChangesWithLink},
+  {Source::Optics,         "optics",          1min,              SourceTrait::OfNetdev | SourceTrait::ChangesWithLink | SourceTrait::FailsWhenEmpty},
+  {Source::Resources,      "resources",       Source::Counters},
+  {Source::Speed,          "speed",           Source::Inventory, SourceTrait::OfNetdev | SourceTrait::ChangesWithLink},
+  {Source::Dcb,            "dcb",             1min,              SourceTrait::OfNetdev | SourceTrait::ChangesWithLink},
+});
+// clang-format on
+
+constexpr const SourceInfo& info_of(Source source) {
+  return source_table.at(static_cast<std::size_t>(source));
+}
+inline constexpr auto all_sources = [] {
+  std::array<Source, source_table.size()> all{};
+  for (std::size_t index = 0; index < all.size(); ++index) {
+    all.at(index) = source_table.at(index).id;
+    if (all.at(index) != static_cast<Source>(index))
+      throw std::logic_error("the table is not in the enum's order");
+  }
+  return all;
+}();
+inline std::string_view to_string(Source source) {
+  return info_of(source).name;
+}
+std::vector<Source> sources_with(unsigned trait);
 
 template <typename T>
 class PerSource {

@@ -55,7 +55,7 @@ class NodeHealth {
 
  private:
   bool awaits_judgement(const UnitId& unit) const;
-  void name_neighbors(Judgements& judgements) const;
+
   void report_absent_statistics(Instant now);
 
   HealthSettings settings_;

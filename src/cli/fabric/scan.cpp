@@ -27,8 +27,9 @@ class FabricScan final : public FabricCommand {
     if (!folder_) return report;
 
     const WallTime now = Instant::now().wall;
-    for (const fabric::Fault& fault : scan.assessment.faults)
-      log += fmt::format("{} {}: {}\n", to_string(fault.severity), fault.check->name, fault.message);
+    for (const Finding& finding : scan.assessment.findings)
+      log += fmt::format("{} {}: {}\n", to_string(finding.severity), finding.subject.part.check,
+                         describe(finding));
     for (const fabric::Unchecked& gap : scan.assessment.unchecked)
       log += fmt::format("unchecked {}: {}\n", gap.check, gap.reason);
     log +=

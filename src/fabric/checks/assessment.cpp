@@ -3,28 +3,24 @@
 #include <algorithm>
 #include <map>
 
-#include "rdmawatch/fabric/checks/checks.hpp"
+#include "findings.hpp"
 
 namespace rdmawatch::fabric {
 namespace {
 
-std::vector<Fault> worst_first(std::vector<Fault> faults) {
-  std::ranges::stable_sort(faults, [](const Fault& left, const Fault& right) {
-    return left.severity != right.severity ? left.severity > right.severity : left.check < right.check;
+std::vector<Finding> worst_first(std::vector<Finding> findings) {
+  const auto rank = [](const Finding& finding) {
+    return std::ranges::find(check_table, finding.subject.part.check, &Check::name);
+  };
+  std::ranges::stable_sort(findings, [&](const Finding& left, const Finding& right) {
+    return left.severity != right.severity ? left.severity > right.severity : rank(left) < rank(right);
   });
-  std::vector<Fault> merged;
-  std::map<PortId, std::size_t> cables;
-  for (Fault& fault : faults) {
-    if (!fault.on_cable || cables.try_emplace(fault.subject, merged.size()).second) {
-      merged.push_back(std::move(fault));
-      continue;
-    }
-    Fault& worst = merged[cables.at(fault.subject)];
-    // Both messages start with the cable's name.
-    const auto differs = std::ranges::mismatch(worst.message, fault.message).in2 - fault.message.begin();
-    worst.message += " Also" + fault.message.substr(fault.message.rfind(": ", differs));
-    if (fault.check != worst.check && std::ranges::count(worst.also, fault.check) == 0)
-      worst.also.push_back(fault.check);
+  std::vector<Finding> merged;
+  std::map<UnitId, std::size_t> cables;
+  for (Finding& finding : findings) {
+    const bool leads =
+        !finding.subject.is_cable || cables.try_emplace(finding.subject.unit, merged.size()).second;
+    (leads ? merged : merged[cables.at(finding.subject.unit)].also).push_back(std::move(finding));
   }
   return merged;
 }
@@ -32,17 +28,17 @@ std::vector<Fault> worst_first(std::vector<Fault> faults) {
 }  // namespace
 
 Health Assessment::health() const {
-  const Severity worst = faults.empty() ? Severity::Info : faults.front().severity;
+  const Severity worst = findings.empty() ? Severity::Info : findings.front().severity;
   if (worst > Severity::Info) return worst == Severity::Critical ? Health::Critical : Health::Warning;
   return unchecked.empty() ? Health::Ok : Health::Unknown;
 }
 
-Assessment assess(const CheckContext& context, std::vector<Fault> faults) {
-  Assessment assessment{worst_first(std::move(faults)), context.snapshot.unchecked};
+Assessment assess(const CheckContext& context, std::vector<Finding> findings) {
+  Assessment assessment{worst_first(std::move(findings)), context.snapshot.unchecked};
   std::ranges::move(gaps_in(context.counters), std::back_inserter(assessment.unchecked));
   const auto read_once = std::ranges::count_if(context.snapshot.subnet.linked_ends, [&](End end) {
     const PortTrend* trend = context.trends.find(id_of(context.snapshot.subnet, end));
-    return context.brief && trend != nullptr && trend->span == Duration::zero();
+    return context.from_scan && trend != nullptr && trend->span == Duration::zero();
   });
   const auto blind = std::ranges::count_if(context.snapshot.subnet.linked_ends, [&](End end) {
     const PortTrend* trend = context.trends.find(id_of(context.snapshot.subnet, end));

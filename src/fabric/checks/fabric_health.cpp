@@ -8,7 +8,8 @@
 #include "rdmawatch/base/text.hpp"
 #include "rdmawatch/fabric/topology/names.hpp"
 #include "rdmawatch/fabric/topology/target.hpp"
-#include "rdmawatch/node/rule_run.hpp"
+#include "rdmawatch/health/link_rules.hpp"
+#include "rdmawatch/model/node.hpp"
 #include "tuning.hpp"
 
 namespace rdmawatch::fabric {
@@ -21,63 +22,46 @@ constexpr const char* master_document = "fabric_master";
 constexpr std::size_t most_alerts_per_rule_and_severity = 500;
 constexpr std::size_t most_events_per_discovery = 100;
 
-UnitId unit_of(PortId port) {
-  return {{"guid:" + to_string(port.guid)}, unless_whole_node(port.port)};
-}
-
-PortId port_of(const UnitId& unit) {
-  return {guid_of(unit).value_or(Guid{}), unit.port.value_or(PortNumber{})};
-}
-
-AlertKey key_of(const Fault& fault) {
-  return {std::string(fault.check->rule), unit_of(fault.subject), {.check = std::string(fault.check->name)}};
-}
-
 // An alert that is firing keeps its place, since leaving out its fault would resolve it.
-std::vector<const Fault*> within_limit(const std::vector<Fault>& faults, const std::vector<Alert>& firing) {
+std::vector<const Finding*> within_limit(const std::vector<Finding>& findings,
+                                         const std::vector<Alert>& firing) {
   std::set<AlertKey> placed;
   std::map<std::pair<std::string_view, Severity>, std::size_t> counts;
   for (const Alert& alert : firing) {
     placed.insert(alert.key);
     ++counts[{alert.key.rule, alert.severity}];
   }
-  std::vector<const Fault*> kept;
-  for (const Fault& fault : faults) {
-    if (placed.contains(key_of(fault)) ||
-        ++counts[{fault.check->rule, fault.severity}] <= most_alerts_per_rule_and_severity)
-      kept.push_back(&fault);
+  std::vector<const Finding*> kept;
+  for (const Finding& finding : findings) {
+    if (placed.contains(key_of(finding)) ||
+        ++counts[{finding.rule, finding.severity}] <= most_alerts_per_rule_and_severity)
+      kept.push_back(&finding);
   }
   return kept;
 }
 
-bool rests_on_growth(std::string_view check) {
-  return std::ranges::count(std::to_array<std::string_view>({"symbol_errors", "link_errors", "link_downed",
-                                                             "link_flapping", "discards", "sm_failover"}),
-                            check) > 0;
-}
-
 }  // namespace
 
-std::optional<Guid> guid_of(const UnitId& unit) {
-  const auto guid =
-      parse_written_guid(std::string_view(unit.device.text).substr(unit.device.text.find(':') + 1));
-  return guid == Guid{} ? std::nullopt : guid;
+FabricHealth::FabricHealth(Settings settings, HealthSettings health, Instant now) : started_(now.mono) {
+  reconfigure(std::move(settings), std::move(health));
 }
 
-FabricHealth::FabricHealth(Settings settings, HealthSettings health, const std::vector<Alert>& firing,
-                           const Documents& stored, Instant now)
-    : settings_(std::move(settings)), health_(std::move(health)), started_(now.mono), tracker_(firing) {
+void FabricHealth::restore(const std::vector<Alert>& firing, const Documents& stored, Instant now) {
+  tracker_.restore(firing);
   if (stored.contains(master_document)) master_ = stored.at(master_document);
   auto accepted = parse_accepted(stored.contains(accepted_document) ? stored.at(accepted_document) : "");
-  if (accepted) accepted_ = std::move(*accepted);
   if (!accepted)
-    events_.push_back(
-        {.at = now.wall, .message = "starting afresh: " + accepted.error().message, .worrying = true});
+    note({.at = now.wall, .message = "starting afresh: " + accepted.error().message, .worrying = true});
+  if (accepted) accepted_ = std::move(*accepted);
+  if (!snapshot_) return;
+  apply_snapshot(snapshot_, now);
+  unsaved_[accepted_document] = format_accepted(accepted_);
 }
 
-CheckContext FabricHealth::context(MonoTime now) const {
-  CheckContext seen{*snapshot_, *counters_, trends_, settings_, health_, accepted_, now};
-  if (failover_ && now - failover_->second < node_tuning("RdmaFabricSubnetManager", health_).window)
+CheckContext FabricHealth::context(Instant now) const {
+  CheckContext seen{*snapshot_, *counters_, trends_, settings_, health_, accepted_, tracker_, now};
+  if (failover_ &&
+      now.mono - failover_->second < node_tuning(rule_of(RuleId::FabricSubnetManager), health_).window)
     seen.failover = failover_->first;
   return seen;
 }
@@ -133,11 +117,11 @@ bool FabricHealth::apply_snapshot(std::shared_ptr<const SubnetSnapshot> snapshot
   if (improve(accepted_, snapshot_->subnet)) unsaved_[accepted_document] = format_accepted(accepted_);
 
   // What is new may be a subnet manager caught at its work, so it gets a second look before `for` runs out.
-  std::set<std::pair<const Check*, PortId>> earlier;
-  for (const Fault& fault : std::exchange(structure_faults_, check_structure(context(now.mono))))
-    earlier.emplace(fault.check, fault.subject);
-  return std::ranges::any_of(structure_faults_, [&](const Fault& fault) {
-    return fault.severity > Severity::Info && !earlier.contains({fault.check, fault.subject});
+  std::set<AlertKey> earlier;
+  for (const Finding& finding : std::exchange(structure_findings_, check_structure(context(now))))
+    earlier.insert(key_of(finding));
+  return std::ranges::any_of(structure_findings_, [&](const Finding& finding) {
+    return finding.severity > Severity::Info && !earlier.contains(key_of(finding));
   });
 }
 
@@ -154,31 +138,34 @@ void FabricHealth::follow_master(Instant now) {
 void FabricHealth::reconfigure(Settings settings, HealthSettings health) {
   settings_ = std::move(settings);
   health_ = std::move(health);
-  if (snapshot_) structure_faults_ = check_structure(context(fresh_until_));
+  rules_ = all_rules(health_);
+  std::erase_if(rules_, [](const Rule& rule) { return rule.raised_by == RaisedBy::Node; });
+  trends_.keep_what_rules_need(health_);
+  if (snapshot_) structure_findings_ = check_structure(context({fresh_until_}));
 }
 
-std::string FabricHealth::blindness(MonoTime now) const {
+std::string FabricHealth::blindness() const {
   if (failure_) return failure_->message;
   if (!snapshot_) return "the first sweep has not finished";
-  return snapshot(now) == nullptr ? "the last sweep is too old" : "";
+  return "the last sweep is too old";
 }
 
-RuleSettings FabricHealth::tuning_of(std::string_view rule, const UnitId& unit,
-                                     const std::string& name) const {
+RuleSettings FabricHealth::tuning_of(const Rule& rule, const UnitId& unit, const std::string& name) const {
   const PortId port = port_of(unit);
   const auto end = snapshot_ ? snapshot_->subnet.find(port) : std::nullopt;
-  if (end && snapshot_->subnet[*end].peer > *end) return cable_tuning(rule, health_, snapshot_->subnet, *end);
+  if (!rule.custom && end && snapshot_->subnet[*end].peer > *end)
+    return cable_tuning(rule, health_, snapshot_->subnet, *end);
   return node_tuning(rule, health_, name, port.port);
 }
 
 // Whether the lack of a finding shows that the alert's cause is gone.
-bool FabricHealth::can_judge(const Alert& alert, const RuleSettings& settings, MonoTime now) const {
+bool FabricHealth::can_judge(const Alert& alert, const Rule& rule, const RuleSettings& settings,
+                             MonoTime now) const {
   if (snapshot(now) == nullptr) return false;
   const std::string& check = alert.key.part.check;
   if (snapshot_->subnet.linked_ends.empty() && check != "isolated_node") return false;
-  const bool of_counters = check == "congestion" || check == "saturated_counter" ||
-                           (rests_on_growth(check) && alert.key.unit.port);
-  if (rests_on_growth(check) && now - started_ < settings.window) return false;
+  const bool of_counters = rule.measure != Measure::State || rule.id == RuleId::CounterSaturated;
+  if (check == "sm_failover" && now - started_ < settings.window) return false;
   const Subnet& subnet = snapshot_->subnet;
   const PortId port = port_of(alert.key.unit);
   const auto end = subnet.find(port);
@@ -190,62 +177,63 @@ bool FabricHealth::can_judge(const Alert& alert, const RuleSettings& settings, M
   if (unseen && check != "silent_node" && !subnet.unanswered.empty()) return false;
   if (of_counters) {
     return !there || std::ranges::all_of(std::array{*end, subnet[*end].peer.value_or(*end)}, [&](End side) {
-      const PortTrend* trend = trends_.find(id_of(subnet, side));
-      return trend != nullptr && !(trend->blind() && (check == "symbol_errors" || check == "link_errors"));
+      return trends_.find(id_of(subnet, side)) != nullptr;
     });
   }
   return std::ranges::none_of(snapshot_->unchecked, [&](const Unchecked& gap) {
-    return gap.check == check || (gap.check == "routing" && alert.key.rule == "RdmaFabricRouting");
+    return gap.check == check || (gap.check == "routing" && rule.id == RuleId::FabricRouting);
   });
 }
 
+Judgement FabricHealth::judge_self(const Rule& rule, MonoTime now) const {
+  JudgementBuilder judgement(rule, node_tuning(rule, health_), {});
+  if (rule.id == RuleId::StoreFailing) {
+    judge_store(store_failure_, judgement);
+  } else if (snapshot(now) == nullptr) {
+    judgement.raise_at(1, fmt::format("The fabric is not being watched: {}.", blindness()),
+                       "Check this machine's InfiniBand port, and access to /dev/infiniband.");
+  }
+  return std::move(judgement).finish();
+}
+
 void FabricHealth::evaluate(Instant now) {
-  faults_.clear();
+  CounterChecks checks;
   if (snapshot(now.mono) != nullptr) {
-    faults_ = check_counters(context(now.mono));
-    faults_.insert(faults_.end(), structure_faults_.begin(), structure_faults_.end());
-    std::ranges::stable_sort(faults_, std::greater(), &Fault::severity);
+    checks = check_counters(context(now));
+    std::ranges::copy(structure_findings_, std::back_inserter(checks.findings));
+    std::ranges::stable_sort(checks.findings, std::greater(), &Finding::severity);
   }
+  findings_ = std::move(checks.findings);
 
-  std::map<std::string_view, Judgements> by_rule;
-  const auto judgement_of = [&](std::string_view rule, const UnitId& unit,
-                                const std::string& name) -> Judgement& {
-    const RuleSettings tuned = tuning_of(rule, unit, name);
-    return by_rule[rule].try_emplace(unit, Judgement{name, tuned.hold, tuned.clear_after}).first->second;
-  };
   const std::vector<Alert> firing = tracker_.firing();
-  for (const Fault* fault : within_limit(faults_, firing)) {
-    const AlertKey key = key_of(*fault);
-    judgement_of(fault->check->rule, key.unit, fault->name)
-        .findings.push_back(
-            {fault->severity, fault->message, std::string(fault->check->next_step), key.part});
+  const std::vector<const Finding*> admitted = within_limit(findings_, firing);
+  for (const Rule& rule : rules_) {
+    Judgements& judgements = checks.judgements[rule.name];
+    const auto judgement_of = [&](const UnitId& unit, const std::string& name,
+                                  const RuleSettings& tuned) -> Judgement& {
+      return judgements.try_emplace(unit, Judgement{name, tuned.hold, tuned.clear_after}).first->second;
+    };
+    for (const Finding* finding : admitted) {
+      if (finding->rule != rule.name) continue;
+      const Subject& subject = finding->subject;
+      judgement_of(subject.unit, subject.device, tuning_of(rule, subject.unit, subject.device))
+          .findings.push_back(*finding);
+    }
+    for (const Alert& alert : firing) {
+      if (alert.key.rule != rule.name || alert.key.part.check.empty()) continue;
+      if (const RuleSettings tuned = tuning_of(rule, alert.key.unit, alert.device); tuned.enabled)
+        judgement_of(alert.key.unit, alert.device, tuned).known &= can_judge(alert, rule, tuned, now.mono);
+    }
+    if ((rule.id == RuleId::SourceStale || rule.id == RuleId::StoreFailing) &&
+        node_tuning(rule, health_).enabled)
+      judgements[{}] = judge_self(rule, now.mono);
+    tracker_.update(rule.name, judgements, [](const UnitId&) { return false; }, now);
   }
-  const auto judge_self = [&](std::string_view rule, const std::string& trouble, const char* next_step) {
-    const RuleSettings tuned = node_tuning(rule, health_);
-    if (!tuned.enabled) return;
-    Judgement& judgement = judgement_of(rule, {}, "");
-    if (const auto severity = tuned.grade(trouble.empty() ? 0 : 1))
-      judgement.findings.push_back({*severity, trouble + ".", next_step});
-  };
-  const std::string blind = blindness(now.mono);
-  judge_self("RdmaSourceStale", blind.empty() ? "" : "The fabric is not being watched: " + blind,
-             "Check this machine's InfiniBand port, and access to /dev/infiniband.");
-  judge_self("RdmaStoreFailing", store_failure_ ? store_failure_->message : "",
-             "Check the state folder and its disk.");
-
-  for (const Alert& alert : firing) {
-    const auto rule = std::ranges::find(builtin_rules(), alert.key.rule, &Rule::name);
-    if (alert.key.part.check.empty() || rule == builtin_rules().end()) continue;
-    const RuleSettings tuned = tuning_of(rule->name, alert.key.unit, alert.device);
-    if (tuned.enabled)
-      judgement_of(rule->name, alert.key.unit, alert.device).known &= can_judge(alert, tuned, now.mono);
-  }
-  for (const Rule& rule : builtin_rules())
-    tracker_.update(rule.name, by_rule[rule.name], [](const UnitId&) { return false; }, now);
+  tracker_.withdraw_others(rules_, now);
 }
 
 Result<Acknowledgement> FabricHealth::acknowledge(const std::string& which, Instant now) {
-  if (snapshot(now.mono) == nullptr) return Error{"nothing can be accepted while " + blindness(now.mono)};
+  if (snapshot(now.mono) == nullptr) return Error{"nothing can be accepted while " + blindness()};
   const Subnet& subnet = snapshot_->subnet;
   const auto target = find_target(subnet, which);
   if (!target && target.error().code == EINVAL) return target.error();
@@ -282,7 +270,7 @@ Result<Acknowledgement> FabricHealth::acknowledge(const std::string& which, Inst
       {.at = now.wall, .kind = EventKind::Operator, .message = "acknowledged: " + join_some(done.accepted)});
   done.cleared = tracker_.withdraw(
       [&](const AlertKey& key) { return which == "*" || units.contains(key.unit); }, "acknowledged", now);
-  structure_faults_ = check_structure(context(now.mono));
+  structure_findings_ = check_structure(context(now));
   return done;
 }
 
@@ -294,9 +282,8 @@ Verdict FabricHealth::verdict(MonoTime now) const {
     verdict.ports_up = static_cast<unsigned>(
         std::ranges::count_if(seen->subnet.linked_ends, [&](End end) { return seen->subnet[end].active(); }));
   }
-  if (!verdict.summary.empty()) return verdict;
-  std::vector<Unchecked> gaps =
-      seen != nullptr ? seen->unchecked : std::vector<Unchecked>{{"", blindness(now)}};
+  if (verdict.health != Health::Unknown) return verdict;
+  std::vector<Unchecked> gaps = seen != nullptr ? seen->unchecked : std::vector<Unchecked>{{"", blindness()}};
   std::ranges::move(gaps_in(*counters_), std::back_inserter(gaps));
   verdict.health = gaps.empty() ? Health::Ok : Health::Unknown;
   verdict.summary = gaps.empty() ? fmt::format("{} nodes, {} of {} linked ports up",

@@ -1,66 +1,97 @@
 #include "findings.hpp"
 
-#include "rdmawatch/node/rule_run.hpp"
+#include <algorithm>
+
+#include "rdmawatch/fabric/topology/names.hpp"
 #include "tuning.hpp"
 
 namespace rdmawatch::fabric {
-
 namespace {
 
 constexpr RuleSettings without_a_rule{.info = 1};
 
+// A severity that is turned off gives way to the next lower one, or failing that to a higher.
+std::optional<Severity> allowed_severity(Severity wanted, const RuleSettings& tuned) {
+  std::optional<Severity> allowed;
+  for (const Severity severity : all_severities) {
+    if (tuned.threshold(severity) && (severity <= wanted || (!allowed && wanted > Severity::Info)))
+      allowed = severity;
+  }
+  return allowed;
+}
+
 }  // namespace
 
+UnitId unit_of(PortId port) {
+  return {{"guid:" + to_string(port.guid)}, unless_whole_node(port.port)};
+}
+
+PortId port_of(const UnitId& unit) {
+  const std::string_view text = unit.device.text;
+  return {parse_written_guid(text.substr(text.find(':') + 1)).value_or(Guid{}),
+          unit.port.value_or(PortNumber{})};
+}
+
 RuleSettings FindingCollector::settings(const Check& check, const std::string& name, PortNumber port) const {
-  return check.rule.empty() ? without_a_rule : node_tuning(check.rule, context.health, name, port);
+  return check.rule ? node_tuning(rule_of(*check.rule), context.health, name, port) : without_a_rule;
 }
 
 RuleSettings FindingCollector::settings(CheckName check, End end) const {
-  return (*check).rule.empty() ? without_a_rule : cable_tuning((*check).rule, context.health, subnet, end);
+  const auto rule = (*check).rule;
+  return rule ? cable_tuning(rule_of(*rule), context.health, subnet, end) : without_a_rule;
 }
 
-void FindingCollector::add(Fault fault, const RuleSettings& tuned) {
-  // A severity that is turned off gives way to the next lower one, or failing that to a higher.
-  std::optional<Severity> allowed;
-  for (const Severity severity : all_severities) {
-    if (tuned.threshold(severity) &&
-        (severity <= fault.severity || (!allowed && fault.severity > Severity::Info)))
-      allowed = severity;
-  }
+Subject FindingCollector::cable_subject(End end) const {
+  return {.unit = unit_of(id_of(subnet, end)), .device = subnet[end.node].name, .is_cable = true};
+}
+
+void FindingCollector::label(Finding& finding, const Check& check, std::optional<End> cable) const {
+  finding.subject.part = {.check = std::string(check.name)};
+  if (!check.next_step.empty()) finding.next_step = check.next_step;
+  if (cable && subnet[*cable].peer) finding.peers = {subnet.name_of(*subnet[*cable].peer)};
+}
+
+void FindingCollector::add(const Check& check, const RuleSettings& tuned, Subject subject,
+                           std::string message, std::optional<Severity> severity, std::optional<End> cable) {
+  const Severity wanted = severity.value_or(check.severity);
+  const auto allowed = allowed_severity(wanted, tuned);
   if (!tuned.enabled || !allowed) return;
-  // A severity that the config adds to a rule that judges a state is meant for that state.
-  const auto graded = tuned.grade(1);
-  const bool added = graded && fault.check->severity == fault.severity && !fault.check->rule.empty() &&
-                     tuned.threshold(*graded) == 1.0 &&
-                     !builtin_rule(fault.check->rule).defaults.threshold(*graded);
-  fault.severity = added ? *graded : *allowed;
-  faults_.push_back(std::move(fault));
+  Finding finding{.severity = *allowed, .subject = std::move(subject), .details = std::move(message)};
+  if (check.rule) {
+    const Rule& rule = rule_of(*check.rule);
+    finding.rule = rule.name;
+    finding.next_step = rule.next_step;
+    // A severity that the config adds to a rule that judges a state is meant for that state.
+    const auto graded = tuned.grade(1);
+    if (graded && wanted == check.severity && tuned.threshold(*graded) == 1.0 &&
+        !rule.defaults.threshold(*graded))
+      finding.severity = *graded;
+  }
+  finding.evidence.limit = tuned.threshold(finding.severity);
+  label(finding, check, cable);
+  keep(std::move(finding));
 }
 
 void FindingCollector::on_cable(CheckName check, End end, std::string message,
                                 std::optional<Severity> severity) {
   const End first = subnet.first_end(end);
-  add({&*check, severity.value_or((*check).severity),
-       subnet.describe_cable(first) + ": " + std::move(message), id_of(subnet, first),
-       subnet[first.node].name, true},
-      settings(check, first));
+  add(*check, settings(check, first), cable_subject(first), std::move(message), severity, first);
 }
 
 void FindingCollector::on_port(CheckName check, End end, std::string message,
                                std::optional<Severity> severity) {
-  add({&*check, severity.value_or((*check).severity), std::move(message), id_of(subnet, end),
-       subnet[end.node].name},
-      settings(*check, subnet[end.node].name, end.port));
+  const std::string& name = subnet[end.node].name;
+  add(*check, settings(*check, name, end.port), {unit_of(id_of(subnet, end)), name}, std::move(message),
+      severity);
 }
 
 void FindingCollector::on_absent(CheckName check, PortId subject, const std::string& name,
                                  std::string message) {
-  add({&*check, (*check).severity, std::move(message), subject, name}, settings(*check, name, subject.port));
+  add(*check, settings(*check, name, subject.port), {unit_of(subject), name}, std::move(message), {});
 }
 
 void FindingCollector::on_subnet(CheckName check, std::string message, std::optional<Severity> severity) {
-  add({&*check, severity.value_or((*check).severity), std::move(message), {}, "subnet"},
-      settings(*check, "", {}));
+  add(*check, settings(*check, "", {}), {unit_of({}), "subnet"}, std::move(message), severity);
 }
 
 std::string FindingCollector::names_of(const std::vector<End>& ends) const {
@@ -70,7 +101,7 @@ std::string FindingCollector::names_of(const std::vector<End>& ends) const {
   return join_some(names);
 }
 
-std::vector<Fault> check_structure(const CheckContext& context) {
+std::vector<Finding> check_structure(const CheckContext& context) {
   FindingCollector found(context);
   for (const auto check : {check_managers, check_addresses, check_reach, check_link_modes, check_partitions,
                            check_routers, check_routing, check_firmware})

@@ -39,6 +39,11 @@ const CatalogMatch& catalog_row(Pma counter) {
   return *rows.at(static_cast<std::size_t>(counter));
 }
 
+std::optional<Pma> pma_of(const Counter& counter) {
+  const auto found = std::ranges::find(all_pma, &counter, [](Pma pma) { return catalog_row(pma).counter; });
+  return found == all_pma.end() ? std::nullopt : std::optional(*found);
+}
+
 void PortCounters::set(Pma counter, std::uint64_t raw, bool wide) {
   const auto index = static_cast<std::size_t>(counter);
   raw_.at(index) = raw;

@@ -93,15 +93,8 @@ void audit_partitions(Auditor& auditor, const std::vector<PartitionKey>& held) {
 
 }  // namespace
 
-const PortSettings* settings_of(const PortView& view) {
-  const auto* ports = view.device.latest<NetworkSettings>(Source::Dcb, view.now);
-  if (ports == nullptr) return nullptr;
-  const auto found = std::ranges::find(*ports, view.port.info.number, &PortSettings::port);
-  return found == ports->end() ? nullptr : &*found;
-}
-
 PortAudit audit_port(const PortView& view, const HealthSettings& settings) {
-  PortAudit audit{settings_of(view)};
+  PortAudit audit{view.settings()};
   if (view.up() != true) return audit;
   Auditor auditor{view, settings, audit};
   if (const auto lmc = auditor.expected(&Expectation::lmc);
@@ -125,7 +118,7 @@ PortAudit audit_port(const PortView& view, const HealthSettings& settings) {
     }
     audit_bond(auditor, port.netdevs);
   }
-  std::ranges::stable_sort(audit.findings, std::greater(), &AuditFinding::severity);
+  std::ranges::stable_sort(audit.findings, std::greater(), &Finding::severity);
   return audit;
 }
 

@@ -10,7 +10,11 @@ namespace rdmawatch {
 struct Auditor {
   void warn(std::string_view check, const std::string& netdev, std::string message,
             std::string_view next_step, Severity severity = Severity::Warning) {
-    audit.findings.push_back({check, severity, netdev, std::move(message), next_step});
+    audit.findings.push_back(
+        {.severity = severity,
+         .subject = {view.unit(), view.device.entry.name, netdev, {.check = std::string(check)}},
+         .details = std::move(message),
+         .next_step = std::string(next_step)});
   }
 
   // The last matching entry under `expect` that sets `field`.

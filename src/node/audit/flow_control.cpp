@@ -46,11 +46,11 @@ class FlowAudit {
 
   std::map<Priority, std::uint64_t> growth_by_priority(const Counter* counter) const {
     std::map<Priority, std::uint64_t> growth;
-    auditor_.view.each(*counter, [&](const Observed& seen) {
+    for (const Observed& seen : auditor_.view.observe(*counter)) {
       const auto priority = parse_unsigned(seen.key.detail);
       if (seen.usable && priority && seen.series.netdev == own_.netdev)
         growth[static_cast<Priority>(*priority)] = auditor_.view.growth(seen.series, audit_window).count;
-    });
+    }
     return growth;
   }
 

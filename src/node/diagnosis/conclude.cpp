@@ -15,14 +15,25 @@ namespace {
 constexpr const char* fix_pcie_slot =
     "Reseat the card and its riser, or move it to a slot that can carry the port's rate.";
 
-std::string clauses(std::vector<std::string> parts) {
-  std::erase(parts, "");
+// Those of the symptoms that are there, in words.
+template <typename... Found>
+std::string clauses(const Found&... found) {
+  std::vector<std::string> parts;
+  const auto add = [&](const auto& some) {
+    if constexpr (requires { some.has_value(); }) {
+      if (some) parts.push_back(clause(*some));
+    } else {
+      for (const auto& one : some) parts.push_back(clause(one));
+    }
+  };
+  (add(found), ...);
   return join(parts, "; ");
 }
 
-const Alert* first_of(const std::vector<Alert>& alerts, std::initializer_list<std::string_view> rules) {
-  const auto found = std::ranges::find_if(
-      alerts, [&](const Alert& alert) { return std::ranges::count(rules, alert.key.rule) > 0; });
+const Alert* first_of(const std::vector<Alert>& alerts, std::initializer_list<RuleId> rules) {
+  const auto found = std::ranges::find_if(alerts, [&](const Alert& alert) {
+    return std::ranges::any_of(rules, [&](RuleId rule) { return alert.key.is_of(rule); });
+  });
   return found == alerts.end() ? nullptr : &*found;
 }
 
@@ -41,41 +52,39 @@ Conclusion without_link(const RuleContext& context, const PortView& view, const 
             "Look in the kernel log for firmware timeouts, and at 'rdmawatch status'."};
   }
   const std::string meaning(explain_port(view.port.info, *view.status));
-  if (awaits_subnet_manager(view))
+  if (view.link.awaits_subnet_manager)
     return {"no_subnet_manager", "link", false, meaning,
             "Check that a subnet manager runs and can reach this switch (sminfo)."};
-  if (const Alert* down = first_of(alerts, {"RdmaPortDown"}))
+  if (const Alert* down = first_of(alerts, {RuleId::PortDown}))
     return {"link_down", "link", view.status->linked() == false, down->message, down->next_step};
   const AcceptedPort* accepted = find_accepted(context.accepted, view.unit());
   if (accepted != nullptr && accepted->up)
     return {"link_down", "link", view.status->linked() == false, meaning,
-            "Check the cable and the switch port."};
+            rule_of(RuleId::PortDown).next_step};
   return {"unused_port", "none", false, "The port has not been seen up. " + meaning,
           "Nothing, unless it should be cabled; then list it under 'expect:'."};
 }
 
 std::optional<Conclusion> physical_cause(const Symptoms& found, const std::vector<Alert>& alerts,
                                          std::string_view trouble_class) {
-  const Alert* alert = first_of(
-      alerts, {"RdmaPortFlapping", "RdmaSymbolErrors", "RdmaLinkErrors", "RdmaSignalDegraded", "RdmaOptics"});
+  const Alert* alert = first_of(alerts, {RuleId::PortFlapping, RuleId::SymbolErrors, RuleId::LinkErrors,
+                                         RuleId::SignalDegraded, RuleId::Optics});
   if (!found.cable.empty()) {
-    return Conclusion{"bad_cable", trouble_class, true,
-                      fmt::format("This port's own cable or module is bad: {}.",
-                                  clauses({clauses(found.cable), found.loss})),
-                      fix_cable};
+    return Conclusion{
+        "bad_cable", trouble_class, true,
+        fmt::format("This port's own cable or module is bad: {}.", clauses(found.cable, found.loss)),
+        rule_of(RuleId::SymbolErrors).next_step};
   }
-  if (!found.upstream_corruption.empty() && alert == nullptr) {
+  if (found.upstream_corruption && alert == nullptr) {
     return Conclusion{"upstream_corruption", "loss", true,
                       fmt::format("This cable is clean, but another is not: {}.",
-                                  clauses({found.upstream_corruption, found.loss})),
+                                  clauses(found.upstream_corruption, found.loss)),
                       "Leave this cable alone. Find the switch port on the path whose receive or CRC errors "
                       "grow, and replace its cable."};
   }
   // An older alert on the cable does not explain loss that comes with congestion.
-  const bool congested =
-      !clauses({found.marked, found.paused_by_network, found.waiting_to_send, clauses(found.slow_receiver)})
-           .empty();
-  if (alert != nullptr && (found.loss.empty() || !congested)) {
+  const bool congested = found.congested() || found.slow_receiver();
+  if (alert != nullptr && (!found.loss || !congested)) {
     return Conclusion{"bad_cable", trouble_class, true,
                       "This port's own cable or module is bad. " + alert->message, alert->next_step};
   }
@@ -83,11 +92,12 @@ std::optional<Conclusion> physical_cause(const Symptoms& found, const std::vecto
 }
 
 std::optional<Conclusion> traffic_cause(const PortView& view, const Symptoms& found) {
-  const bool lossy = !found.loss.empty();
+  const bool lossy = found.loss.has_value();
   const std::string_view trouble_class = lossy ? "loss" : "congestion";
-  const std::string effect = found.throughput_fell ? " Throughput is " + found.throughput + "." : "";
-  if (!found.slow_receiver.empty()) {
-    const std::string evidence = clauses({clauses(found.slow_receiver), found.loss});
+  const std::string effect =
+      found.throughput_fell() ? " Throughput is " + clauses(found.throughput) + "." : "";
+  if (found.slow_receiver()) {
+    const std::string evidence = clauses(found.pausing_network, found.receiver_stalls, found.loss);
     if (found.pcie_shortfall) {
       return Conclusion{
           "degraded_pcie", trouble_class, true,
@@ -100,38 +110,40 @@ std::optional<Conclusion> traffic_cause(const PortView& view, const Symptoms& fo
         "For pauses and PCIe stalls, check NUMA placement, the IOMMU, ACS and memory bandwidth. For missing "
         "buffers, the application must post receives sooner."};
   }
-  const std::string congestion = clauses({found.marked, found.paused_by_network, found.waiting_to_send});
-  if (!found.ignored_notifications.empty()) {
+  const auto with_congestion = [&](const auto& before, const auto&... after) {
+    return clauses(before, found.marked, found.paused_by_network, found.waiting_to_send, after...);
+  };
+  if (found.ignored_notifications) {
     return Conclusion{"ecn_not_working", trouble_class, false,
                       fmt::format("Congestion control is off on this NIC: {}.{}",
-                                  clauses({found.ignored_notifications, congestion, found.loss}), effect),
+                                  with_congestion(found.ignored_notifications, found.loss), effect),
                       "Enable ECN's reaction point for the RoCE priority on this NIC."};
   }
-  if (!found.paused_by_network.empty() && found.ecn_silent) {
+  if (found.paused_by_network && found.ecn_silent) {
     return Conclusion{
         "ecn_not_working", trouble_class, false,
         fmt::format(
             "PFC does the work that ECN should: {}, yet no packet was marked and no notification came.{}",
-            clauses({found.paused_by_network, found.loss}), effect),
+            clauses(found.paused_by_network, found.loss), effect),
         "Enable ECN for the RoCE class on the switches, with a marking threshold below the PFC threshold, "
         "and check that the traffic's DSCP reaches that class."};
   }
-  if (lossy && !congestion.empty()) {
+  if (lossy && found.congested()) {
     return Conclusion{
         "congestion_loss", "loss", false,
         fmt::format("Congestion-induced loss, most likely from incast or uneven hashing: {}.{}{}",
-                    clauses({found.loss, congestion}), effect,
-                    found.discards_here
+                    with_congestion(found.loss), effect,
+                    found.discards_here()
                         ? ""
                         : " This host discards nothing itself, so the packets are dropped on a switch."),
         fmt::format("A faster link would not help. First, {}. Then spread the flows (more queue pairs, "
                     "adaptive routing) or mark earlier.",
                     switch_counters(view))};
   }
-  if (found.discards_here) {
+  if (found.discards_here()) {
     return Conclusion{
         "local_discards", "loss", false,
-        fmt::format("Packets are lost here, without signs of congestion: {}.{}", found.loss, effect),
+        fmt::format("Packets are lost here, without signs of congestion: {}.{}", clauses(found.loss), effect),
         view.is_ethernet()
             ? "Check that RoCE uses a priority with PFC on both ends, that its buffer suits the cable's "
               "length, and the MTU."
@@ -141,20 +153,21 @@ std::optional<Conclusion> traffic_cause(const PortView& view, const Symptoms& fo
     return Conclusion{"path_loss", "loss", false,
                       fmt::format("Packets are lost or reordered on the path, while this port is clean and "
                                   "sees no congestion: {}.{}",
-                                  found.loss, effect),
+                                  clauses(found.loss), effect),
                       fmt::format("Look for a bad link or a lossy class elsewhere: {}, and CRC errors.",
                                   switch_counters(view))};
   }
-  if (!congestion.empty() && !found.full) {
+  if (found.congested() && !found.full) {
     return Conclusion{
         "network_congestion", "congestion", false,
-        fmt::format("The network is congested: {}.{}", congestion, effect),
+        fmt::format("The network is congested: {}.{}",
+                    clauses(found.marked, found.paused_by_network, found.waiting_to_send), effect),
         fmt::format("Find the full queue or the slow receiver behind it: {}.", switch_counters(view))};
   }
-  if (!found.peer_without_buffers.empty()) {
+  if (found.peer_without_buffers) {
     return Conclusion{
         "slow_peer", "congestion", false,
-        fmt::format("Another host is the slow receiver: {}.{}", found.peer_without_buffers, effect),
+        fmt::format("Another host is the slow receiver: {}.{}", clauses(found.peer_without_buffers), effect),
         "Run 'rdmawatch diagnose' on the peers; the application there must post receives sooner."};
   }
   return std::nullopt;
@@ -163,20 +176,20 @@ std::optional<Conclusion> traffic_cause(const PortView& view, const Symptoms& fo
 std::optional<Conclusion> bandwidth_cause(const Symptoms& found) {
   if (found.link_shortfall)
     return Conclusion{"degraded_link", "bandwidth", true, *found.link_shortfall,
-                      "Reseat the cable and compare the settings of both ends."};
+                      rule_of(RuleId::LinkDegraded).next_step};
   if (found.pcie_shortfall) {
     return Conclusion{"degraded_pcie", "bandwidth", true, *found.pcie_shortfall, fix_pcie_slot};
   }
-  if (!found.uneven_bond.empty()) {
+  if (found.uneven_bond) {
     return Conclusion{"uneven_bond", "bandwidth", false,
-                      fmt::format("The load is uneven: {}.", found.uneven_bond),
+                      fmt::format("The load is uneven: {}.", clauses(found.uneven_bond)),
                       "Use more queue pairs for each peer, and a hash on the UDP ports (layer3+4) on both "
                       "the host and the switch."};
   }
   if (found.full) {
     return Conclusion{
         "link_full", "bandwidth", false,
-        fmt::format("The link is simply full: {}, without loss.", found.throughput),
+        fmt::format("The link is simply full: {}, without loss.", clauses(found.throughput)),
         "Nothing is broken. To go faster, spread the traffic over more ports or use a faster link."};
   }
   return std::nullopt;
@@ -188,31 +201,32 @@ Conclusion conclude(const RuleContext& context, const PortView& view, const Exam
                     const std::vector<Alert>& alerts) {
   if (view.up() != true) return without_link(context, view, alerts);
   const Symptoms& found = examination.symptoms;
-  if (const Alert* fault = first_of(alerts, {"RdmaDriverFault"}))
+  if (const Alert* fault = first_of(alerts, {RuleId::DriverFault}))
     return {"card_fault", "hardware", true, fault->message, fault->next_step};
-  if (auto cause = physical_cause(found, alerts, found.loss.empty() ? "link" : "loss")) return *cause;
-  const Alert* mismatch = first_of(alerts, {"RdmaConfigMismatch"});
-  if (mismatch != nullptr && !found.loss.empty())
+  if (auto cause = physical_cause(found, alerts, found.loss ? "loss" : "link")) return *cause;
+  const Alert* mismatch = first_of(alerts, {RuleId::ConfigMismatch});
+  if (mismatch != nullptr && found.loss)
     return {"misconfiguration", "loss", false,
-            fmt::format("{} And packets are lost: {}.", mismatch->message, found.loss), mismatch->next_step};
+            fmt::format("{} And packets are lost: {}.", mismatch->message, clauses(found.loss)),
+            mismatch->next_step};
   if (auto cause = traffic_cause(view, found)) return *cause;
-  if (const Alert* storm = first_of(alerts, {"RdmaPfcStorm"})) {
+  if (const Alert* storm = first_of(alerts, {RuleId::PfcStorm})) {
     return {storm->key.part.direction == "received" ? "network_congestion" : "slow_receiver", "congestion",
             false, storm->message, storm->next_step};
   }
-  if (const Alert* fault = first_of(alerts, {"RdmaOverheating", "RdmaPcieErrors"}))
+  if (const Alert* fault = first_of(alerts, {RuleId::Overheating, RuleId::PcieErrors}))
     return {"card_fault", "hardware", true, fault->message, fault->next_step};
   if (auto cause = bandwidth_cause(found)) return *cause;
-  if (const Alert* failing = first_of(alerts, {"RdmaProbeFailing"}))
+  if (const Alert* failing = first_of(alerts, {RuleId::ProbeFailing}))
     return {"peer_unreachable", "loss", false, failing->message, failing->next_step};
   if (!found.slow_paths.empty()) {
-    return {"slow_path", "latency", false, "This port is clean, but " + found.slow_paths + ".",
+    return {"slow_path", "latency", false, "This port is clean, but " + clauses(found.slow_paths) + ".",
             fmt::format("Compare other peers to find the hop that they share; {}.", switch_counters(view))};
   }
   if (mismatch != nullptr) return {"misconfiguration", "none", false, mismatch->message, mismatch->next_step};
-  if (const Alert* drop = first_of(alerts, {"RdmaLinkDowned"}))
+  if (const Alert* drop = first_of(alerts, {RuleId::LinkDowned}))
     return {"link_dropped", "link", true, drop->message, drop->next_step};
-  if (found.blind || first_of(alerts, {"RdmaSourceStale"}) != nullptr) {
+  if (found.blind || first_of(alerts, {RuleId::SourceStale}) != nullptr) {
     return {"unknown", "unknown", false, "The link is up, but too little could be measured to say more.",
             "See the steps marked unmeasured, and 'rdmawatch status'."};
   }
@@ -226,10 +240,10 @@ Conclusion conclude(const RuleContext& context, const PortView& view, const Exam
   if (found.idle)
     return {"idle", "none", false, "The port is up and idle, which is no fault.",
             "If a job should be using it, check which device the job selects."};
-  const std::string carrying = found.throughput.empty() ? "" : " It carries " + found.throughput + ".";
+  const std::string carrying = found.throughput ? " It carries " + clauses(found.throughput) + "." : "";
   return {"healthy", "none", false, "No trouble was measured on this port." + carrying,
-          found.throughput_fell ? "If the job is slow, look at its other nodes, and at the job itself."
-                                : "Nothing."};
+          found.throughput_fell() ? "If the job is slow, look at its other nodes, and at the job itself."
+                                  : "Nothing."};
 }
 
 }  // namespace rdmawatch

@@ -48,8 +48,8 @@ std::vector<Diagnosis> diagnose(const NodeHealth& health, const Selector& which,
   }
   for (const Alert& alert : all_alerts) {
     // What is missing, and ports that are owed but cannot be told from unused ones.
-    const bool missing = alert.key.rule == "RdmaDeviceMissing";
-    if ((!missing && alert.key.rule != "RdmaPortDown") ||
+    const bool missing = alert.key.is_of(RuleId::DeviceMissing);
+    if ((!missing && !alert.key.is_of(RuleId::PortDown)) ||
         context.node.find(alert.key.unit.device) != nullptr || !which.matches_device({.name = alert.device}))
       continue;
     diagnoses.push_back({alert.device,

@@ -22,8 +22,8 @@ Examination Examiner::run() && {
   return {std::move(steps_), std::move(found_)};
 }
 
-RuleSettings Examiner::rule(std::string_view name) const {
-  return settings_for(builtin_rule(name), context_.settings, view_.device.entry, {&view_.port.info, 1});
+RuleSettings Examiner::rule(RuleId id) const {
+  return settings_for(rule_of(id), context_.settings, view_.device.entry, {&view_.port.info, 1});
 }
 
 bool Examiner::add(Measurement measurement) {
@@ -43,25 +43,25 @@ void Examiner::add_unmeasured(const std::string& name, Counters needed) {
                 : "this NIC has no such counter"});
 }
 
-std::string Examiner::count(const std::string& name, Counters needed, const std::optional<Growth>& growth,
-                            double threshold) {
+std::optional<Counted> Examiner::count(const char* name, Counters needed, const std::optional<Growth>& growth,
+                                       double threshold) {
   if (!growth || growth->span == Duration::zero()) {
     add_unmeasured(name, needed);
-    return "";
+    return std::nullopt;
   }
   const auto seen = static_cast<double>(growth->count);
   const auto usual = context_.usual.of(view_.unit(), {*needed.begin()});
   const bool trouble =
       add({name, outcome_of(seen >= threshold), std::to_string(growth->count), seen,
            fmt::format("{:g}", threshold), usual ? format_quantity(*usual * to_seconds(growth->span)) : ""});
-  return trouble ? fmt::format("{} {}", growth->count, name) : "";
+  return trouble ? std::optional(Counted{name, growth->count}) : std::nullopt;
 }
 
-std::string Examiner::share(const std::string& name, const Counter* events, const Counter* packets,
-                            const std::optional<Share>& measured, const RuleSettings& settings) {
+std::optional<double> Examiner::share(const std::string& name, const Counter* events, const Counter* packets,
+                                      const std::optional<Share>& measured, const RuleSettings& settings) {
   if (!measured) {
     add_unmeasured(name, {events});
-    return "";
+    return std::nullopt;
   }
   const auto usual = usual_ratio(context_.usual, view_.unit(), events, packets);
   const auto ratio = measured->ratio(settings);
@@ -69,9 +69,9 @@ std::string Examiner::share(const std::string& name, const Counter* events, cons
                               ? Outcome::Unmeasured
                               : outcome_of(measured->grade(settings) > Severity::Info);
   const bool trouble =
-      add({name, outcome, measured->describe(settings), ratio, format_percent(trouble_threshold(settings)),
+      add({name, outcome, describe(*measured, ratio), ratio, format_percent(trouble_threshold(settings)),
            usual ? format_percent(*usual) : ""});
-  return trouble ? format_percent(std::min(*ratio, 1.0)) : "";
+  return trouble ? std::optional(std::min(*ratio, 1.0)) : std::nullopt;
 }
 
 Examination examine(const RuleContext& context, const PortView& view, Duration window) {

@@ -24,8 +24,8 @@ class Examiner {
   void loss();
   void congestion();
   void transmit_waiting();
-  // Of the worst priority in one direction. Returns a clause if it is trouble.
-  std::string pauses(std::string_view direction);
+  // Of the worst priority in one direction, if that is trouble.
+  std::optional<Paused> pauses(std::string_view direction);
   void receiver();
 
   // performance.cpp
@@ -41,17 +41,16 @@ class Examiner {
   // Returns whether it is trouble.
   bool add(Measurement measurement);
   void add_unmeasured(const std::string& name, Counters needed);
-  // These return a clause such as "40 symbol errors" if the count is trouble, else nothing.
-  std::string count(const std::string& name, Counters needed, const std::optional<Growth>& growth,
-                    double threshold);
-  std::string count(const std::string& name, Counters needed, double threshold) {
+  // These add a measurement, and return what it found if that is trouble.
+  std::optional<Counted> count(const char* name, Counters needed, const std::optional<Growth>& growth,
+                               double threshold);
+  std::optional<Counted> count(const char* name, Counters needed, double threshold) {
     return count(name, needed, view_.growth(needed, window_), threshold);
   }
-  // Returns the share in per cent if it is trouble, else nothing.
-  std::string share(const std::string& name, const Counter* events, const Counter* packets,
-                    const std::optional<Share>& measured, const RuleSettings& settings);
+  std::optional<double> share(const std::string& name, const Counter* events, const Counter* packets,
+                              const std::optional<Share>& measured, const RuleSettings& settings);
 
-  RuleSettings rule(std::string_view name) const;
+  RuleSettings rule(RuleId id) const;
   std::optional<BitRate> port_rate() const {
     return view_.status != nullptr ? view_.status->rate() : std::nullopt;
   }

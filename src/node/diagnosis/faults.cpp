@@ -14,64 +14,62 @@ constexpr double unbuffered_share = 1e-5;
 constexpr double ignored_share = 0.1;
 constexpr double stalled_share = 0.1;
 
-void keep(std::vector<std::string>& found, std::string clause) {
-  if (!clause.empty()) found.push_back(std::move(clause));
+void keep(std::vector<Counted>& found, const std::optional<Counted>& symptom) {
+  if (symptom) found.push_back(*symptom);
 }
 
 }  // namespace
 
 void Examiner::physical() {
   using namespace counters;
-  const RuleSettings symbols = rule("RdmaSymbolErrors");
+  const RuleSettings symbols = rule(RuleId::SymbolErrors);
   const auto series = symbol_error_series(view_);
   const Counter* symbol_counter = series.empty() ? symbol_errors : series.front().key.counter;
-  const double bits = view_.cable_rate().value_or(fastest_link).bits_per_second *
-                      to_seconds(std::max(window_, symbols.window));
-  keep(found_.cable, count("symbol errors", {symbol_counter},
-                           std::ceil(std::max({symbols.min_count, trouble_threshold(symbols) * bits, 1.0}))));
+  const double ratio_of_one = bit_error_ratio(1, view_.link.cable_rate, std::max(window_, symbols.window));
+  keep(found_.cable,
+       count("symbol errors", {symbol_counter},
+             std::ceil(std::max({symbols.min_count, trouble_threshold(symbols) / ratio_of_one, 1.0}))));
   keep(found_.cable, count("damaged packets", {receive_errors, phy_crc_errors, fec_uncorrectable},
-                           damaged_packets(view_, window_), trouble_threshold(rule("RdmaLinkErrors"))));
+                           damaged_packets(view_, window_), trouble_threshold(rule(RuleId::LinkErrors))));
   if (!view_.is_ethernet())
     keep(found_.cable, count("link integrity or overrun errors", {integrity_errors, overrun_errors}, 1));
   const Duration settled = context_.after_boot(window_);
   const std::uint64_t drops =
-      settled == Duration::zero()
-          ? 0
-          : link_drops(view_, settled) + view_.growth({retrainings}, settled).value_or(Growth{}).count;
+      settled == Duration::zero() ? 0 : link_drops(view_, settled) + view_.count({retrainings}, settled);
   keep(found_.cable, count("link drops or retrainings", {link_downed}, Growth{drops, window_},
-                           trouble_threshold(rule("RdmaPortFlapping"))));
+                           trouble_threshold(rule(RuleId::PortFlapping))));
   found_.upstream_corruption =
       count("packets corrupted on an earlier hop", {remote_physical_errors, icrc_errors}, corrupt_packets);
 }
 
 void Examiner::loss() {
   using namespace counters;
-  const RuleSettings settings = rule("RdmaPacketLoss");
+  const RuleSettings settings = rule(RuleId::PacketLoss);
   const auto dropped = discards(view_, context_.settings.roce, window_);
   const auto worst = std::ranges::max_element(dropped, {}, [&](const Discards& entry) {
     return std::pair(entry.share.grade(settings), entry.share.events.count);
   });
-  const std::string here =
-      share("discards by this port", transmit_discards, transmit_packets,
-            worst == dropped.end() ? std::nullopt : std::optional(worst->share), settings);
-  const std::string gaps =
+  const auto here = share("discards by this port", transmit_discards, transmit_packets,
+                          worst == dropped.end() ? std::nullopt : std::optional(worst->share), settings);
+  const auto gaps =
       share("sequence errors", out_of_sequence, receive_packets, sequence_errors(view_, window_), settings);
-  const std::string resent =
-      share("retransmissions", ack_timeouts, nullptr, retransmits(view_, window_), rule("RdmaRetransmits"));
-  found_.discards_here = !here.empty();
-  if (!here.empty()) {
-    found_.loss = fmt::format("this port drops {} of its {} packets", here, worst->what);
-  } else if (!gaps.empty()) {
-    found_.loss = gaps + " of the packets arrive out of sequence";
-  } else if (!resent.empty()) {
-    found_.loss = resent + " of the packets sent need a retransmission";
+  const auto resent =
+      share("retransmissions", ack_timeouts, nullptr, retransmits(view_, window_), rule(RuleId::Retransmits));
+  using enum PacketLoss::Seen;
+  if (here) {
+    found_.loss = {AsDiscards, *here, worst->kind};
+  } else if (gaps) {
+    found_.loss = {AsSequenceErrors, *gaps};
+  } else if (resent) {
+    found_.loss = {AsRetransmissions, *resent};
   }
 }
 
-std::string Examiner::pauses(std::string_view direction) {
-  const RuleSettings settings = rule("RdmaPfcPauseGrowth");
+std::optional<Paused> Examiner::pauses(std::string_view direction) {
+  const RuleSettings settings = rule(RuleId::PfcPauseGrowth);
   const std::string name = fmt::format("pauses {}", direction);
   std::optional<Measurement> worst;
+  Paused paused;
   double worst_excess = -1;
   for (const PauseCounters& pause : pause_counters()) {
     if (pause.direction != direction) continue;
@@ -79,38 +77,33 @@ std::string Examiner::pauses(std::string_view direction) {
       const bool timed = observed.key.counter == pause.time;
       const Growth growth = view_.growth(observed.series, window_);
       if (!observed.usable || growth.span == Duration::zero()) continue;
-      const auto words = [&](double per_second) {
-        return timed ? format_percent(per_second) + " of the time"
-                     : format_quantity(per_second) + " frames a second";
-      };
       const double value = timed ? paused_share(growth.count, growth.span) : growth.per_second();
       const double threshold =
           timed ? trouble_threshold(settings) : settings.warning_frame_rate.value_or(HUGE_VAL);
       if (value / threshold <= worst_excess) continue;
       worst_excess = value / threshold;
       const auto usual = context_.usual.of(view_.unit(), observed.key);
-      const std::string where =
-          value == 0 || observed.key.detail.empty() ? "" : " on priority " + observed.key.detail;
+      paused = {direction == "sent", timed, value, observed.key.detail};
       worst = {name,
                outcome_of(value > 0 && value >= threshold),
-               words(value) + where,
+               paused.amount(value) + paused.where(),
                value,
-               words(threshold),
-               usual ? words(*usual / observed.key.counter->divisor) : ""};
+               paused.amount(threshold),
+               usual ? paused.amount(*usual / observed.key.counter->divisor) : ""};
     }
   }
   if (!worst) {
     add_unmeasured(name, {counters::pfc_frames_received});
-    return "";
+    return std::nullopt;
   }
-  return add(*worst) ? worst->text : "";
+  return add(*worst) ? std::optional(paused) : std::nullopt;
 }
 
 void Examiner::transmit_waiting() {
   using namespace counters;
   const auto waited = share_of(view_, {transmit_wait}, transmit_packets, window_);
   if (!waited) return add_unmeasured("wait to send", {transmit_wait});
-  const RuleSettings settings = rule("RdmaCongestion");
+  const RuleSettings settings = rule(RuleId::Congestion);
   const auto ticks = waited->ratio(settings);
   const auto usual = usual_wait(context_.usual, view_.unit());
   const std::string text = ticks ? fmt::format("{:.3g} ticks a packet", *ticks) : "too little traffic";
@@ -122,8 +115,7 @@ void Examiner::transmit_waiting() {
   const double multiple = settings.info.value_or(trouble_threshold(settings));
   if (add({"wait to send", outcome_of(*ticks >= multiple * *usual), text, ticks,
            fmt::format("{:g} times the usual", multiple), fmt::format("{:.3g} ticks a packet", *usual)})) {
-    found_.waiting_to_send =
-        fmt::format("packets wait {:.0f} times as long as usual to be sent", *ticks / *usual);
+    found_.waiting_to_send = Waiting{*ticks / *usual};
   }
 }
 
@@ -131,15 +123,11 @@ void Examiner::congestion() {
   using namespace counters;
   if (!view_.is_ethernet()) return transmit_waiting();
   const auto marks = share_of(view_, {ecn_marked}, receive_packets, window_);
-  if (const std::string marked =
-          share("ECN marks", ecn_marked, receive_packets, marks, rule("RdmaEcnMarking"));
-      !marked.empty()) {
-    found_.marked = marked + " of the packets carry an ECN mark";
-  }
-  if (const std::string paused = pauses("received"); !paused.empty())
-    found_.paused_by_network = "the network pauses this port " + paused;
-  if (const std::string paused = pauses("sent"); !paused.empty())
-    found_.slow_receiver.push_back("this host pauses the network " + paused);
+  if (const auto marked = share("ECN marks", ecn_marked, receive_packets, marks, rule(RuleId::EcnMarking)))
+    found_.marked = Marked{*marked};
+  found_.paused_by_network = pauses("received");
+  found_.pausing_network = pauses("sent");
+
   const auto handled = view_.growth({cnp_handled}, window_);
   const double heeded = static_cast<double>(handled.value_or(Growth{}).count);
   found_.ignored_notifications = count("congestion notifications ignored", {cnp_ignored},
@@ -151,18 +139,18 @@ void Examiner::receiver() {
   using namespace counters;
   // A few are normal at speed, and a few beside much loss do not explain it.
   const auto events = [&](const Counter* counter) {
-    return static_cast<double>(view_.growth({counter}, window_).value_or(Growth{}).count);
+    return static_cast<double>(view_.count({counter}, window_));
   };
   const double buffer_events = std::ceil(
       std::max({least_events, unbuffered_share * events(receive_packets), events(out_of_sequence) / 2}));
-  keep(found_.slow_receiver,
+  keep(found_.receiver_stalls,
        count("packets without a receive buffer", {out_of_buffer, rnr_naks_sent}, buffer_events));
   found_.peer_without_buffers =
       count("refusals by peers without a buffer", {rnr_naks_received}, buffer_events);
   const auto stalls = view_.growth({pcie_read_stalls, pcie_write_stalls}, window_);
   const double threshold =
       std::ceil(std::max(1.0, stalled_share * to_seconds(stalls.value_or(Growth{}).span)));
-  keep(found_.slow_receiver,
+  keep(found_.receiver_stalls,
        count("seconds of PCIe stalls", {pcie_write_stalls, pcie_read_stalls}, stalls, threshold));
 }
 

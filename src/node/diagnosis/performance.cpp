@@ -15,7 +15,7 @@ constexpr Duration earlier_stretch = 5min;
 }  // namespace
 
 void Examiner::latency() {
-  const RuleSettings settings = rule("RdmaLatencyDeviation");
+  const RuleSettings settings = rule(RuleId::LatencyDeviation);
   const auto paths = latencies(context_, view_, std::min(window_, settings.window));
   if (paths.empty())
     add({"round trip", Outcome::Unmeasured,
@@ -29,9 +29,7 @@ void Examiner::latency() {
                     format_latency(*path.median), to_seconds(*path.median),
                     format_percent(trouble_threshold(settings)) + " over the usual",
                     format_latency(*path.usual)})) {
-      found_.slow_paths +=
-          fmt::format("{}{} is {}, usually {}", found_.slow_paths.empty() ? "the " : "; the ", name,
-                      format_latency(*path.median), format_latency(*path.usual));
+      found_.slow_paths.push_back(path);
     }
   }
 }
@@ -60,7 +58,7 @@ void Examiner::carried() {
   const auto bytes = throughput(in, out, window_);
   found_.blind = !bytes && (!packets || packets->span == Duration::zero());
   constexpr double idle_bytes_per_second = 1e6;
-  found_.idle = !found_.blind && (packets ? packets->per_second() < rule("RdmaPacketLoss").min_packet_rate
+  found_.idle = !found_.blind && (packets ? packets->per_second() < rule(RuleId::PacketLoss).min_packet_rate
                                           : *bytes < idle_bytes_per_second);
   if (!bytes) return add_unmeasured("throughput", {receive_bytes, transmit_bytes});
 
@@ -77,9 +75,9 @@ void Examiner::carried() {
   const auto before = std::max(usual, earlier);
   const auto rate = port_rate();
   found_.full = rate && *bytes >= full_share * rate->bytes_per_second();
-  found_.throughput_fell = before && *bytes < fallen_share * *before;
-  found_.throughput = words(*bytes) + (rate ? " on a " + format_bit_rate(*rate) + " link" : "") +
-                      (found_.throughput_fell ? ", down from " + words(*before) : "");
+  found_.throughput = {BitRate::from_bytes_per_second(*bytes), rate};
+  if (before && *bytes < fallen_share * *before)
+    found_.throughput->fell_from = BitRate::from_bytes_per_second(*before);
   add({"throughput", outcome_of(found_.full), words(*bytes), *bytes * 8,
        rate ? format_percent(full_share) + " of " + format_bit_rate(*rate) : "",
        !before ? "" : words(*before) + (before == usual ? "" : " at best in the hour before")});
@@ -138,11 +136,10 @@ void Examiner::bond_balance() {
   // An active-backup bond is uneven by design, and has the rate of one member.
   const auto rate = port_rate();
   const bool shares_load = !rate || !view_.port.member_speed || *rate > *view_.port.member_speed;
-  const std::string text =
-      fmt::format("{} carries {} of the bond's traffic", busiest, format_percent(most / sum));
-  if (add({"bond balance", outcome_of(shares_load && !found_.idle && most / sum >= uneven_share), text,
-           most / sum, format_percent(uneven_share)}))
-    found_.uneven_bond = text;
+  const UnevenBond load{busiest, most / sum};
+  if (add({"bond balance", outcome_of(shares_load && !found_.idle && most / sum >= uneven_share),
+           clause(load), most / sum, format_percent(uneven_share)}))
+    found_.uneven_bond = load;
 }
 
 }  // namespace rdmawatch

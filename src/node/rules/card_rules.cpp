@@ -28,7 +28,7 @@ std::string describe(const std::string& what, double value, const Breach& breach
                      breach.limit * scale, unit);
 }
 
-void judge_module(const Module& module, bool linked, const Part& part, JudgementBuilder& current) {
+void judge_module(const Module& module, bool linked, const Part& part, JudgementBuilder& judgement) {
   double worst = 0;
   std::string message;
   const auto look = [&](const Monitored& monitored, const char* what, double scale, const char* unit,
@@ -51,102 +51,95 @@ void judge_module(const Module& module, bool linked, const Part& part, Judgement
   look(module.bias_amperes, "The laser's bias", 1e3, "mA", true);
   look(module.celsius, "The module's temperature", 1, "°C", false);
   look(module.supply_volts, "The module's supply", 1, "V", false);
-  if (const auto severity = current.settings.grade(worst)) {
-    current.raise(
-        {*severity,
-         fmt::format("{} Module: {} {}, serial {}.", message, module.vendor, module.part, module.serial),
-         "For weak light received, clean the fibre's ends and check the far module; for heat, the airflow; "
-         "else replace this module.",
-         part, module.netdev});
+  if (const auto severity = judgement.settings.grade(worst)) {
+    judgement
+        .raise(
+            *severity, worst,
+            fmt::format("{} Module: {} {}, serial {}.", message, module.vendor, module.part, module.serial))
+        .on(part, module.netdev);
   }
 }
 
 void optics(RuleRun& run) {
-  run.each_port([](const PortView& view, JudgementBuilder& current) {
+  run.each_port([](const PortView& view, JudgementBuilder& judgement) {
     const SourceState& source = view.device.sources[Source::Optics];
     const auto* modules = view.device.latest<Modules>(Source::Optics, view.now);
     if (modules == nullptr || view.status == nullptr)
-      return source.offered && !source.failure ? current.unknown() : void();
+      return source.offered && !source.failure ? judgement.unknown() : void();
     // Light that was read before the link came up says nothing about it now.
-    if (source.last_success->mono < view.port.links_changed) return current.unknown();
+    if (source.last_success->mono < view.port.links_changed) return judgement.unknown();
     for (const Module& module : *modules) {
       if (module.port != view.port.info.number) continue;
       const auto member = std::ranges::find(view.status->members, module.netdev, &BondMember::netdev);
       const bool bonded = member != view.status->members.end();
       judge_module(module, bonded ? member->up == true : view.status->linked() == true,
-                   {bonded ? module.netdev : ""}, current);
+                   {bonded ? module.netdev : ""}, judgement);
     }
   });
 }
 
 void overheating(RuleRun& run) {
-  run.each_device([](const CounterView& view, JudgementBuilder& current) {
+  run.each_device([](const CounterView& view, JudgementBuilder& judgement) {
     const auto* temperatures = view.device.latest<Temperatures>(Source::Temperature, view.now);
     const SourceState& source = view.device.sources[Source::Temperature];
-    if (source.offered && (temperatures == nullptr || !source.problems.empty())) current.unknown();
+    if (source.offered && (temperatures == nullptr || !source.problems.empty())) judgement.unknown();
     if (temperatures == nullptr || temperatures->empty()) return;
     const auto breach = [](const Temperature& reading) { return breach_of(reading.celsius, reading.limits); };
     const Temperature& hottest = *std::ranges::max_element(
         *temperatures, {}, [&](const Temperature& reading) { return breach(reading).level; });
     if (breach(hottest).level == 0) return;
-    current.raise_at(breach(hottest).level,
-                     describe("The sensor " + hottest.sensor, hottest.celsius, breach(hottest), 1, "°C"),
-                     "Check the server's fans and airflow, and the temperature of the aisle.");
+    judgement.raise_at(breach(hottest).level,
+                       describe("The sensor " + hottest.sensor, hottest.celsius, breach(hottest), 1, "°C"));
   });
 }
 
 void pcie_degraded(RuleRun& run) {
-  run.each_device([&](const CounterView& view, JudgementBuilder& current) {
+  run.each_device([&](const CounterView& view, JudgementBuilder& judgement) {
     const auto* pcie = view.device.latest<PcieReading>(Source::Pcie, view.now);
-    if (pcie == nullptr || !pcie->links.current) return current.unknown();
+    if (pcie == nullptr || !pcie->links.current) return judgement.unknown();
     if (const auto shortfall = pcie_shortfall(run.context, view.device)) {
-      current.raise_at(1, *shortfall,
-                       "Reseat the card and its riser. " + how_to_accept(run.context, view.device.entry));
+      judgement.raise_at(1, *shortfall,
+                         run.rule.next_step + " " + how_to_accept(run.context, view.device.entry));
     }
   });
 }
 
 void pcie_errors(RuleRun& run) {
-  run.each_device([](const CounterView& view, JudgementBuilder& current) {
-    const RuleSettings& settings = current.settings;
+  run.each_device([](const CounterView& view, JudgementBuilder& judgement) {
+    const RuleSettings& settings = judgement.settings;
     const auto repaired = view.growth({counters::pcie_correctable}, settings.window);
     const auto lost = view.growth({counters::pcie_nonfatal, counters::pcie_fatal}, settings.window);
-    if (!repaired || !lost || !lost->complete) current.unknown();
+    if (!repaired || !lost || !lost->complete) judgement.unknown();
     const std::uint64_t correctable = repaired.value_or(Growth{}).count;
     const std::uint64_t uncorrectable = lost.value_or(Growth{}).count;
     const auto severity = std::max(settings.grade(static_cast<double>(correctable)),
                                    uncorrectable > 0 ? settings.mildest_fault() : std::nullopt);
     if (!severity) return;
-    current.raise({*severity,
-                   fmt::format("PCIe errors in the last {}: {} uncorrectable, {} correctable.",
-                               format_duration(settings.window), uncorrectable, correctable),
-                   "Reseat the card and its riser; the kernel log's AER lines name the error."});
+    judgement.raise(*severity, static_cast<double>(correctable),
+                    fmt::format("PCIe errors in the last {}: {} uncorrectable, {} correctable.",
+                                format_duration(settings.window), uncorrectable, correctable));
   });
 }
 
 void driver_fault(RuleRun& run) {
-  run.each_device([&](const CounterView& view, JudgementBuilder& current) {
+  run.each_device([&](const CounterView& view, JudgementBuilder& judgement) {
     const auto& fault = view.device.last_fatal;
-    const auto severity = current.settings.grade(1);
-    const Duration left = fault ? fault->at.mono + current.settings.window - view.now : Duration::zero();
+    const auto severity = judgement.settings.grade(1);
+    const Duration left = fault ? fault->at.mono + judgement.settings.window - view.now : Duration::zero();
     if (!severity || left <= Duration::zero()) return;
-    current.raise(
-        {.severity = *severity,
-         .message = fmt::format("At {} the driver reported: {}", format_time(fault->at.wall), fault->text),
-         .next_step = "Drain the node, save the kernel log, and reset the card or reboot.",
-         .expiry = EvidenceExpiry{*severity, run.context.now.wall + left}});
+    judgement
+        .raise(*severity, 1,
+               fmt::format("At {} the driver reported: {}", format_time(fault->at.wall), fault->text))
+        .expiry = EvidenceExpiry{*severity, run.context.now.wall + left};
   });
 }
 
 }  // namespace
 
-std::vector<Rule> card_rules() {
+NodeRules card_rules() {
   return {
-      {"RdmaPcieDegraded", {.warning = 1}, pcie_degraded},
-      {"RdmaPcieErrors", {.window = 1h, .warning = 100}, pcie_errors},
-      {"RdmaOptics", {.warning = 1, .critical = 2}, optics},
-      {"RdmaOverheating", {.warning = 1, .critical = 2}, overheating},
-      {"RdmaDriverFault", {.window = 1h, .critical = 1}, driver_fault},
+      {RuleId::PcieDegraded, pcie_degraded}, {RuleId::PcieErrors, pcie_errors},   {RuleId::Optics, optics},
+      {RuleId::Overheating, overheating},    {RuleId::DriverFault, driver_fault},
   };
 }
 

@@ -8,23 +8,22 @@ namespace rdmawatch {
 namespace {
 
 void counter_saturated(RuleRun& run) {
-  run.each_port([](const PortView& view, JudgementBuilder& current) {
+  run.each_port([](const PortView& view, JudgementBuilder& judgement) {
     using namespace counters;
     std::vector<std::string> stuck;
     for (const Counter* needed :
          {symbol_errors, receive_errors, link_downed, retrainings, integrity_errors, overrun_errors,
           transmit_discards, receive_discards, transmit_wait, receive_packets, transmit_packets}) {
-      view.each(*needed, [&](const Observed& observed) {
+      for (const Observed& observed : view.observe(*needed)) {
         if (observed.series.saturated) stuck.push_back(observed.series.spelling);
-      });
+      }
     }
     if (view.device.sources[Source::Counters].offered &&
         !view.device.sources[Source::Counters].fresh(view.now))
-      return current.unknown();
+      return judgement.unknown();
     if (stuck.empty()) return;
-    current.raise_at(
-        1, fmt::format("Stuck at the maximum, and so blind to new errors: {}.", join(stuck, ", ")),
-        "Clear the port's counters with 'perfquery -R'; rdmawatch's totals carry on across that.");
+    judgement.raise_at(
+        1, fmt::format("Stuck at the maximum, and so blind to new errors: {}.", join(stuck, ", ")));
   });
 }
 
@@ -33,8 +32,8 @@ std::optional<std::string> blindness(const Device& device, Source source, MonoTi
   const SourceState& state = device.sources[source];
   if (!state.offered || (!device.info && source != Source::Inventory)) return std::nullopt;
   if (state.overdue(now)) return "no answer";
-  const bool essential = source == Source::Inventory || source == Source::State;
-  if (state.failure && source != Source::Optics && (essential || state.last_success))
+  const bool essential = info_of(source).has(SourceTrait::Essential);
+  if (state.failure && !info_of(source).has(SourceTrait::FailsWhenEmpty) && (essential || state.last_success))
     return state.failure->message;
   const auto unknown_state = [](const auto& port) {
     return !port.second.status.up().has_value() && port.second.last_known;
@@ -45,37 +44,30 @@ std::optional<std::string> blindness(const Device& device, Source source, MonoTi
 }
 
 void source_stale(RuleRun& run) {
-  run.each_device([](const CounterView& view, JudgementBuilder& current) {
+  run.each_device([](const CounterView& view, JudgementBuilder& judgement) {
     std::vector<std::string> causes;
     for (const Source source : all_sources) {
-      if (!view.device.sources[source].answered) current.unknown();
+      if (!view.device.sources[source].answered) judgement.unknown();
       if (const auto cause = blindness(view.device, source, view.now))
         causes.push_back(fmt::format("{} ({})", to_string(source), *cause));
     }
     if (causes.empty()) return;
-    current.raise_at(
-        1, fmt::format("The device's health is unknown. Not read: {}.", join(causes, "; ")),
-        "Look in the kernel log for firmware timeouts; a device that does not answer may need a reset.");
+    judgement.raise_at(1, fmt::format("The device's health is unknown. Not read: {}.", join(causes, "; ")));
   });
 }
 
 void store_failing(RuleRun& run) {
-  run.judge({}, {}, {}, [&](JudgementBuilder& current) {
-    if (const auto& failure = run.context.store_failure) {
-      current.raise_at(
-          1, fmt::format("Baselines, history and alert state are not being saved: {}.", failure->message),
-          "Free space on the state folder's disk, or mend its permissions. Monitoring goes on meanwhile.");
-    }
-  });
+  run.judge({}, {}, {},
+            [&](JudgementBuilder& judgement) { judge_store(run.context.store_failure, judgement); });
 }
 
 }  // namespace
 
-std::vector<Rule> daemon_rules() {
+NodeRules daemon_rules() {
   return {
-      {"RdmaCounterSaturated", {.clear_after = 0s, .info = 1}, counter_saturated},
-      {"RdmaSourceStale", {.hold = 1min, .warning = 1}, source_stale},
-      {"RdmaStoreFailing", {.warning = 1}, store_failing},
+      {RuleId::CounterSaturated, counter_saturated},
+      {RuleId::SourceStale, source_stale},
+      {RuleId::StoreFailing, store_failing},
   };
 }
 

@@ -38,7 +38,7 @@ ExpectedPorts count_expected(const RuleContext& context, const Expectation& expe
       const PortView view(*device, port, context.now.mono);
       const AcceptedPort* accepted = find_accepted(context.accepted, view.unit());
       ++ports.present;
-      if (view.up() != false || awaits_subnet_manager(view) || (accepted != nullptr && accepted->up)) {
+      if (view.up() != false || view.link.awaits_subnet_manager || (accepted != nullptr && accepted->up)) {
         ++ports.accounted_for;
       } else {
         ports.never_up[view.unit()] = unit_name(device->entry.name, number);
@@ -76,27 +76,24 @@ bool may_overlap(const Node& node, const Selector& one, const Selector& other) {
 // For what concerns an `expect` entry as a whole; its selector stands where a device's name would. Entries
 // that overlap may lack the same port, so the first one's alert tells of them all.
 void judge_expectations(
-    RuleRun& run, const char* next_step,
-    const std::function<std::string(const Expectation&, const ExpectedPorts&)>& shortfall) {
+    RuleRun& run, const std::string& next_step,
+    const std::function<std::optional<std::string>(const Expectation&, const ExpectedPorts&)>& shortfall_of) {
   const RuleContext& context = run.context;
   std::vector<std::pair<const Selector*, UnitId>> raised;
   for (const Expectation& expected : context.settings.expectations) {
     const ExpectedPorts ports = count_expected(context, expected);
-    const bool known = ports.complete && !context.booting();
-    const std::string message = known ? shortfall(expected, ports) : "";
-    if (message.empty() && !run.tracked) continue;
     const std::string name = to_string(expected.match);
     const UnitId unit{{fmt::format("expect:{}#{}", name, expected.active_ports.value_or(0))}};
     if (std::ranges::any_of(raised, [&](const auto& earlier) { return earlier.second == unit; })) continue;
-    run.judge(unit.device, {.name = name}, {}, [&](JudgementBuilder& current) {
-      if (!known) return current.unknown();
-      if (message.empty() || !current.settings.grade(1)) return;
+    run.judge(unit, {.name = name}, {}, [&](JudgementBuilder& judgement) {
+      if (!ports.complete || context.booting()) return judgement.unknown();
+      const auto shortfall = shortfall_of(expected, ports);
+      if (!shortfall || !judgement.settings.grade(1)) return;
       for (const auto& [match, first] : raised) {
-        if (!may_overlap(context.node, *match, expected.match)) continue;
-        run.judgements().at(first).findings.front().message += " " + message;
-        return;
+        if (may_overlap(context.node, *match, expected.match))
+          return run.judgements.at(first).findings.front().also.push_back({.details = *shortfall});
       }
-      current.raise_at(1, message, next_step);
+      judgement.raise_at(1, *shortfall, next_step);
       raised.emplace_back(&expected.match, unit);
     });
   }
@@ -104,26 +101,27 @@ void judge_expectations(
 
 void device_missing(RuleRun& run) {
   const RuleContext& context = run.context;
-  const char* next_step =
-      "Look in lspci and the kernel log: the card fell off the bus or its driver did not load.";
+  const std::string& next_step = run.rule.next_step;
   for (const auto& [id, device] : context.accepted) {
     const bool missing = is_missing(context, id, device);
-    if (!missing && (!run.tracked || !is_watched(device, context.settings))) continue;
+    if (!is_watched(device, context.settings)) continue;
     const std::vector<PortInfo> ports = device.port_infos();
-    run.judge(id, device.entry, ports, [&, &known = device](JudgementBuilder& current) {
+    run.judge({id}, device.entry, ports, [&, &known = device](JudgementBuilder& judgement) {
       if (!missing) return;
-      if (context.booting() && !known.seen_since_start) return current.unknown();
+      if (context.booting() && !known.seen_since_start) return judgement.unknown();
       const std::string place = known.entry.pci_address.empty() ? "" : " at " + known.entry.pci_address;
-      current.raise_at(1, fmt::format("The device{} is gone.", place),
-                       fmt::format("{} {}", next_step, how_to_accept(context, known.entry)));
+      judgement.raise_at(1, fmt::format("The device{} is gone.", place),
+                         fmt::format("{} {}", next_step, how_to_accept(context, known.entry)));
     });
   }
-  judge_expectations(run, next_step, [](const Expectation& expected, const ExpectedPorts& ports) {
-    const bool none_at_all = !expected.active_ports && ports.present + ports.of_missing_devices == 0;
-    if (!none_at_all && ports.owed(expected) <= ports.never_up.size()) return std::string();
-    return fmt::format("Ports that match {}: {} expected, {} found.", to_string(expected.match),
-                       expected.active_ports.value_or(1), ports.present);
-  });
+  judge_expectations(
+      run, next_step,
+      [](const Expectation& expected, const ExpectedPorts& ports) -> std::optional<std::string> {
+        const bool none_at_all = !expected.active_ports && ports.present + ports.of_missing_devices == 0;
+        if (!none_at_all && ports.owed(expected) <= ports.never_up.size()) return std::nullopt;
+        return fmt::format("Ports that match {}: {} expected, {} found.", to_string(expected.match),
+                           expected.active_ports.value_or(1), ports.present);
+      });
 }
 
 std::string down_reasons(const PortView& view) {
@@ -145,59 +143,53 @@ void port_down(RuleRun& run) {
     if (!ports.complete || ports.owed(expected) < ports.never_up.size()) continue;
     for (const auto& [unit, name] : ports.never_up) expected_up.insert(unit);
   }
-  judge_expectations(run, "Find which of them should be cabled, and check its cable and switch port.",
-                     [&](const Expectation& expected, const ExpectedPorts& ports) {
-                       std::vector<std::string> candidates;
-                       for (const auto& [unit, name] : ports.never_up) {
-                         if (!expected_up.contains(unit)) candidates.push_back(name);
-                       }
-                       const std::size_t named = ports.never_up.size() - candidates.size();
-                       if (candidates.empty() || ports.owed(expected) <= named) return std::string();
-                       return fmt::format(
-                           "{} active ports are expected, so {} more of these should be up: {}.",
+  judge_expectations(
+      run, "Find which of them should be cabled, and check its cable and switch port.",
+      [&](const Expectation& expected, const ExpectedPorts& ports) -> std::optional<std::string> {
+        std::vector<std::string> candidates;
+        for (const auto& [unit, name] : ports.never_up) {
+          if (!expected_up.contains(unit)) candidates.push_back(name);
+        }
+        const std::size_t named = ports.never_up.size() - candidates.size();
+        if (candidates.empty() || ports.owed(expected) <= named) return std::nullopt;
+        return fmt::format("{} active ports are expected, so {} more of these should be up: {}.",
                            *expected.active_ports, ports.owed(expected) - named, join(candidates, ", "));
-                     });
-  run.each_port([&](const PortView& view, JudgementBuilder& current) {
-    if (view.up() == true ||
-        (awaits_subnet_manager(view) && run.gives_way(view, current, {"RdmaNoSubnetManager"})))
-      return;
+      });
+  run.each_port([&](const PortView& view, JudgementBuilder& judgement) {
+    if (view.up() == true) return;
     const bool training = context.booting() && !view.port.seen_up;
-    if (!view.up().has_value() || training || awaits_subnet_manager(view)) return current.unknown();
+    if (!view.up().has_value() || training || view.link.awaits_subnet_manager) return judgement.unknown();
     const AcceptedPort* accepted = find_accepted(context.accepted, view.unit());
     const bool was_up = accepted != nullptr && accepted->up;
     if (!was_up && !expected_up.contains(view.unit())) return;
 
-    current.raise_at(1,
-                     fmt::format("The port is {}, and {}. {}{}", describe_state(*view.status),
-                                 was_up ? "has been up before" : "is expected to be up",
-                                 explain_port(view.port.info, *view.status), down_reasons(view)),
-                     "Check the cable and the switch port. " +
-                         how_to_accept(context, view.device.entry, view.port.info.number));
+    judgement.raise_at(
+        1,
+        fmt::format("The port is {}, and {}. {}{}", describe_state(*view.status),
+                    was_up ? "has been up before" : "is expected to be up",
+                    explain_port(view.port.info, *view.status), down_reasons(view)),
+        run.rule.next_step + " " + how_to_accept(context, view.device.entry, view.port.info.number));
   });
 }
 
 void no_subnet_manager(RuleRun& run) {
-  run.each_port([&](const PortView& view, JudgementBuilder& current) {
-    if (!view.up().has_value()) return current.unknown();
-    if (view.status->linked() == false)
-      return run.gives_way(view, current, {"RdmaPortDown"}) ? void() : current.unknown();
-    if (!awaits_subnet_manager(view)) return;
-    if (run.context.booting() && !view.port.seen_up) return current.unknown();
-    current.raise_at(
-        1,
-        fmt::format("The port is {}: the cable works, but no subnet manager has activated the port.",
-                    describe_state(*view.status)),
-        "Check that a subnet manager runs and can reach this switch (sminfo), and read its log.");
+  run.each_port([&](const PortView& view, JudgementBuilder& judgement) {
+    if (!view.up().has_value() || view.link.linked == false) return judgement.unknown();
+    if (!view.link.awaits_subnet_manager) return;
+    if (run.context.booting() && !view.port.seen_up) return judgement.unknown();
+    judgement.raise_at(
+        1, fmt::format("The port is {}: the cable works, but no subnet manager has activated the port.",
+                       describe_state(*view.status)));
   });
 }
 
 }  // namespace
 
-std::vector<Rule> presence_rules() {
+NodeRules presence_rules() {
   return {
-      {"RdmaDeviceMissing", {.hold = 1min, .critical = 1}, device_missing},
-      {"RdmaNoSubnetManager", {.hold = 1min, .critical = 1}, no_subnet_manager},
-      {"RdmaPortDown", {.hold = 30s, .critical = 1}, port_down},
+      {RuleId::DeviceMissing, device_missing},
+      {RuleId::NoSubnetManager, no_subnet_manager},
+      {RuleId::PortDown, port_down},
   };
 }
 

@@ -68,40 +68,10 @@ class Kernel final : public Hardware {
   }
 
   std::shared_ptr<SourceReader> open(Source source) override {
-    return std::make_shared<SameDeviceReader>(root_, source, reader_for(source));
+    return std::make_shared<SameDeviceReader>(root_, source, make_reader(source, root_));
   }
 
  private:
-  std::unique_ptr<SourceReader> reader_for(Source source) const {
-    switch (source) {
-      case Source::Inventory:
-        return make_inventory_reader(root_);
-      case Source::State:
-        return make_state_reader(root_);
-      case Source::Counters:
-        return make_pma_reader(root_);
-      case Source::DriverCounters:
-        return make_driver_counter_reader(root_);
-      case Source::Ethtool:
-        return make_ethtool_reader(root_);
-      case Source::Pcie:
-        return make_pcie_reader(root_);
-      case Source::Temperature:
-        return make_temperature_reader(root_);
-      case Source::Link:
-        return make_link_reader(root_);
-      case Source::Optics:
-        return make_optics_reader(root_);
-      case Source::Resources:
-        return make_resource_reader(root_);
-      case Source::Speed:
-        return make_speed_reader(root_);
-      case Source::Dcb:
-        return make_settings_reader(root_);
-    }
-    return nullptr;
-  }
-
   SysfsRoot root_;
 };
 

@@ -41,6 +41,27 @@ std::unique_ptr<SourceReader> make_optics_reader(const SysfsRoot& root);
 std::unique_ptr<SourceReader> make_resource_reader(const SysfsRoot& root);
 std::unique_ptr<SourceReader> make_settings_reader(const SysfsRoot& root);
 
+// A source without a case does not compile.
+inline std::unique_ptr<SourceReader> make_reader(Source source, const SysfsRoot& root) {
+  // clang-format off
+  switch (source) {
+    case Source::Inventory:      return make_inventory_reader(root);
+    case Source::State:          return make_state_reader(root);
+    case Source::Counters:       return make_pma_reader(root);
+    case Source::DriverCounters: return make_driver_counter_reader(root);
+    case Source::Ethtool:        return make_ethtool_reader(root);
+    case Source::Pcie:           return make_pcie_reader(root);
+    case Source::Temperature:    return make_temperature_reader(root);
+    case Source::Link:           return make_link_reader(root);
+    case Source::Optics:         return make_optics_reader(root);
+    case Source::Resources:      return make_resource_reader(root);
+    case Source::Speed:          return make_speed_reader(root);
+    case Source::Dcb:            return make_settings_reader(root);
+  }
+  // clang-format on
+  return nullptr;
+}
+
 // Readers that keep nothing between readings are plain functions.
 std::unique_ptr<SourceReader> stateless_reader(const SysfsRoot& root,
                                                Sample (*read)(const SysfsRoot&, const ReadRequest&));

@@ -14,15 +14,20 @@ Json cable_end_json(const fabric::CableEnd& end) {
           {"lid", end.lid == Lid{} ? Json() : Json(end.lid)}};
 }
 
-Json fault_json(const fabric::Fault& fault) {
+Json finding_json(const Finding& finding) {
   Json also = Json::array();
-  for (const fabric::Check* check : fault.also) also.push_back(check->name);
-  return {{"check", fault.check->name},
-          {"severity", to_string(fault.severity)},
-          {"message", fault.message},
-          {"next_step", fault.check->next_step},
-          {"guid", fault.subject.guid == Guid{} ? Json() : Json(to_string(fault.subject.guid))},
-          {"port", fault.subject.port == PortNumber{} ? Json() : Json(fault.subject.port)},
+  for (const Finding& other : finding.also) {
+    const std::string& check = other.subject.part.check;
+    if (check != finding.subject.part.check && std::ranges::count(also, Json(check)) == 0)
+      also.push_back(check);
+  }
+  const fabric::PortId subject = fabric::port_of(finding.subject.unit);
+  return {{"check", finding.subject.part.check},
+          {"severity", to_string(finding.severity)},
+          {"message", describe(finding)},
+          {"next_step", finding.next_step},
+          {"guid", subject.guid == Guid{} ? Json() : Json(to_string(subject.guid))},
+          {"port", subject.port == PortNumber{} ? Json() : Json(subject.port)},
           {"also", also}};
 }
 
@@ -88,13 +93,13 @@ std::string summarise(const fabric::Subnet& subnet, const fabric::Assessment& as
   const auto nodes = [&](fabric::NodeKind kind) {
     return std::ranges::count(subnet.nodes, kind, &fabric::SubnetNode::kind);
   };
-  const auto faults = [&](Severity severity) {
-    return std::ranges::count(assessment.faults, severity, &fabric::Fault::severity);
+  const auto findings = [&](Severity severity) {
+    return std::ranges::count(assessment.findings, severity, &Finding::severity);
   };
   const auto links =
       std::ranges::count_if(subnet.linked_ends, [&](fabric::End end) { return subnet[end].peer > end; });
   return fmt::format("{} critical, {} warning, {} info{}; switches: {}, adapters: {}, routers: {}, links: {}",
-                     faults(Severity::Critical), faults(Severity::Warning), faults(Severity::Info),
+                     findings(Severity::Critical), findings(Severity::Warning), findings(Severity::Info),
                      assessment.unchecked.empty() ? "" : ", and not all could be checked",
                      nodes(fabric::NodeKind::Switch), nodes(fabric::NodeKind::Adapter),
                      nodes(fabric::NodeKind::Router), links);
@@ -104,7 +109,7 @@ Json scan_json(const fabric::Subnet& subnet, const fabric::Assessment& assessmen
   Json json{{"status", to_string(assessment.health())},
             {"summary", summarise(subnet, assessment)},
             {"findings", Json::array()}};
-  for (const fabric::Fault& fault : assessment.faults) json["findings"].push_back(fault_json(fault));
+  for (const Finding& finding : assessment.findings) json["findings"].push_back(finding_json(finding));
   json.update(gaps_json(assessment.unchecked));
   // An ordered object copies its values when it grows, so the large ones go in once it has its size.
   json["nodes"] = json["links"] = json["requests"] = nullptr;

@@ -10,18 +10,19 @@ using metrics::named;
 
 void add_subnet_health(Families& families, const fabric::FabricHealth& health) {
   std::map<Labels, unsigned> findings;
-  for (const fabric::Fault& fault : health.faults())
-    ++findings[Labels().with("check", fault.check->name).with("severity", to_string(fault.severity))];
+  for (const Finding& finding : health.findings())
+    ++findings
+        [Labels().with("check", finding.subject.part.check).with("severity", to_string(finding.severity))];
   for (const auto& [labels, count] : findings) families.add(named("fabric_finding"), labels, count);
   for (const Alert& alert : health.alerts()) {
-    const auto guid = fabric::guid_of(alert.key.unit);
+    const Guid guid = fabric::port_of(alert.key.unit).guid;
     families.add_once(named("alert"),
                       Labels()
                           .with("rule", alert.key.rule)
                           .with("severity", to_string(alert.severity))
                           .with("check", alert.key.part.check)
                           .with("device", alert.device)
-                          .with("guid", guid ? to_string(*guid) : "")
+                          .with("guid", guid != Guid{} ? to_string(guid) : "")
                           .with("port", alert.key.unit.port ? to_string(*alert.key.unit.port) : ""),
                       1);
   }

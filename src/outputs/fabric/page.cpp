@@ -16,19 +16,20 @@ std::string render_fabric_page(const fabric::Subnet& subnet, const fabric::Asses
   page += element("p", summarise(subnet, assessment));
   for (const fabric::Unchecked& gap : assessment.unchecked)
     page += element("p", fmt::format("Could not check {}: {}.", gap.check, gap.reason), "warning");
-  page += draw_subnet(subnet, assessment.faults);
+  page += draw_subnet(subnet, assessment.findings);
 
   constexpr std::size_t most_shown = 1000;
-  page += element("h2", assessment.faults.empty() ? "No findings" : "Findings");
-  for (const fabric::Fault& fault :
-       std::span(assessment.faults).first(std::min(assessment.faults.size(), most_shown))) {
-    Html article = element("strong", fmt::format("{}: {}", to_string(fault.severity), fault.check->name));
-    article += element("p", fault.message);
-    article += element("p", fmt::format("Next: {}", fault.check->next_step), "faint");
-    page += element("article", article, to_string(fault.severity));
+  page += element("h2", assessment.findings.empty() ? "No findings" : "Findings");
+  for (const Finding& finding :
+       std::span(assessment.findings).first(std::min(assessment.findings.size(), most_shown))) {
+    Html article =
+        element("strong", fmt::format("{}: {}", to_string(finding.severity), finding.subject.part.check));
+    article += element("p", describe(finding));
+    article += element("p", fmt::format("Next: {}", finding.next_step), "faint");
+    page += element("article", article, to_string(finding.severity));
   }
-  if (assessment.faults.size() > most_shown)
-    page += element("p", fmt::format("The JSON has {} more.", assessment.faults.size() - most_shown));
+  if (assessment.findings.size() > most_shown)
+    page += element("p", fmt::format("The JSON has {} more.", assessment.findings.size() - most_shown));
 
   Html switches;
   for (const fabric::SubnetNode& node : subnet.nodes) {

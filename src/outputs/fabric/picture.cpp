@@ -14,35 +14,36 @@ using fabric::NodeIndex;
 
 class Picture {
  public:
-  Picture(const fabric::Subnet& subnet, const std::vector<fabric::Fault>& faults) : subnet_(subnet) {
-    for (const fabric::Fault& fault : faults) {
-      if (fault.severity > Severity::Info) worst_.try_emplace(fault.subject, &fault);
+  Picture(const fabric::Subnet& subnet, const std::vector<Finding>& findings) : subnet_(subnet) {
+    for (const Finding& finding : findings) {
+      if (finding.severity > Severity::Info)
+        worst_.try_emplace(fabric::port_of(finding.subject.unit), &finding);
     }
     arrange();
   }
 
   Html draw() const {
     if (boxes_.empty()) return {};
-    std::map<std::pair<NodeIndex, NodeIndex>, const fabric::Fault*> bundles;
+    std::map<std::pair<NodeIndex, NodeIndex>, const Finding*> bundles;
     for (const End end : subnet_.linked_ends) {
       const auto peer = subnet_[end].peer;
       if (!(peer > end) || !boxes_.contains(peer->node)) continue;
-      const fabric::Fault*& fault = bundles[{end.node, peer->node}];
-      if (fault == nullptr) fault = fault_at(end);
+      const Finding*& finding = bundles[{end.node, peer->node}];
+      if (finding == nullptr) finding = finding_at(end);
     }
     std::string sound;
     std::string marked;
-    for (const auto& [pair, fault] : bundles) {
+    for (const auto& [pair, finding] : bundles) {
       const Box& from = boxes_.at(pair.first);
       const Box& to = boxes_.at(pair.second);
       // A cable within a tier bows, or it would hide behind the switches between its ends.
       const std::string path = fmt::format(
           "M{:.0f} {:.0f}Q{:.0f} {:.0f} {:.0f} {:.0f}", x_of(from), y_of(from), (x_of(from) + x_of(to)) / 2,
           (y_of(from) + y_of(to)) / 2 - (from.tier == to.tier ? tier_height * 0.8 : 0), x_of(to), y_of(to));
-      if (fault == nullptr) sound += path;
-      if (fault != nullptr)
-        marked += fmt::format(R"(<path class="bad {}" d="{}">{}</path>)", to_string(fault->severity), path,
-                              element("title", fault->message).markup);
+      if (finding == nullptr) sound += path;
+      if (finding != nullptr)
+        marked += fmt::format(R"(<path class="bad {}" d="{}">{}</path>)", to_string(finding->severity), path,
+                              element("title", describe(*finding)).markup);
     }
     std::string switches;
     for (const auto& [index, box] : boxes_) switches += draw_switch(index, box);
@@ -84,7 +85,7 @@ class Picture {
     }
   }
 
-  const fabric::Fault* fault_at(End end) const {
+  const Finding* finding_at(End end) const {
     const auto found = worst_.find(id_of(subnet_, end));
     return found == worst_.end() ? nullptr : found->second;
   }
@@ -101,11 +102,11 @@ class Picture {
     for (std::uint32_t number = 0; number < node.ports.size(); ++number) {
       const auto peer = node.ports[number].peer;
       if (peer && subnet_[peer->node].is_switch()) continue;
-      for (const fabric::Fault* fault :
-           {fault_at({index, PortNumber{number}}), peer ? fault_at(*peer) : nullptr}) {
-        if (fault == nullptr) continue;
-        severity = std::max(severity, std::optional(fault->severity));
-        tip += " " + fault->message;
+      for (const Finding* finding :
+           {finding_at({index, PortNumber{number}}), peer ? finding_at(*peer) : nullptr}) {
+        if (finding == nullptr) continue;
+        severity = std::max(severity, std::optional(finding->severity));
+        tip += " " + describe(*finding);
       }
     }
     const double box_width = std::min(pitch_of(box) * 0.85, widest_box);
@@ -125,15 +126,15 @@ class Picture {
   }
 
   const fabric::Subnet& subnet_;
-  std::map<fabric::PortId, const fabric::Fault*> worst_;
+  std::map<fabric::PortId, const Finding*> worst_;
   std::map<NodeIndex, Box> boxes_;
   std::vector<std::size_t> tiers_;  // how many switches each has
 };
 
 }  // namespace
 
-Html draw_subnet(const fabric::Subnet& subnet, const std::vector<fabric::Fault>& faults) {
-  return Picture(subnet, faults).draw();
+Html draw_subnet(const fabric::Subnet& subnet, const std::vector<Finding>& findings) {
+  return Picture(subnet, findings).draw();
 }
 
 }  // namespace rdmawatch

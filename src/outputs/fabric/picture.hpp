@@ -6,6 +6,6 @@
 namespace rdmawatch {
 
 // The switches by tier, those with hosts at the bottom. Hosts are folded into their switch.
-Html draw_subnet(const fabric::Subnet& subnet, const std::vector<fabric::Fault>& faults);
+Html draw_subnet(const fabric::Subnet& subnet, const std::vector<Finding>& findings);
 
 }  // namespace rdmawatch

@@ -120,8 +120,7 @@ void Poller::assign_netdevs() {
     Polled& polled = devices_.at(device->id);
     if (polled.request->netdevs == netdevs) continue;
     polled.change_request().netdevs = std::move(netdevs);
-    for (const Source source : {Source::Speed, Source::Ethtool, Source::Link, Source::Optics, Source::Dcb})
-      read_now(device->id, source);
+    for (const Source source : sources_with(SourceTrait::OfNetdev)) read_now(device->id, source);
   }
 }
 
@@ -198,7 +197,7 @@ void Poller::finish(const ReadJob& job, Sample sample, Duration took, Instant no
   Duration interval = next_interval(job, slot, took);
   // Not at once, since a driver's files turn up one after the other as it loads. Counters are never put off.
   const bool lacked_before = std::exchange(slot.lacked, std::holds_alternative<NotOffered>(sample.payload));
-  if (slot.lacked && lacked_before && job.source != Source::Counters && job.source != Source::DriverCounters)
+  if (slot.lacked && lacked_before && !info_of(job.source).has(SourceTrait::StaysOffered))
     interval *= stretch_while_not_offered;
   const auto* failure = std::get_if<Error>(&sample.payload);
   // A netdev that was renamed is found again by the inventory.
@@ -217,8 +216,7 @@ void Poller::finish(const ReadJob& job, Sample sample, Duration took, Instant no
   }
   // The reason for a drop is at its freshest now, and a link that returns may have a new module.
   if (job.source == Source::State && links_changed_at(known, now.mono)) {
-    for (const Source source : {Source::Speed, Source::Link, Source::Optics, Source::Dcb})
-      reopen(job.device, source);
+    for (const Source source : sources_with(SourceTrait::ChangesWithLink)) reopen(job.device, source);
   }
   if (job.source == Source::Ethtool && latest_paused_share(known) > heavily_paused) {
     interval = std::min(interval, std::max(paused_interval, took * idle_parts_per_busy_part));

@@ -51,7 +51,7 @@ NodeRuntime simulate_node(const Config& config, const Scenario& scenario, Instan
   Config past = present;
   for (const Source source : all_sources) {
     past.intervals[source] =
-        std::max({config.intervals[source], default_intervals()[source], scenario.past_interval});
+        std::max({config.intervals[source], intervals_with({})[source], scenario.past_interval});
   }
   Instant begin = now - scenario.past;
   for (const Disturbance& disturbance : scenario.disturbances) begin.wall -= disturbance.clock_step;

@@ -25,7 +25,7 @@ class Borrowed final : public fabric::Transport {
 // The fabric daemon on virtual time.
 struct FabricStory {
   explicit FabricStory(const std::string& config_text = "", unsigned leaves = 2, unsigned hosts = 2)
-      : subnet(leaves, hosts), health({}, config_of(config_text).health, {}, {}, story_start) {}
+      : subnet(leaves, hosts), health({}, config_of(config_text).health, story_start) {}
 
   Instant now() const { return story_start + (subnet.clock - story_start.mono); }
 

@@ -4,26 +4,14 @@
 #include "rdmawatch/fabric/settings.hpp"
 #include "rdmawatch/fabric/topology/accepted_cables.hpp"
 #include "rdmawatch/fabric/topology/snapshot.hpp"
+#include "rdmawatch/health/alert_tracker.hpp"
 #include "rdmawatch/health/verdict.hpp"
 
 namespace rdmawatch::fabric {
 
-struct Check {
-  std::string_view name;
-  std::string_view rule;  // empty: only a scan reports it
-  Severity severity;
-  std::string_view next_step;
-};
-
-struct Fault {
-  const Check* check = nullptr;
-  Severity severity{};
-  std::string message;
-  PortId subject{};  // port 0 for a node, and GUID 0 too for the subnet
-  std::string name;
-  bool on_cable = false;
-  std::vector<const Check*> also{};
-};
+// A port as alerts and events name it. Port 0 stands for a node, and with GUID 0 for the subnet.
+UnitId unit_of(PortId port);
+PortId port_of(const UnitId& unit);
 
 struct Failover {
   std::string from;
@@ -38,23 +26,34 @@ struct CheckContext {
   const Settings& settings;
   const HealthSettings& health;
   const AcceptedCables& accepted;
-  MonoTime now;
-  bool brief = false;  // two readings of a scan, in which any growth counts
+  const AlertTracker& alerts;
+  Instant now;
+  bool from_scan = false;  // two readings of a scan, in which any growth counts
   std::optional<Failover> failover{};
 };
 
+// The `check` of a custom rule's findings.
+inline constexpr std::string_view custom_check = "custom";
+
 // What only a new snapshot can change.
-std::vector<Fault> check_structure(const CheckContext& context);
-std::vector<Fault> check_counters(const CheckContext& context);
+std::vector<Finding> check_structure(const CheckContext& context);
+
+struct CounterChecks {
+  std::vector<Finding> findings;
+  // By rule, what else the link rules say of the ports that have an alert: that they cannot tell, or give
+  // way.
+  std::map<std::string, Judgements> judgements;
+};
+CounterChecks check_counters(const CheckContext& context);
 
 struct Assessment {
-  std::vector<Fault> faults;  // worst first, and one for each cable
+  std::vector<Finding> findings;  // worst first, and one for each cable
   std::vector<Unchecked> unchecked;
 
   // A known fault outranks what could not be checked, and that is never called healthy.
   Health health() const;
 };
 
-Assessment assess(const CheckContext& context, std::vector<Fault> faults);
+Assessment assess(const CheckContext& context, std::vector<Finding> findings);
 
 }  // namespace rdmawatch::fabric

@@ -12,13 +12,16 @@ using Documents = std::map<std::string, std::string>;
 // Rounds go in; findings, alerts and events come out. It does no I/O and is told the time.
 class FabricHealth {
  public:
-  FabricHealth(Settings settings, HealthSettings health, const std::vector<Alert>& firing,
-               const Documents& stored, Instant now);
+  FabricHealth(Settings settings, HealthSettings health, Instant now);
+
+  // Takes up what an earlier run stored, even after sweeps have begun.
+  void restore(const std::vector<Alert>& firing, const Documents& stored, Instant now);
 
   // Returns whether what it saw calls for a new discovery.
   bool apply(SweepResult round, Instant now);
   void evaluate(Instant now);
   void reconfigure(Settings settings, HealthSettings health);
+  void note(Event event) { events_.push_back(std::move(event)); }
   void set_store_failure(std::optional<Error> failure) { store_failure_ = std::move(failure); }
   // Accepts the cables of a node or port as they are now; "*" is all of them.
   Result<Acknowledgement> acknowledge(const std::string& which, Instant now);
@@ -26,8 +29,8 @@ class FabricHealth {
   // Null before the first sweep, and while the last one is stale.
   std::shared_ptr<const SubnetSnapshot> snapshot(MonoTime now) const;
   std::shared_ptr<const std::vector<PortCounters>> counters() const { return counters_; }
-  const std::vector<Fault>& faults() const { return faults_; }
-  Assessment assessment(MonoTime now) const { return assess(context(now), faults_); }
+  const std::vector<Finding>& findings() const { return findings_; }
+  Assessment assessment(Instant now) const { return assess(context(now), findings_); }
   std::vector<Alert> alerts() const { return tracker_.firing(); }
   Verdict verdict(MonoTime now) const;
 
@@ -47,15 +50,18 @@ class FabricHealth {
   Documents take_documents() { return std::exchange(unsaved_, {}); }
 
  private:
-  CheckContext context(MonoTime now) const;
+  CheckContext context(Instant now) const;
   bool apply_snapshot(std::shared_ptr<const SubnetSnapshot> snapshot, Instant now);
   void follow_master(Instant now);
-  RuleSettings tuning_of(std::string_view rule, const UnitId& unit, const std::string& name) const;
-  bool can_judge(const Alert& alert, const RuleSettings& settings, MonoTime now) const;
-  std::string blindness(MonoTime now) const;
+  RuleSettings tuning_of(const Rule& rule, const UnitId& unit, const std::string& name) const;
+  bool can_judge(const Alert& alert, const Rule& rule, const RuleSettings& settings, MonoTime now) const;
+  Judgement judge_self(const Rule& rule, MonoTime now) const;
+  // Why there is no snapshot.
+  std::string blindness() const;
 
   Settings settings_;
   HealthSettings health_;
+  std::vector<Rule> rules_;
   MonoTime started_;
   std::shared_ptr<const SubnetSnapshot> snapshot_;
   std::shared_ptr<const std::vector<PortCounters>> counters_ = std::make_shared<std::vector<PortCounters>>();
@@ -66,15 +72,12 @@ class FabricHealth {
   AcceptedCables accepted_;
   std::string master_;  // its port GUID, a space and its name
   std::optional<std::pair<Failover, MonoTime>> failover_;
-  std::vector<Fault> structure_faults_;
-  std::vector<Fault> faults_;
+  std::vector<Finding> structure_findings_;
+  std::vector<Finding> findings_;
   AlertTracker tracker_;
   Statistics statistics_;
   std::vector<Event> events_;
   Documents unsaved_;
 };
-
-// The node GUID that an alert or event is about.
-std::optional<Guid> guid_of(const UnitId& unit);
 
 }  // namespace rdmawatch::fabric

@@ -50,6 +50,9 @@ const PmaLayout& layout_of(Pma counter);
 // Its meaning, width and scale, from the catalog.
 const CatalogMatch& catalog_row(Pma counter);
 
+// Nothing if a performance agent has no such counter.
+std::optional<Pma> pma_of(const Counter& counter);
+
 class PortCounters {
  public:
   void set(Pma counter, std::uint64_t raw, bool wide);

@@ -1,0 +1,60 @@
+#include "rdmawatch/health/rules.hpp"
+
+#include <algorithm>
+#include <cassert>
+
+namespace rdmawatch {
+
+bool Rule::uses(RuleSetting setting) const {
+  return std::ranges::count(settings, setting) > 0;
+}
+
+const Rule& rule_of(RuleId id) {
+  const Rule& rule = builtin_rules()[static_cast<std::size_t>(id)];
+  assert(rule.id == id && "the table is not in the enum's order");
+  return rule;
+}
+
+Rule rule_of(const CustomRule& custom) {
+  Rule rule{.id = RuleId::Custom,
+            .name = custom.name,
+            .raised_by = custom.on_fabric ? RaisedBy::Both : RaisedBy::Node,
+            .measure = custom.measure,
+            .next_step = custom.next_step,
+            .custom = custom};
+  // The floor is for packets; few other counters ever grow that fast.
+  if (custom.per && custom.per->counter->kind != CounterKind::Traffic) rule.defaults.min_packet_rate = 0;
+  custom.tuning.apply_to(rule.defaults);
+  if (custom.measure != Measure::Value) rule.settings = {RuleSetting::Window, RuleSetting::MinCount};
+  if (custom.per) rule.settings.push_back(RuleSetting::MinPacketRate);
+  return rule;
+}
+
+std::vector<Rule> all_rules(const HealthSettings& settings) {
+  std::vector<Rule> rules(builtin_rules().begin(), builtin_rules().end());
+  for (const CustomRule& custom : settings.custom_rules) rules.push_back(rule_of(custom));
+  return rules;
+}
+
+RuleSettings settings_for(const Rule& rule, const HealthSettings& settings,
+                          const std::function<bool(const Selector&)>& applies) {
+  RuleSettings tuned = rule.defaults;
+  if (const auto tuning = settings.rules.find(rule.name); tuning != settings.rules.end())
+    tuning->second.apply_to(tuned);
+  for (const Override& entry : settings.overrides) {
+    const auto tuning = entry.rules.find(rule.name);
+    if (tuning != entry.rules.end() && applies && applies(entry.match)) tuning->second.apply_to(tuned);
+  }
+  return tuned;
+}
+
+RuleSettings settings_for(const Rule& rule, const HealthSettings& settings, const DeviceEntry& entry,
+                          std::span<const PortInfo> ports) {
+  return settings_for(rule, settings, [&](const Selector& match) {
+    const bool whole_device = !entry.name.empty() && !match.names_ports() && match.matches_device(entry);
+    return whole_device ||
+           std::ranges::any_of(ports, [&](const PortInfo& port) { return match.matches(entry, port); });
+  });
+}
+
+}  // namespace rdmawatch

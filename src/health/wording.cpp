@@ -1,0 +1,104 @@
+// The only place where findings become sentences.
+#include <fmt/format.h>
+
+#include "rdmawatch/base/text.hpp"
+#include "rdmawatch/health/finding.hpp"
+#include "rdmawatch/health/measures.hpp"
+
+namespace rdmawatch {
+namespace {
+
+// Words the details of one finding.
+struct Statement {
+  std::string operator()(const std::string& words) const { return words; }
+
+  std::string operator()(const details::Flapping& seen) const {
+    if (of_cable) return fmt::format("{} drops or retrainings in {}.", evidence.value, window());
+    return fmt::format("Link drops in the last {}: {}; retrainings: {}.", window(), seen.drops,
+                       seen.retrainings);
+  }
+
+  std::string operator()(const details::Dropped& /*seen*/) const {
+    if (of_cable) return fmt::format("drops or retrainings in {}: {}.", window(), evidence.value);
+    return fmt::format("Link drops in the last {}: {}. The link is up again.", window(), evidence.value);
+  }
+
+  std::string operator()(const details::SymbolErrors& seen) const {
+    const std::string damage = fmt::format("{} packets arrived damaged", seen.damaged_packets);
+    if (of_cable) {
+      return fmt::format("{}{} symbol error{} at {} in {}, a bit error ratio of {:.1e}{}.",
+                         seen.at_least ? "at least " : "", seen.count, seen.count == 1 ? "" : "s",
+                         finding.counted_at, window(), evidence.value,
+                         seen.damaged_packets > 0 ? "; " + damage : "");
+    }
+    return fmt::format("{}{} symbol errors in {}: a bit error ratio of {:.1e} at {}{}.{}",
+                       seen.at_least ? "At least " : "", seen.count, window(), evidence.value,
+                       seen.rate ? "" : "an assumed ", format_bit_rate(seen.rate.value_or(fastest_link)),
+                       seen.damaged_packets > 0 ? " " + damage + "." : "");
+  }
+
+  std::string operator()(const details::LinkErrors& seen) const {
+    if (of_cable) {
+      return fmt::format("{} damaged packets at {} and {} link integrity or buffer overrun errors in {}.",
+                         seen.damaged_packets, finding.counted_at, seen.grave, window());
+    }
+    return fmt::format("In the last {}, damaged packets: {}; link integrity or buffer overrun errors: {}.",
+                       window(), seen.damaged_packets, seen.grave);
+  }
+
+  std::string operator()(const details::Loss& seen) const {
+    if (of_cable) {
+      return fmt::format("{} dropped {} {} packets ({}) in {}.", finding.counted_at, seen.lost.count,
+                         to_string(seen.kind), format_percent(evidence.value), window());
+    }
+    const std::string share = describe(Share{seen.lost, seen.packets}, evidence.value);
+    if (seen.kind == details::Loss::Kind::OutOfSequence) {
+      return fmt::format(
+          "Packets arrived out of sequence in the last {}: {}. They were lost or reordered on the way.",
+          format_age(seen.lost.span), share);
+    }
+    return fmt::format("This {}port dropped {} packets in the last {}: {}.", seen.lossless ? "lossless " : "",
+                       to_string(seen.kind), format_age(seen.lost.span), share);
+  }
+
+  std::string operator()(const details::Custom& seen) const {
+    const std::string place =
+        finding.counted_at.empty() ? "" : fmt::format(" at {} (rule {})", finding.counted_at, finding.rule);
+    return fmt::format("{}{} {}; the {} threshold is {:g}.", to_string(seen.counter), place, measured(seen),
+                       to_string(finding.severity), evidence.limit.value_or(0));
+  }
+
+  std::string measured(const details::Custom& seen) const {
+    const double value = evidence.value;
+    if (evidence.measure == Measure::Value) return fmt::format("is {:g}", value);
+    const std::string during = "in the last " + (evidence.from_scan ? window() : format_age(seen.span));
+    if (evidence.measure == Measure::Growth) return fmt::format("grew by {:g} {}", value, during);
+    if (evidence.measure == Measure::Rate) return fmt::format("grew by {:.3g} a second {}", value, during);
+    if (seen.per) return fmt::format("was {:.3g} times {} {}", value, to_string(*seen.per), during);
+    return fmt::format("grew at {:.3g} times its usual rate {}", value, during);
+  }
+
+  std::string window() const {
+    return evidence.from_scan ? format_latency(evidence.window) : format_duration(evidence.window);
+  }
+
+  const Finding& finding;
+  const Evidence& evidence = finding.evidence;
+  bool of_cable = finding.subject.is_cable;
+};
+
+}  // namespace
+
+std::string describe(const Finding& finding) {
+  const Subject& subject = finding.subject;
+  std::string text = std::visit(Statement{finding}, finding.details);
+  for (const Finding& other : finding.also)
+    text += (subject.is_cable ? " Also: " : " ") + std::visit(Statement{other}, other.details);
+  if (subject.is_cable) {
+    return fmt::format("{} <-> {}: {}", unit_name(subject.device, subject.unit.port),
+                       finding.peers.empty() ? "an unknown node" : finding.peers.front(), text);
+  }
+  return finding.peers.empty() ? text : fmt::format("{} Cabled to {}.", text, join(finding.peers, " and "));
+}
+
+}  // namespace rdmawatch

@@ -1,0 +1,87 @@
+#pragma once
+
+#include "../measures.hpp"
+
+namespace rdmawatch {
+
+// What one port's measurements found to be trouble. Each can be put into a clause for the conclusion.
+
+struct Counted {
+  std::string_view what;
+  std::uint64_t count = 0;
+};
+
+struct PacketLoss {
+  enum class Seen { AsDiscards, AsSequenceErrors, AsRetransmissions };
+
+  Seen seen;
+  double share = 0;
+  details::Loss::Kind discarded{};
+};
+
+struct Paused {
+  bool by_this_host = false;
+  bool timed = false;  // `value` is a share of the time, else frames a second
+  double value = 0;
+  std::string priority;
+
+  std::string amount(double of) const;
+  std::string where() const;
+};
+
+struct Marked {
+  double share = 0;
+};
+
+struct Waiting {
+  double times_usual = 0;
+};
+
+struct UnevenBond {
+  std::string member;
+  double share = 0;
+};
+
+struct Throughput {
+  BitRate carried;
+  std::optional<BitRate> link;
+  std::optional<BitRate> fell_from;
+};
+
+std::string clause(const Counted& symptom);
+std::string clause(const PacketLoss& symptom);
+std::string clause(const Paused& symptom);
+std::string clause(const Marked& symptom);
+std::string clause(const Waiting& symptom);
+std::string clause(const UnevenBond& symptom);
+std::string clause(const Throughput& symptom);
+std::string clause(const Latency& symptom);
+
+struct Symptoms {
+  std::vector<Counted> cable;
+  std::optional<Counted> upstream_corruption;
+  std::optional<PacketLoss> loss;
+  std::optional<Paused> paused_by_network;
+  std::optional<Paused> pausing_network;
+  std::optional<Marked> marked;
+  std::optional<Waiting> waiting_to_send;
+  std::vector<Counted> receiver_stalls;
+  std::optional<Counted> peer_without_buffers;
+  std::optional<Counted> ignored_notifications;
+  bool ecn_silent = false;  // it could be measured, and neither marks nor notifications came
+  std::optional<std::string> link_shortfall;
+  std::optional<std::string> pcie_shortfall;
+  std::vector<Latency> slow_paths;
+  std::optional<UnevenBond> uneven_bond;
+  std::optional<Throughput> throughput;
+  bool full = false;
+  bool idle = false;
+  bool blind = false;
+
+  bool congested() const { return marked || paused_by_network || waiting_to_send; }
+  bool slow_receiver() const { return pausing_network || !receiver_stalls.empty(); }
+  bool discards_here() const { return loss && loss->seen == PacketLoss::Seen::AsDiscards; }
+  bool throughput_fell() const { return throughput && throughput->fell_from; }
+};
+
+}  // namespace rdmawatch

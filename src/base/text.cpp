@@ -63,7 +63,7 @@ std::string join_some(std::vector<std::string> parts, std::size_t most) {
 }
 
 Status read_lines(std::string_view text, const std::string& file_name,
-                  const std::function<Status(std::string_view)>& take) {
+                  const std::function<Status(std::string_view, std::size_t)>& take) {
   if (text.find('\0') != std::string_view::npos)
     return Error{file_name + ": it is UTF-16 or binary; save it as UTF-8"};
   for (std::size_t number = 1; !text.empty(); ++number) {
@@ -74,7 +74,7 @@ Status read_lines(std::string_view text, const std::string& file_name,
     if (line.starts_with("\xef\xbb\xbf")) line.remove_prefix(3);
     line = trim(line);
     if (line.empty() || line.starts_with('#')) continue;
-    if (const Status taken = take(line); !taken) {
+    if (const Status taken = take(line, number); !taken) {
       const bool odd_space = line.find("\u00a0") != std::string_view::npos;
       return Error{file_name + ":" + std::to_string(number) + ": " + taken.error().message +
                    (odd_space ? " (the line has a non-breaking space)" : "")};

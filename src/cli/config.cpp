@@ -1,4 +1,5 @@
 #include "daemon_link.hpp"
+#include "rdmawatch/fabric/site_files.hpp"
 
 namespace rdmawatch::cli {
 namespace {
@@ -8,6 +9,14 @@ void declare_file(Options& options, ConfigFlags& flags) {
   declare_config_file(options, flags);
 }
 
+std::vector<std::string> warnings_on(const Config& config) {
+  std::vector<std::string> warnings = config.warnings;
+  // The map is needed only on the management node, so it may well be missing here.
+  const auto files = fabric::read_site_files({.node_name_map = config.fabric.node_name_map});
+  if (files) warnings.insert(warnings.end(), files->warnings.begin(), files->warnings.end());
+  return warnings;
+}
+
 class CheckConfig final : public ReportCommand {
   void declare_own(Options& options) override { declare_file(options, flags_); }
 
@@ -15,13 +24,16 @@ class CheckConfig final : public ReportCommand {
     const auto config = load_config(flags_);
     return {{"valid", static_cast<bool>(config)},
             {"file", or_null(flags_.effective_file())},
-            {"error", config ? Json() : Json(config.error().message)}};
+            {"error", config ? Json() : Json(config.error().message)},
+            {"warnings", config ? warnings_on(*config) : std::vector<std::string>()}};
   }
 
   void show(const Json& report) const override {
     if (report["valid"] == false) throw CommandError(text_of(report["error"]), Exit::Usage);
     print(report["file"].is_null() ? "There is no config file, so the defaults apply.\n"
                                    : paint(text_of(report["file"])) + " is valid.\n");
+    for (const Json& warning : report["warnings"])
+      print(paint("Warning: " + text_of(warning) + ".", Colour::Yellow) + "\n");
   }
 
   Exit status_of(const Json& report) const override {
@@ -40,6 +52,7 @@ class Print final : public Command {
 
   Exit run() override {
     const Config config = require(load_config(flags_), Exit::Usage);
+    warn_of(config.warnings);
     print(json_ ? config_to_json(config) : config_to_yaml(config));
     return Exit::Success;
   }

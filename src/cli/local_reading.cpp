@@ -69,6 +69,8 @@ void LocalReading::read() {
   runtime_ = demo ? require(demo_node(config, *demo), Exit::Usage)
                   : require(open_node(one_shot_config(config), nullptr, every_detail));
   now_ = read_everything(*runtime_);
+  warn_of(config.warnings);
+  warn_of(health().idle_selectors().value_or(std::vector<std::string>()));
   for (std::size_t i = 0; i < asked.size(); ++i) {
     const bool found = std::ranges::any_of(
         health().node().devices(), [&](const Device* device) { return is_selected(*device, asked[i]); });

@@ -25,6 +25,11 @@ void print(std::string_view text) {
   static_cast<void>(std::fwrite(text.data(), 1, text.size(), stdout));
 }
 
+void warn_of(const std::vector<std::string>& warnings) {
+  for (const std::string& warning : warnings)
+    std::fputs(("rdmawatch: warning: " + printable(warning) + "\n").c_str(), stderr);
+}
+
 std::string paint(std::string_view text, Colour colour) {
   static const bool coloured = isatty(STDOUT_FILENO) != 0 && std::getenv("NO_COLOR") == nullptr;
   constexpr std::array codes{"", "\x1b[1m", "\x1b[2m", "\x1b[32m", "\x1b[33m", "\x1b[1;31m"};

@@ -10,6 +10,8 @@ namespace rdmawatch::cli {
 enum class Colour { Plain, Bold, Faint, Green, Yellow, Red };
 
 void print(std::string_view text);
+// On stderr, so that a report stays what its reader expects.
+void warn_of(const std::vector<std::string>& warnings);
 // Printable text, coloured only if stdout is a terminal and NO_COLOR is not set.
 std::string paint(std::string_view text, Colour colour = Colour::Plain);
 

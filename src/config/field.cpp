@@ -31,15 +31,15 @@ std::optional<int> second_document(const std::string& text, const YAML::Node& ro
 
 }  // namespace
 
-Field::Field(const YAML::Node& node, std::string path, int line, std::size_t& budget)
-    : node_(std::make_shared<YAML::Node>(node)), path_(std::move(path)), line_(line), budget_(&budget) {
-  if (budget == 0)
+Field::Field(const YAML::Node& node, std::string path, int line, Document& document)
+    : node_(std::make_shared<YAML::Node>(node)), path_(std::move(path)), line_(line), document_(&document) {
+  if (document.budget == 0)
     fail(fmt::format("the file holds more than {} values once its aliases are expanded", most_values));
-  --budget;
+  --document.budget;
 }
 
-Status Field::parse(const std::string& text, const std::string& file_name,
-                    const std::function<void(const Field&)>& read) {
+Result<std::vector<std::string>> Field::parse(const std::string& text, const std::string& file_name,
+                                              const std::function<void(const Field&)>& read) {
   // It looks like a space, and comes with text copied from a web page.
   constexpr const char* odd_space_hint =
       " (the file holds a non-breaking space, which YAML does not take for a space)";
@@ -57,9 +57,9 @@ Status Field::parse(const std::string& text, const std::string& file_name,
     const YAML::Node root = YAML::Load(text);
     if (const auto line = second_document(text, root))
       return at(*line, "a second YAML document begins here; write only one");
-    std::size_t budget = most_values;
-    read(Field(root, "", std::max(root.Mark().line, 0), budget));
-    return Done{};
+    Document document{file_name};
+    read(Field(root, "", std::max(root.Mark().line, 0), document));
+    return std::move(document.warnings);
   } catch (const YAML::DeepRecursion& failure) {
     return at(failure.mark.line, "nested too deeply");
   } catch (const YAML::Exception& failure) {
@@ -78,13 +78,25 @@ Status Field::parse(const std::string& text, const std::string& file_name,
     }
     return at(line, cause);
   } catch (const Invalid& failure) {
-    return Error{printable(file_name + ":" + failure.what()) +
+    return Error{std::string(failure.what()) +
                  (text.find("\u00a0") != std::string::npos ? odd_space_hint : "")};
   }
 }
 
+std::string Field::locate(const std::string& cause) const {
+  return printable(
+      fmt::format("{}:{}: {}{}{}", document_->file_name, line_ + 1, path_, path_.empty() ? "" : ": ", cause));
+}
+
 void Field::fail(const std::string& cause) const {
-  throw Invalid(fmt::format("{}: {}{}{}", line_ + 1, path_, path_.empty() ? "" : ": ", cause));
+  throw Invalid(locate(cause));
+}
+
+void Field::warn(const std::string& cause) const {
+  constexpr std::size_t most_warnings = 50;
+  auto& warnings = document_->warnings;
+  if (warnings.size() < most_warnings) warnings.push_back(locate(cause));
+  if (warnings.size() == most_warnings) warnings.push_back(locate("further warnings are left out"));
 }
 
 bool Field::is_map() const {
@@ -101,10 +113,10 @@ void Field::read_entries(const std::function<void(const Field&, const Field&)>& 
   std::set<std::string> seen;
   for (const auto& entry : *node_) {
     const int line = entry.first.Mark().line;
-    const Field key(entry.first, path_, line, *budget_);
+    const Field key(entry.first, path_, line, *document_);
     const std::string name = key.text();
     if (!seen.insert(name).second) key.fail(fmt::format("'{}' is set twice", name));
-    read(key, Field(entry.second, path_.empty() ? name : path_ + "." + name, line, *budget_));
+    read(key, Field(entry.second, path_.empty() ? name : path_ + "." + name, line, *document_));
   }
 }
 
@@ -127,7 +139,7 @@ std::vector<Field> Field::items() const {
   std::vector<Field> fields;
   for (const auto& item : *node_) {
     fields.push_back({item, fmt::format("{}[{}]", path_, fields.size()),
-                      item.IsNull() ? line_ : item.Mark().line, *budget_});
+                      item.IsNull() ? line_ : item.Mark().line, *document_});
   }
   return fields;
 }
@@ -155,12 +167,6 @@ double Field::number() const {
     fail(fmt::format("'{}' is not a number from 0 up; write it as 1000, 0.05, 5% or 1e-14", written));
   }
   return rest.empty() ? *value : *value / 100;
-}
-
-unsigned Field::count() const {
-  const auto value = parse_unsigned(text());
-  if (!value || *value > INT32_MAX) fail(fmt::format("'{}' is not a whole number", text()));
-  return static_cast<unsigned>(*value);
 }
 
 unsigned Field::count(unsigned least, unsigned most) const {

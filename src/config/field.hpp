@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "rdmawatch/base/json.hpp"
 #include "rdmawatch/base/time.hpp"
 
 namespace YAML {
@@ -24,17 +25,21 @@ class Field {
   struct Key {
     std::string_view name;
     std::function<void(const Field&)> read;
+    std::function<Json()> print{};  // null leaves the key out
   };
 
   static constexpr std::size_t longest_list = 1000;
   static constexpr std::size_t longest_text = 4096;
   static constexpr std::size_t most_values = 100'000;
 
-  // Hands the document's root to `read`. Errors read "FILE:LINE: path: cause".
-  static Status parse(const std::string& text, const std::string& file_name,
-                      const std::function<void(const Field&)>& read);
+  // Hands the document's root to `read`, and returns its warnings. Those and errors read "FILE:LINE: path:
+  // cause".
+  static Result<std::vector<std::string>> parse(const std::string& text, const std::string& file_name,
+                                                const std::function<void(const Field&)>& read);
 
   [[noreturn]] void fail(const std::string& cause) const;
+  // For a value that is accepted, but does not do what it seems to.
+  void warn(const std::string& cause) const;
   template <typename T>
   T require(Result<T> result) const {
     if (!result) fail(result.error().message);
@@ -54,19 +59,26 @@ class Field {
   bool boolean() const;
   // "0.05", "5%" or "1e-14"; never negative.
   double number() const;
-  unsigned count() const;
+
   unsigned count(unsigned least, unsigned most) const;
   Duration duration(Duration shortest, Duration longest) const;
   // The index of the value among `choices`, whatever its case.
   std::size_t choice(const std::vector<std::string_view>& choices) const;
 
  private:
-  Field(const YAML::Node& node, std::string path, int line, std::size_t& budget);
+  struct Document {
+    std::string file_name;
+    std::size_t budget = most_values;  // values left to read; aliases let a small file hold very many
+    std::vector<std::string> warnings{};
+  };
+
+  Field(const YAML::Node& node, std::string path, int line, Document& document);
+  std::string locate(const std::string& cause) const;
 
   std::shared_ptr<const YAML::Node> node_;
   std::string path_;
   int line_;
-  std::size_t* budget_;  // values left to read; aliases let a small file hold very many
+  Document* document_;
 };
 
 }  // namespace rdmawatch

@@ -81,7 +81,7 @@ Result<WebConfig> load_web_config(const std::string& path) {
   const auto no_http2 = [](const Field& value) {
     if (value.boolean()) value.fail("rdmawatch does not support HTTP/2");
   };
-  const Status parsed = Field::parse(*text, path, [&](const Field& root) {
+  const auto parsed = Field::parse(*text, path, [&](const Field& root) {
     root.read_keys({
         {"tls_server_config",
          [&](const Field& value) {

@@ -14,7 +14,7 @@ Result<Secret> read_key(const std::optional<std::string>& path) {
   if (!text) return text.error();
   std::optional<std::uint64_t> key;
   // No message may quote the file.
-  const Status read = read_lines(*text, *path, [&](std::string_view line) -> Status {
+  const Status read = read_lines(*text, *path, [&](std::string_view line, std::size_t /*number*/) -> Status {
     if (key) return Error{"the file must hold one key only"};
     key = parse_written_number(line);
     return key ? Status(Done{}) : Error{"a key is one 64-bit number, decimal or hexadecimal after 0x"};
@@ -35,7 +35,7 @@ Result<SiteFiles> read_site_files(const Settings& settings) {
   if (!settings.node_name_map) return files;
   const auto text = read_file(*settings.node_name_map, largest_name_map);
   if (!text) return text.error();
-  auto names = parse_name_map(*text, *settings.node_name_map);
+  auto names = parse_name_map(*text, *settings.node_name_map, files.warnings);
   if (!names) return names.error();
   files.names = std::move(*names);
   return files;

@@ -36,6 +36,30 @@ std::vector<Rule> all_rules(const HealthSettings& settings) {
   return rules;
 }
 
+std::vector<std::pair<std::string, Selector>> selectors_of(const HealthSettings& settings, RaisedBy daemon) {
+  std::vector<std::pair<std::string, Selector>> found;
+  const auto add = [&](const std::string& key, const std::vector<Selector>& selectors) {
+    for (const Selector& selector : selectors) {
+      if (selector != Selector{}) found.emplace_back(key, selector);
+    }
+  };
+  if (daemon == RaisedBy::Node) {
+    add("devices.include", settings.filter.include);
+    add("devices.exclude", settings.filter.exclude);
+    add("devices.virtual_functions", settings.virtual_functions);
+  }
+  const std::vector<Rule> rules = all_rules(settings);
+  for (const Override& entry : settings.overrides) {
+    if (std::ranges::any_of(
+            rules, [&](const Rule& rule) { return rule.runs_on(daemon) && entry.rules.contains(rule.name); }))
+      add("overrides", {entry.match});
+  }
+  for (const Rule& rule : rules) {
+    if (rule.custom && rule.runs_on(daemon)) add("the rule " + rule.name, {rule.custom->match});
+  }
+  return found;
+}
+
 RuleSettings settings_for(const Rule& rule, const HealthSettings& settings,
                           const std::function<bool(const Selector&)>& applies) {
   RuleSettings tuned = rule.defaults;

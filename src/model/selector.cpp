@@ -6,8 +6,69 @@
 
 namespace rdmawatch {
 
+namespace {
+
+struct NameList {
+  struct Item {
+    std::string text;
+    std::string glob;
+    std::optional<PortNumber> port;
+  };
+
+  bool negated = false;
+  std::vector<Item> items;
+};
+
+NameList::Item parse_item(std::string_view text) {
+  const auto separator = text.find_last_of(":/");
+  const auto port =
+      separator == std::string_view::npos ? std::nullopt : parse_unsigned(text.substr(separator + 1));
+  if (!port || *port > UINT32_MAX) return {std::string(text), std::string(text == "all" ? "*" : text)};
+  return {std::string(text), std::string(text.substr(0, separator)), static_cast<PortNumber>(*port)};
+}
+
+NameList parse_names(std::string_view text) {
+  NameList list{text.starts_with('^')};
+  text.remove_prefix(std::min(text.find_first_not_of("^="), text.size()));
+  while (!text.empty()) {
+    // A comma in brackets belongs to the glob.
+    auto end = text.find_first_of(",[");
+    while (end != std::string_view::npos && text[end] == '[')
+      end = text.find_first_of(",[", text.find(']', end));
+    if (const std::string_view item = trim(text.substr(0, end)); !item.empty())
+      list.items.push_back(parse_item(item));
+    text.remove_prefix(end == std::string_view::npos ? text.size() : end + 1);
+  }
+  return list;
+}
+
+// Without a port: whether any port could match.
+bool name_matches(const std::string& name, const std::string& device, std::optional<PortNumber> port) {
+  // A switch's name may itself hold commas and colons.
+  if (glob_matches(name, device)) return true;
+  const NameList list = parse_names(name);
+  return list.negated != std::ranges::any_of(list.items, [&](const NameList::Item& item) {
+           return glob_matches(item.glob, device) &&
+                  (!item.port || (port ? item.port == port : !list.negated));
+         });
+}
+
+}  // namespace
+
+bool Selector::names_ports() const {
+  const auto has_port = [](const NameList::Item& item) { return item.port.has_value(); };
+  return port || link_layer || netdev || (name && std::ranges::any_of(parse_names(*name).items, has_port));
+}
+
+std::vector<Selector> Selector::items() const {
+  std::vector<Selector> each;
+  for (const NameList::Item& item : parse_names(name.value_or("")).items)
+    each.emplace_back(*this).name = item.text;
+  return each.empty() ? std::vector{*this} : each;
+}
+
 bool Selector::matches_device(const DeviceEntry& device) const {
-  if (name && !glob_matches(*name, device.name)) return false;
+  if (name && !name_matches(*name, device.name, std::nullopt)) return false;
   if (!pci) return true;
   // lspci leaves out domain 0000, and people copy from it.
   const std::string pattern = lowercase(*pci);
@@ -15,24 +76,27 @@ bool Selector::matches_device(const DeviceEntry& device) const {
          (glob_matches(pattern, device.pci_address) || glob_matches("0000:" + pattern, device.pci_address));
 }
 
+bool Selector::matches_port(const DeviceEntry& device, PortNumber number) const {
+  return matches_device(device) && (!port || port == number) &&
+         (!name || name_matches(*name, device.name, number));
+}
+
 bool Selector::matches(const DeviceEntry& device, const PortInfo& info) const {
   const auto named = [&](const std::string& candidate) {
     return !candidate.empty() && glob_matches(*netdev, candidate);
   };
-  return matches_device(device) && (!port || port == info.number) &&
-         (!link_layer || link_layer == info.link_layer) &&
+  return matches_port(device, info.number) && (!link_layer || link_layer == info.link_layer) &&
          (!netdev || named(info.netdev) || std::ranges::any_of(info.members, named));
 }
 
 Result<Selector> parse_selector(const std::string& text) {
-  const auto slash = text.find('/');
-  Selector selector{text.substr(0, slash)};
-  if (slash == std::string::npos) return selector;
-  const auto port = parse_unsigned(text.substr(slash + 1));
-  if (!port || *port > UINT32_MAX)
-    return Error{"'" + text + "' is neither a device nor a port such as mlx5_0/1"};
-  selector.port = static_cast<PortNumber>(*port);
-  return selector;
+  const NameList list = parse_names(text);
+  for (const NameList::Item& item : list.items) {
+    if (item.glob.find('/') != std::string::npos)
+      return Error{"'" + item.text + "' is neither a device nor a port such as mlx5_0/1"};
+  }
+  if (list.negated || list.items.size() != 1 || text.find('/') == std::string::npos) return Selector{text};
+  return Selector{.name = list.items[0].glob, .port = list.items[0].port};
 }
 
 std::string to_string(const Selector& selector) {

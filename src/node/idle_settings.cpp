@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "rdmawatch/base/text.hpp"
+#include "rdmawatch/health/rules.hpp"
 
 namespace rdmawatch {
 namespace {
@@ -47,6 +48,35 @@ std::optional<std::vector<std::string>> absent_statistics(const CustomRule& rule
       sentence += "; the catalog has it as " + to_string(*known);
     } else if (!present->empty()) {
       sentence += fmt::format("; the nearest is '{}'", nearest(name->detail, *present));
+    }
+  }
+  return sentences;
+}
+
+std::optional<std::vector<std::string>> find_idle_selectors(const HealthSettings& settings, const Node& node,
+                                                            const Listing& excluded) {
+  for (const auto& [id, device] : node.all_devices()) {
+    if (!device.sources[Source::Inventory].answered) return std::nullopt;
+  }
+  const auto matches_something = [&](const Selector& selector) {
+    for (const auto& [id, device] : node.all_devices()) {
+      const auto matches = [&, &entry = device.entry](const PortInfo& port) {
+        return selector.matches(entry, port);
+      };
+      if (device.info ? std::ranges::any_of(device.info->ports, matches) ||
+                            std::ranges::any_of(device.info->excluded_ports, matches)
+                      : selector.matches_device(device.entry))
+        return true;
+    }
+    return std::ranges::any_of(excluded,
+                               [&](const DeviceEntry& entry) { return selector.matches_device(entry); });
+  };
+  std::vector<std::string> sentences;
+  for (const auto& [key, selector] : selectors_of(settings, RaisedBy::Node)) {
+    for (const Selector& item : selector.items()) {
+      if (!matches_something(item))
+        sentences.push_back(
+            fmt::format("{}: '{}' matches no device or port of this node", key, to_string(item)));
     }
   }
   return sentences;

@@ -29,9 +29,11 @@ NodeHealth::NodeHealth(HealthSettings settings, HostInfo host, MonoTime started,
 void NodeHealth::reconfigure(HealthSettings settings) {
   settings_ = std::move(settings);
   rules_ = all_rules(settings_);
-  std::erase_if(rules_, [](const Rule& rule) { return rule.raised_by == RaisedBy::Fabric; });
+  std::erase_if(rules_, [](const Rule& rule) { return !rule.runs_on(RaisedBy::Node); });
   unchecked_ = settings_.custom_rules;
   configured_.reset();
+  excluded_.reset();
+  selectors_checked_ = false;
 }
 
 void NodeHealth::apply(const Listing& listing, Instant at) {
@@ -79,15 +81,21 @@ Baseline NodeHealth::take_baseline(std::string name, BaselineKind kind, Instant 
   return baseline;
 }
 
-void NodeHealth::report_absent_statistics(Instant now) {
-  configured_ = configured_.value_or(now.mono);
-  std::erase_if(unchecked_, [&](const CustomRule& rule) {
-    const auto sentences = absent_statistics(rule, node_, *configured_);
-    if (!sentences) return false;
-    for (const std::string& sentence : *sentences)
+std::optional<std::vector<std::string>> NodeHealth::idle_selectors() const {
+  return excluded_ ? find_idle_selectors(settings_, node_, *excluded_) : std::nullopt;
+}
+
+void NodeHealth::report_idle_settings(Instant now) {
+  const auto report = [&](const std::optional<std::vector<std::string>>& sentences) {
+    for (const std::string& sentence : sentences.value_or(std::vector<std::string>()))
       note({.at = now.wall, .message = sentence, .worrying = true});
-    return true;
-  });
+    return sentences.has_value();
+  };
+  configured_ = configured_.value_or(now.mono);
+  std::erase_if(unchecked_,
+                [&](const CustomRule& rule) { return report(absent_statistics(rule, node_, *configured_)); });
+  // Drivers may still be loading while the machine boots.
+  if (!selectors_checked_ && !context(now).booting()) selectors_checked_ = report(idle_selectors());
 }
 
 RuleContext NodeHealth::context(Instant now) const {
@@ -109,7 +117,7 @@ bool NodeHealth::awaits_judgement(const UnitId& unit) const {
 void NodeHealth::evaluate(Instant now) {
   changed_ |= improve(accepted_, node_, settings_, now.mono);
   node_.forget_departed(now.wall - settings_.retention);
-  report_absent_statistics(now);
+  report_idle_settings(now);
   const RuleContext seen = context(now);
   for (const Rule& rule : rules_) {
     const RuleRun run = run_rule(rule, seen);
@@ -145,18 +153,23 @@ Result<Acknowledgement> NodeHealth::acknowledge(const Selector& which, Instant n
     note({now.wall, EventKind::Operator, unit, device, "acknowledged: accepted as it is now"});
   };
   for (auto known = accepted_.begin(); known != accepted_.end();) {
-    const auto& [id, device] = *known;
+    auto& [id, device] = *known;
+    std::vector<PortNumber> named;
+    for (const auto& [number, port] : device.ports) {
+      if (which.matches_port(device.entry, number)) named.push_back(number);
+    }
     const bool gone = !node_.all_devices().contains(id);
-    const bool has_port = which.port && device.ports.contains(*which.port);
-    if (!which.matches_device(device.entry) || (which.port && !has_port)) {
-      ++known;
-    } else if (!which.port || (gone && device.ports.size() == 1)) {
+    if (which.names_ports() ? gone && !named.empty() && named.size() == device.ports.size()
+                            : which.matches_device(device.entry)) {
       accept({id}, device.entry.name);
       known = accepted_.erase(known);
-    } else {
-      accept({id, which.port}, device.entry.name);
-      known++->second.ports.erase(*which.port);
+      continue;
     }
+    for (const PortNumber number : named) {
+      accept({id, number}, device.entry.name);
+      device.ports.erase(number);
+    }
+    ++known;
   }
   if (units.empty())
     return Error{"no watched device or port matches " + unit_name(which.name.value_or("*"), which.port),

@@ -154,7 +154,7 @@ void add_counters(Json& list, const Device& device, std::optional<PortNumber> po
 
 bool is_selected(const Device& device, const Selector& which) {
   return which.matches_device(device.entry) &&
-         (!which.port || !device.info || device.ports.contains(*which.port));
+         (!which.names_ports() || !device.info || matches_any_port(which, device));
 }
 
 Json status_json(const NodeHealth& health, const Selector& which, MonoTime now) {

@@ -32,7 +32,8 @@ Payload read_device(const SimulatedDevice& device, Source source, const ReadRequ
   switch (source) {
     case Source::Inventory: {
       DeviceInfo info = device.info;
-      if (request.options->filter.admits(device.entry, port.info)) info.ports = {port.info};
+      (request.options->filter.admits(device.entry, port.info) ? info.ports
+                                                               : info.excluded_ports) = {port.info};
       return info;
     }
     case Source::State:
@@ -102,12 +103,13 @@ class SimulatedMachine {
     return node_.host;
   }
 
-  Listing list(const DeviceFilter& filter, MonoTime now) {
+  DeviceList list(const DeviceFilter& filter, MonoTime now) {
     const std::scoped_lock lock(mutex_);
     play_until(now);
-    Listing listing;
+    DeviceList listing;
     for (const SimulatedDevice& device : node_.devices) {
-      if (device.present && filter.may_admit(device.entry)) listing.push_back(device.entry);
+      if (device.present)
+        (filter.may_admit(device.entry) ? listing.admitted : listing.excluded).push_back(device.entry);
     }
     return listing;
   }
@@ -175,7 +177,7 @@ class SimulatedHardware final : public Hardware {
  public:
   explicit SimulatedHardware(std::shared_ptr<SimulatedMachine> machine) : machine_(std::move(machine)) {}
   HostInfo host() override { return machine_->host(); }
-  Result<Listing> list(const DeviceFilter& filter, Instant at) override {
+  Result<DeviceList> list(const DeviceFilter& filter, Instant at) override {
     return machine_->list(filter, at.mono);
   }
   std::shared_ptr<SourceReader> open(Source source) override {

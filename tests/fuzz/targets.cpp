@@ -115,7 +115,8 @@ void fuzz_topology(const std::string& input) {
 }
 
 void fuzz_name_map(const std::string& input) {
-  for (const auto& [guid, name] : fabric::parse_name_map(input, "file").value_or({}))
+  std::vector<std::string> warnings;
+  for (const auto& [guid, name] : fabric::parse_name_map(input, "file", warnings).value_or({}))
     insist(!name.empty() && name == printable(name));
 }
 
@@ -155,7 +156,7 @@ void fuzz_probe(const std::string& input) {
 
 Seeds recording_seeds() {
   const auto hardware = simulate({}, {}, {});
-  ReadRequest request{hardware->list({}, {})->back(), {}, {"eth7"}, std::make_shared<ReadOptions>()};
+  ReadRequest request{hardware->list({}, {})->admitted.back(), {}, {"eth7"}, std::make_shared<ReadOptions>()};
   const auto line_of = [&](Source source) {
     return encode_line(
         {{}, RecordedReading{"mlx5_7", source, {}, 1min, hardware->open(source)->read(request, {})}});

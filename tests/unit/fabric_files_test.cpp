@@ -19,15 +19,16 @@ TEST_CASE("topology files and name maps work as people save them", "[fabric]") {
   CHECK_THAT(fabric::parse_topology(saved.substr(0, saved.find("caguid")), "file").error().message,
              ContainsSubstring("cut short"));
 
+  std::vector<std::string> warnings;
   const auto names = fabric::parse_name_map(
-      "\xef\xbb\xbf# racks" + ending + "0X0002C903000000AB\t\"leaf #1\" # top" + ending, "map");
+      "\xef\xbb\xbf# racks" + ending + "0X0002C903000000AB\t\"leaf #1\" # top" + ending, "map", warnings);
   CHECK(names->at(Guid{0x0002c903000000ab}) == "leaf #1");
-  CHECK_THAT(fabric::parse_name_map("0x1 \"a\"" + ending + "leaf 0x2", "map").error().message,
+  CHECK_THAT(fabric::parse_name_map("0x1 \"a\"" + ending + "leaf 0x2", "map", warnings).error().message,
              ContainsSubstring("map:2: 'leaf' is no GUID"));
   CHECK_THAT(fabric::parse_name_map(std::string("\xff\xfe"
                                                 "0\0x\0",
                                                 6),
-                                    "map")
+                                    "map", warnings)
                  .error()
                  .message,
              ContainsSubstring("UTF-16"));

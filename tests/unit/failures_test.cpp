@@ -21,7 +21,7 @@ class Unreliable final : public Hardware {
  public:
   Unreliable(std::unique_ptr<Hardware> real, Fuse& fuse) : real_(std::move(real)), fuse_(fuse) {}
   HostInfo host() override { return real_->host(); }
-  Result<Listing> list(const DeviceFilter& filter, Instant at) override {
+  Result<DeviceList> list(const DeviceFilter& filter, Instant at) override {
     return fuse_.blows() ? system_error("list", EIO) : real_->list(filter, at);
   }
   std::shared_ptr<SourceReader> open(Source source) override {
@@ -61,7 +61,7 @@ TEST_CASE("whichever read fails, the same alert fires and no other", "[daemon]")
   for (Fuse fuse{-1}; fuse.blown(); ++failed) {
     fuse = {failed};
     auto real = simulate(scenario, story_start.mono, {});
-    const Listing devices = *real->list(config.health.filter, story_start);
+    const Listing devices = real->list(config.health.filter, story_start)->admitted;
     Unreliable hardware(std::move(real), fuse);
     NodeEngine engine(config, hardware.host(), devices, nullptr, story_start);
     Poller poller(hardware, engine, story_start);

@@ -21,7 +21,7 @@ std::string join_some(std::vector<std::string> parts, std::size_t most = 4);
 // Hands over each trimmed line that is neither blank nor a # comment, whatever the editor did about line ends
 // and byte-order marks. Errors read "FILE:LINE: cause".
 Status read_lines(std::string_view text, const std::string& file_name,
-                  const std::function<Status(std::string_view)>& take);
+                  const std::function<Status(std::string_view line, std::size_t number)>& take);
 
 // The whole text must be the number.
 std::optional<std::uint64_t> parse_unsigned(std::string_view text, int base = 10);

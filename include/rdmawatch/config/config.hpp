@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 #include <vector>
+#include <functional>
 
 #include "rdmawatch/fabric/settings.hpp"
 #include "rdmawatch/health/settings.hpp"
@@ -34,6 +35,7 @@ struct Config {
   probe::Settings probe;
   fabric::Settings fabric;
   std::string folder_name = "rdmawatch";  // of the default state and socket folders; no key
+  std::vector<std::string> warnings;      // on settings that do not do what they seem to
 };
 
 // Errors read "FILE:LINE: cause".

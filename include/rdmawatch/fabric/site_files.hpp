@@ -10,6 +10,7 @@ namespace rdmawatch::fabric {
 struct SiteFiles {
   NameMap names;
   Keys keys;
+  std::vector<std::string> warnings;
 };
 
 Result<SiteFiles> read_site_files(const Settings& settings);

@@ -77,6 +77,7 @@ struct Rule {
   std::optional<CustomRule> custom{};
 
   bool uses(RuleSetting setting) const;
+  bool runs_on(RaisedBy daemon) const { return raised_by == daemon || raised_by == RaisedBy::Both; }
   bool compares_with_usual() const {
     return measure == Measure::BaselineMultiple || measure == Measure::Rise;
   }
@@ -87,6 +88,10 @@ const Rule& rule_of(RuleId id);
 Rule rule_of(const CustomRule& custom);
 // The built-in rules, then the user's own.
 std::vector<Rule> all_rules(const HealthSettings& settings);
+
+// The selectors that this kind of daemon looks at, each after its place in the config. Those under `expect`
+// are left out, since they raise an alert if they match nothing.
+std::vector<std::pair<std::string, Selector>> selectors_of(const HealthSettings& settings, RaisedBy daemon);
 
 // The rule's settings after the config's `rules` and every override that `applies` accepts.
 RuleSettings settings_for(const Rule& rule, const HealthSettings& settings,

@@ -80,6 +80,7 @@ struct DeviceInfo {
   std::optional<int> numa_node;
   std::optional<KernelIndex> kernel_index;  // set only if the running kernel confirms the device
   std::vector<PortInfo> ports;
+  std::vector<PortInfo> excluded_ports;
   bool operator==(const DeviceInfo&) const = default;
 };
 

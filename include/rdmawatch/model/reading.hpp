@@ -165,6 +165,11 @@ struct Notice {
 
 using Listing = std::vector<DeviceEntry>;
 
+struct DeviceList {
+  Listing admitted;
+  Listing excluded{};  // by the filter, so only their names and addresses are known
+};
+
 struct HostInfo {
   std::string name;
   std::string machine_id;

@@ -10,20 +10,26 @@ namespace rdmawatch {
 
 // Picks devices or ports. Every field that is set must match; the texts are globs.
 struct Selector {
+  // Also a list as NCCL and UCX spell it: "mlx5_0,mlx5_1:1", "=mlx5_0", "all", or "^mlx5_2" for all but
+  // those.
   std::optional<std::string> name;
   std::optional<std::string> pci;
   std::optional<PortNumber> port;
   std::optional<LinkLayer> link_layer;
   std::optional<std::string> netdev;
 
-  bool names_ports() const { return port || link_layer || netdev; }
+  bool names_ports() const;
   // Ignores the fields that concern ports.
   bool matches_device(const DeviceEntry& device) const;
+  // Ignores the link layer and the netdev.
+  bool matches_port(const DeviceEntry& device, PortNumber number) const;
   bool matches(const DeviceEntry& device, const PortInfo& info) const;
+  // One for each item of a list of names, whether that is of wanted or of unwanted ones.
+  std::vector<Selector> items() const;
   bool operator==(const Selector&) const = default;
 };
 
-// A glob on the device name, with a port after a slash if only that one is meant.
+// A glob on the device name, with a port after a slash if only that one is meant; or a list of names.
 Result<Selector> parse_selector(const std::string& text);
 std::string to_string(const Selector& selector);
 

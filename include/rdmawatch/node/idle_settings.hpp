@@ -10,4 +10,9 @@ namespace rdmawatch {
 std::optional<std::vector<std::string>> absent_statistics(const CustomRule& rule, const Node& node,
                                                           MonoTime since);
 
+// A sentence on each selector that matches no device or port, be it watched or excluded. Nothing while a
+// device has yet to be read.
+std::optional<std::vector<std::string>> find_idle_selectors(const HealthSettings& settings, const Node& node,
+                                                            const Listing& excluded);
+
 }  // namespace rdmawatch

@@ -19,6 +19,8 @@ class NodeHealth {
   NodeHealth& operator=(const NodeHealth&) = delete;
 
   void apply(const Listing& listing, Instant at);
+  // The devices that the last listing left out.
+  void note_excluded(Listing devices) { excluded_ = std::move(devices); }
   void apply(Reading reading);
   void apply(const Notice& notice) { node_.apply(notice); }
   void apply(ProbeReport report, Instant at);
@@ -44,6 +46,8 @@ class NodeHealth {
   // No alert is firing, and none is on its way.
   bool at_rest() const { return !tracker_.tracks(); }
   RuleContext context(Instant now) const;
+  // A sentence on each selector that matches nothing here. Nothing until the devices are known.
+  std::optional<std::vector<std::string>> idle_selectors() const;
   HistoryRecorder& history() { return history_; }
   const HistoryRecorder& history() const { return history_; }
 
@@ -56,12 +60,14 @@ class NodeHealth {
  private:
   bool awaits_judgement(const UnitId& unit) const;
 
-  void report_absent_statistics(Instant now);
+  void report_idle_settings(Instant now);
 
   HealthSettings settings_;
   std::vector<Rule> rules_;
   std::vector<CustomRule> unchecked_;   // for statistics that no port has
   std::optional<MonoTime> configured_;  // the first evaluation with these settings
+  std::optional<Listing> excluded_;     // by these settings
+  bool selectors_checked_ = false;
   HostInfo host_;
   MonoTime started_;
   Node node_;

@@ -22,6 +22,7 @@ class FabricScan final : public FabricCommand {
     const fabric::Scan scan =
         require(scan_subnet(client(), names(), config().fabric, config().health, interval));
     const fabric::Subnet& subnet = scan.snapshot.subnet;
+    warn_of(find_idle_selectors(subnet, config().fabric, config().health));
     Json report = scan_json(subnet, scan.assessment);
     report["requests"] = {{"sent", client().traffic().sent}, {"timeouts", client().traffic().timeouts}};
     if (!folder_) return report;

@@ -103,6 +103,8 @@ void FabricCommand::on_progress(std::string_view stage, std::uint64_t settled, s
 Json FabricCommand::report() {
   config_ = require(load_config(flags.checked()), Exit::Usage);
   files_ = require(read_site_files(config_.fabric), Exit::Usage);
+  warn_of(config_.warnings);
+  warn_of(files_.warnings);
   const std::unique_ptr<FabricCommand, void (*)(FabricCommand*)> tidy_up(this, [](FabricCommand* command) {
     draw_progress("");
     command->client_.reset();

@@ -139,8 +139,9 @@ void FabricHealth::reconfigure(Settings settings, HealthSettings health) {
   settings_ = std::move(settings);
   health_ = std::move(health);
   rules_ = all_rules(health_);
-  std::erase_if(rules_, [](const Rule& rule) { return rule.raised_by == RaisedBy::Node; });
+  std::erase_if(rules_, [](const Rule& rule) { return !rule.runs_on(RaisedBy::Fabric); });
   trends_.keep_what_rules_need(health_);
+  selectors_checked_ = false;
   if (snapshot_) structure_findings_ = check_structure(context({fresh_until_}));
 }
 
@@ -199,6 +200,10 @@ Judgement FabricHealth::judge_self(const Rule& rule, MonoTime now) const {
 void FabricHealth::evaluate(Instant now) {
   CounterChecks checks;
   if (snapshot(now.mono) != nullptr) {
+    if (!snapshot_->subnet.linked_ends.empty() && !std::exchange(selectors_checked_, true)) {
+      for (std::string& sentence : find_idle_selectors(snapshot_->subnet, settings_, health_))
+        note({.at = now.wall, .message = std::move(sentence), .worrying = true});
+    }
     checks = check_counters(context(now));
     std::ranges::copy(structure_findings_, std::back_inserter(checks.findings));
     std::ranges::stable_sort(checks.findings, std::greater(), &Finding::severity);

@@ -44,23 +44,24 @@ std::string format_accepted(const AcceptedCables& accepted) {
 
 Result<AcceptedCables> parse_accepted(std::string_view text) {
   AcceptedCables accepted;
-  const Status read = read_lines(text, "the accepted cables", [&](std::string_view line) -> Status {
-    const auto fields = split(line, '\t');
-    if (fields.size() != 11) return Error{"it does not have 11 fields"};
-    const auto end_at = [&](std::size_t first) {
-      return CableEnd{{Guid{parse_unsigned(fields[first]).value_or(0)},
-                       static_cast<PortNumber>(parse_unsigned(fields[first + 1]).value_or(0))},
-                      fields[first + 2] == "1",
-                      std::string(fields[first + 3])};
-    };
-    const Cable cable{end_at(0),
-                      end_at(4),
-                      {parse_lanes(fields[8]).value_or({}), parse_speed(fields[9]).value_or({})},
-                      LogicalState::Active,
-                      fields[10] == "1"};
-    accepted[cable.key()] = cable;
-    return Done{};
-  });
+  const Status read =
+      read_lines(text, "the accepted cables", [&](std::string_view line, std::size_t /*number*/) -> Status {
+        const auto fields = split(line, '\t');
+        if (fields.size() != 11) return Error{"it does not have 11 fields"};
+        const auto end_at = [&](std::size_t first) {
+          return CableEnd{{Guid{parse_unsigned(fields[first]).value_or(0)},
+                           static_cast<PortNumber>(parse_unsigned(fields[first + 1]).value_or(0))},
+                          fields[first + 2] == "1",
+                          std::string(fields[first + 3])};
+        };
+        const Cable cable{end_at(0),
+                          end_at(4),
+                          {parse_lanes(fields[8]).value_or({}), parse_speed(fields[9]).value_or({})},
+                          LogicalState::Active,
+                          fields[10] == "1"};
+        accepted[cable.key()] = cable;
+        return Done{};
+      });
   if (!read) return read.error();
   return accepted;
 }

@@ -159,8 +159,8 @@ std::string format_topology(const Subnet& subnet) {
 
 Result<std::vector<Cable>> parse_topology(std::string_view text, const std::string& file_name) {
   TopologyReader reader;
-  if (const Status read =
-          read_lines(text, file_name, [&](std::string_view line) { return reader.take(line); });
+  if (const Status read = read_lines(
+          text, file_name, [&](std::string_view line, std::size_t /*number*/) { return reader.take(line); });
       !read)
     return read.error();
   return reader.cables(file_name);

@@ -37,7 +37,8 @@ std::vector<Diagnosis> diagnose(const NodeHealth& health, const Selector& which,
                             "Look in the kernel log, and at 'rdmawatch status'."}});
     }
     for (const auto& [number, port] : device->ports) {
-      if (!which.matches(device->entry, port.info) || (port.info.representor && !which.port)) continue;
+      if (!which.matches(device->entry, port.info) || (port.info.representor && !which.names_ports()))
+        continue;
       const PortView view(*device, port, now.mono);
       Examination examination = examine(context, view, window);
       std::vector<Alert> alerts = alerts_of(view.unit());

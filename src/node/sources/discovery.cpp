@@ -46,11 +46,11 @@ PciFunction find_pci_function(const std::string& device_directory) {
   return {parent, ""};
 }
 
-Result<Listing> list_devices(const SysfsRoot& root, const DeviceFilter& filter) {
+Result<DeviceList> list_devices(const SysfsRoot& root, const DeviceFilter& filter) {
   const auto names = list_directory(root.devices());
-  if (!names && names.error().code == ENOENT) return Listing{};
+  if (!names && names.error().code == ENOENT) return DeviceList{};
   if (!names) return names.error();
-  Listing listing;
+  DeviceList listing;
   std::set<std::string> shown_names;
   for (const std::string& name : *names) {
     const std::string directory = root.device(name);
@@ -60,12 +60,16 @@ Result<Listing> list_devices(const SysfsRoot& root, const DeviceFilter& filter) 
     locate_on_bus(directory, entry);
     if (entry.pci_address.empty() && link_name(directory + "/device").empty())
       locate_by_uevent(directory, entry);
+    if (!filter.may_admit(entry)) {
+      listing.excluded.push_back(std::move(entry));
+      continue;
+    }
     // Two names that differ only in unprintable bytes would give the same series twice.
-    if (!filter.may_admit(entry) || !shown_names.insert(printable(name)).second) continue;
+    if (!shown_names.insert(printable(name)).second) continue;
     entry.guid = parse_guid(read_text(directory + "/node_guid"));
     // Soft-RoCE sits on no bus; this file is its mark.
     if (entry.driver.empty() && path_exists(directory + "/parent")) entry.driver = "rxe";
-    listing.push_back(std::move(entry));
+    listing.admitted.push_back(std::move(entry));
   }
   return listing;
 }

@@ -52,10 +52,11 @@ Sample read_inventory(const SysfsRoot& root, const ReadRequest& request) {
     PortInfo port{static_cast<PortNumber>(*number)};
     port.link_layer = read_link_layer(root.port(entry.name, port.number));
     find_netdev(root, entry.name, port);
-    if (request.options->filter.admits(entry, port)) info.ports.push_back(std::move(port));
+    auto& list = request.options->filter.admits(entry, port) ? info.ports : info.excluded_ports;
+    list.push_back(std::move(port));
   }
   if (!any_port) return {Error{root.device(entry.name) + "/ports: no ports", ENOENT}};
-  if (info.ports.empty()) return {DeviceInfo{}};
+  if (info.ports.empty()) return {DeviceInfo{.excluded_ports = std::move(info.excluded_ports)}};
 
   const std::string directory = root.device(entry.name);
   // A device that has only just appeared may still lack some of its files.

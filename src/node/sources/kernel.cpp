@@ -63,7 +63,7 @@ class Kernel final : public Hardware {
             Instant::now().mono - std::chrono::seconds(uptime.tv_sec)};
   }
 
-  Result<Listing> list(const DeviceFilter& filter, Instant /*at*/) override {
+  Result<DeviceList> list(const DeviceFilter& filter, Instant /*at*/) override {
     return list_devices(root_, filter);
   }
 

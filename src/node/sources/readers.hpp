@@ -5,7 +5,7 @@
 
 namespace rdmawatch {
 
-Result<Listing> list_devices(const SysfsRoot& root, const DeviceFilter& filter);
+Result<DeviceList> list_devices(const SysfsRoot& root, const DeviceFilter& filter);
 // Fills in the netdev of `port`, and what lies under it, from sysfs alone.
 void find_netdev(const SysfsRoot& root, const std::string& device, PortInfo& port);
 void adopt_netdev(const SysfsRoot& root, const std::string& device, const std::string& netdev,

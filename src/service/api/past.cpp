@@ -43,8 +43,14 @@ std::vector<UnitTrends> units_matching(const Selector& which, const UnitNames& n
                                        const std::vector<HistoryRow>& unsaved) {
   std::vector<UnitTrends> units;
   for (const auto& [unit, name] : names) {
-    const bool has_port = unit.port ? unit.port == which.port : names.contains({unit.device, which.port});
-    if (!which.matches_device({.name = name}) || (which.port && !has_port)) continue;
+    const auto is_named = [&, &own = unit](const auto& other) {
+      return other.first.device == own.device && other.first.port &&
+             which.matches_port({.name = other.second}, *other.first.port);
+    };
+    const bool wanted = unit.port             ? which.matches_port({.name = name}, *unit.port)
+                        : which.names_ports() ? std::ranges::any_of(names, is_named)
+                                              : which.matches_device({.name = name});
+    if (!wanted) continue;
     UnitTrends& added = units.emplace_back(UnitTrends{unit, name});
     std::ranges::copy_if(unsaved, std::back_inserter(added.unsaved),
                          [&](const HistoryRow& row) { return row.unit == added.unit; });

@@ -82,7 +82,8 @@ void Poller::list(Instant now) {
   }
   listing_failed_ = !listing;
   if (!listing) return;
-  engine_.apply(*listing, now);
+  engine_.apply(listing->admitted, now);
+  engine_.note_excluded(listing->excluded);
   follow_devices();
 }
 

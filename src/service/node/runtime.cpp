@@ -12,7 +12,8 @@ Status start(NodeRuntime& runtime, const Config& config, Instant now, bool every
   const auto listing = runtime.hardware->list(config.health.filter, now);
   if (!listing) return listing.error();
   runtime.engine =
-      std::make_unique<NodeEngine>(config, runtime.hardware->host(), *listing, runtime.store, now);
+      std::make_unique<NodeEngine>(config, runtime.hardware->host(), listing->admitted, runtime.store, now);
+  runtime.engine->note_excluded(listing->excluded);
   runtime.poller = std::make_unique<Poller>(*runtime.hardware, *runtime.engine, now, every_detail);
   return Done{};
 }

@@ -46,6 +46,10 @@ struct CounterChecks {
 };
 CounterChecks check_counters(const CheckContext& context);
 
+// A sentence on each selector that matches no port of the subnet.
+std::vector<std::string> find_idle_selectors(const Subnet& subnet, const Settings& settings,
+                                             const HealthSettings& health);
+
 struct Assessment {
   std::vector<Finding> findings;  // worst first, and one for each cable
   std::vector<Unchecked> unchecked;

@@ -78,6 +78,7 @@ class FabricHealth {
   Statistics statistics_;
   std::vector<Event> events_;
   Documents unsaved_;
+  bool selectors_checked_ = false;
 };
 
 }  // namespace rdmawatch::fabric

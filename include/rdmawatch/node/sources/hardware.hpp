@@ -49,7 +49,7 @@ class Hardware {
   virtual ~Hardware() = default;
   virtual HostInfo host() = 0;
   // Calls no driver, so it does not block. Opens no file of a device that `filter` rules out.
-  virtual Result<Listing> list(const DeviceFilter& filter, Instant at) = 0;
+  virtual Result<DeviceList> list(const DeviceFilter& filter, Instant at) = 0;
   virtual std::shared_ptr<SourceReader> open(Source source) = 0;
 };
 

@@ -20,6 +20,7 @@ class NodeEngine {
              Instant now);
 
   void apply(const Listing& listing, Instant at);
+  void note_excluded(Listing devices) { health_->note_excluded(std::move(devices)); }
   void apply(Reading reading);
   void apply(const Notice& notice);
   // Evaluates the rules and writes the store, if either is due.

@@ -74,8 +74,9 @@ Result<http::Response> DaemonLink::ask_daemon(const http::Request& request, Dura
 
 http::Response DaemonLink::ask_own_reading(const http::Request& request) const {
   http::Response response;
-  Served served{*reading_.runtime().engine, reading_.runtime().simulated, [this] { return reading_.now(); }};
-  route(served, request, [&](http::Response answer) { response = std::move(answer); });
+  const Routes routes = node_routes(*reading_.runtime().engine, reading_.runtime().simulated,
+                                    [this] { return reading_.now(); });
+  route(routes, request, [&](http::Response answer) { response = http::whole(std::move(answer)); });
   return response;
 }
 

@@ -4,8 +4,8 @@
 #include <utility>
 
 #include <boost/beast/core/flat_buffer.hpp>
+#include <boost/beast/http/buffer_body.hpp>
 #include <boost/beast/http/read.hpp>
-#include <boost/beast/http/span_body.hpp>
 #include <boost/beast/http/string_body.hpp>
 #include <boost/beast/http/write.hpp>
 
@@ -40,6 +40,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   }
 
   const std::string& client() const { return client_; }
+  const Document* answer() const { return document_.get(); }
   bool is_open() const { return socket_.is_open(); }
 
   void close() {
@@ -110,7 +111,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
         .method = message.method() == beast::verb::head ? "GET" : std::string(view(message.method_string())),
         .authorization = std::string(view(message[beast::field::authorization])),
         .client = client_,
-        .local_user = local_user()};
+        .local_user = local_user(),
+        .accepts_gzip = accepts_gzip(view(message[beast::field::accept_encoding]))};
     parse_target(view(message.target()), request);
     understood_ = true;
     listener_->handler(request,
@@ -130,18 +132,47 @@ class Connection : public std::enable_shared_from_this<Connection> {
     if (response.status == StatusCode::MethodNotAllowed) response_.set(beast::field::allow, "GET, HEAD");
     document_ = response.document ? std::move(response.document)
                                   : std::make_shared<Document>(std::move(response.body));
+    listener_->limit_held_answers(*document_);
+    more_ = std::move(response.more);
     const bool packed =
-        accepts_gzip(view(request[beast::field::accept_encoding])) && !document_->gzipped().empty();
+        !more_ && accepts_gzip(view(request[beast::field::accept_encoding])) && !document_->gzipped().empty();
     if (packed) response_.set(beast::field::content_encoding, "gzip");
     const std::string& body = packed ? document_->gzipped() : document_->text();
-    response_.content_length(body.size());
-    if (request.method() != beast::verb::head) response_.body() = {body.data(), body.size()};
-    beast::async_write(*stream_, response_, then(&Connection::on_written));
+    if (!more_) {
+      response_.content_length(body.size());
+    } else if (response_.version() > 10) {
+      response_.chunked(true);
+    } else {
+      response_.keep_alive(false);
+    }
+    serializer_.emplace(response_);
+    if (request.method() == beast::verb::head)
+      return beast::async_write_header(*stream_, *serializer_, then(&Connection::on_written));
+    send(body);
+  }
+
+  void send(const std::string& part) {
+    // Beast only reads from it.
+    response_.body() = {part.empty() ? nullptr : const_cast<char*>(part.data()), part.size(),
+                        static_cast<bool>(more_)};
+    beast::async_write(*stream_, *serializer_, then(&Connection::on_part_written));
+  }
+
+  void on_part_written(error_code failure) {
+    if (failure != beast::error::need_buffer) return on_written(failure);
+    const NextPart next = more_;
+    next([self = shared_from_this()](Result<std::string> part) {
+      if (!part || !self->is_open()) return self->close();
+      if (part->empty()) self->more_ = nullptr;
+      self->document_ = std::make_shared<Document>(std::move(*part));
+      self->send(self->document_->text());
+    });
   }
 
   void on_written(error_code failure) {
     if (failure) return;
     document_.reset();
+    more_ = nullptr;
     if (response_.keep_alive()) {
       set_deadline(listener_->limits.keep_alive);
       return read({});
@@ -165,7 +196,9 @@ class Connection : public std::enable_shared_from_this<Connection> {
   boost::beast::flat_buffer buffer_{listener_->limits.header_bytes + listener_->limits.body_bytes};
   std::optional<beast::request_parser<beast::string_body>> parser_;
   std::shared_ptr<const Document> document_;
-  beast::response<beast::span_body<const char>> response_;
+  NextPart more_;
+  beast::response<beast::buffer_body> response_;
+  std::optional<beast::response_serializer<beast::buffer_body>> serializer_;
   std::string client_ = find_client();
   bool understood_ = false;
 };

@@ -3,6 +3,7 @@
 // Boost 1.74 forgets this header.
 #include <utility>
 
+#include <array>
 #include <boost/asio/generic/stream_protocol.hpp>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/ip/tcp.hpp>
@@ -32,6 +33,7 @@ struct Limits {
   std::size_t connections = 128;  // a newcomer beyond this replaces one
   std::uint32_t header_bytes = 8 * 1024;
   std::size_t body_bytes = std::size_t{8} * 1024;
+  std::size_t held_bytes = std::size_t{96} << 20U;  // of answers that slow readers keep in memory
   Duration request = 10s;
   Duration response = 30s;
   Duration keep_alive = 2min;
@@ -47,13 +49,18 @@ class Server::Listener : public std::enable_shared_from_this<Listener> {
 
   error_code start(const Protocol::endpoint& endpoint);
   void stop();
+  // Closes the slowest readers while the answers other than `newest` exceed the limit.
+  void limit_held_answers(const Document& newest);
+  // Whether the path still leads to this Unix socket.
+  bool owns_path() const;
   Protocol::endpoint endpoint() const { return acceptor_.local_endpoint(); }
 
   const Handler handler;
   const Limits limits;
   TlsSource tls;
-  std::string socket_path;             // set for a Unix socket
-  std::list<Connection*> connections;  // longest idle first
+  std::string socket_path;                    // set for a Unix socket
+  std::array<std::int64_t, 2> socket_file{};  // its device and inode
+  std::list<Connection*> connections;         // longest idle first
   std::map<std::string, std::size_t> connections_by_client;
 
  private:

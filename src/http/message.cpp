@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 #include <zlib.h>
 
+#include <utility>
 #include "rdmawatch/base/text.hpp"
 
 namespace rdmawatch::http {
@@ -58,6 +59,17 @@ bool accepts_gzip(std::string_view accept_encoding) {
     if (coding == "*") by_wildcard = allowed;
   }
   return by_wildcard;
+}
+
+Response whole(Response response) {
+  if (response.document) response.body = std::exchange(response.document, nullptr)->text();
+  while (response.more) {
+    std::string part;
+    response.more([&](const Result<std::string>& next) { part = next.value_or(""); });
+    response.body += part;
+    if (part.empty()) response.more = nullptr;
+  }
+  return response;
 }
 
 const std::string& Document::gzipped() const {

@@ -12,6 +12,7 @@
 #include <boost/asio/local/stream_protocol.hpp>
 #include <boost/asio/post.hpp>
 #include <filesystem>
+#include <set>
 
 #include "connection.hpp"
 
@@ -23,6 +24,12 @@ std::size_t affordable(std::size_t connections) {
   rlimit descriptors{};
   getrlimit(RLIMIT_NOFILE, &descriptors);
   return std::clamp<std::size_t>(descriptors.rlim_cur / 4, 1, connections);
+}
+
+std::array<std::int64_t, 2> identity_of(const std::string& path) {
+  struct stat status{};
+  stat(path.c_str(), &status);
+  return {static_cast<std::int64_t>(status.st_dev), static_cast<std::int64_t>(status.st_ino)};
 }
 
 }  // namespace
@@ -105,12 +112,31 @@ void Server::Listener::start_handshakes() {
   asio::post(acceptor_.get_executor(), [self = shared_from_this()] { self->start_handshakes(); });
 }
 
+void Server::Listener::limit_held_answers(const Document& newest) {
+  std::set<const Document*> kept{&newest};
+  std::size_t bytes = 0;
+  for (Connection* connection : std::vector(connections.rbegin(), connections.rend())) {
+    const Document* answer = connection->answer();
+    if (answer == nullptr || kept.contains(answer)) continue;
+    bytes += answer->text().size();
+    bytes <= limits.held_bytes ? static_cast<void>(kept.insert(answer)) : connection->close();
+  }
+}
+
+bool Server::Listener::owns_path() const {
+  return !socket_path.empty() && identity_of(socket_path) == socket_file;
+}
+
+bool Server::owns_path() const {
+  return listener_->owns_path();
+}
+
 void Server::Listener::stop() {
+  if (owns_path()) unlink(socket_path.c_str());
   error_code ignored;
   static_cast<void>(acceptor_.close(ignored));
   while (!connections.empty()) connections.front()->close();
   newcomers_.clear();
-  if (!socket_path.empty()) unlink(socket_path.c_str());
 }
 
 Server::~Server() {
@@ -164,6 +190,7 @@ Result<Server> Server::on_unix_socket(asio::io_context& loop, const std::string&
       std::make_shared<Listener>(loop, std::move(handler), Limits{.connections = affordable(32)});
   if (const error_code failure = listener->start(endpoint)) return system_error(what, failure.value());
   listener->socket_path = path;
+  listener->socket_file = identity_of(path);
   chmod(path.c_str(), 0666);
   return Server(listener, path);
 }

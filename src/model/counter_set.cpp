@@ -238,6 +238,21 @@ SeriesTotals CounterSet::totals() const {
   return totals;
 }
 
+void CounterSet::continue_from(SeriesTotals earlier) {
+  for (auto& [key, series] : series_) {
+    const auto found = earlier.extract(stored_name(key));
+    if (!found) continue;
+    const SeriesTotal& saved = found.mapped();
+    const std::uint64_t since =
+        saved.spelling == series.spelling
+            ? step_between(saved.raw, series.raw, {}, {.device_reset = true}).growth * series.multiplier
+            : 0;
+    // After a reset in this run, what was watched is more than the hardware still shows.
+    series.total = saved.total + std::max(since, series.total);
+  }
+  earlier_.merge(earlier);
+}
+
 void CounterSet::forget_recent_growth() {
   for (auto& [key, series] : series_) {
     series.window = {};

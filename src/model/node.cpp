@@ -18,7 +18,18 @@ void add_totals(CounterTotals& totals, const Device& device) {
   for (const auto& [number, port] : device.ports) totals[{device.id, number}] = port.counters.totals();
 }
 
+SeriesTotals totals_only(SeriesTotals totals) {
+  for (auto& [name, saved] : totals) saved.spelling.clear();
+  return totals;
+}
+
 }  // namespace
+
+void forget_raw_values(CounterTotals& totals, const DeviceId& device) {
+  for (auto& [unit, series] : totals) {
+    if (unit.device == device) series = totals_only(std::move(series));
+  }
+}
 
 Duration shelf_life(Duration interval) {
   return std::max<Duration>(3 * interval, 3s);
@@ -30,6 +41,18 @@ const PortStatus* Device::status_of(const Port& port, MonoTime now) const {
 
 bool Device::is_current(const Series& series, MonoTime now) const {
   return series.presence == Presence::Read && sources[series.source].fresh(now);
+}
+
+void Node::continue_from(CounterTotals earlier) {
+  for (auto& [unit, totals] : earlier) {
+    const auto device = devices_.find(unit.device);
+    if (device == devices_.end() || (unit.port && !device->second.ports.contains(*unit.port))) {
+      departed_[unit] = std::move(totals);
+    } else {
+      (unit.port ? device->second.ports.at(*unit.port).counters : device->second.counters)
+          .continue_from(std::move(totals));
+    }
+  }
 }
 
 void Node::apply(const Listing& listing, Instant at) {
@@ -96,13 +119,7 @@ void Node::note_replaced_card(const DeviceId& id, const DeviceEntry& entry, Guid
        {id},
        entry.name,
        fmt::format("the card was replaced: GUID {} is now {}", to_string(before), to_string(*entry.guid))});
-  const auto totals_only = [](SeriesTotals totals) {
-    for (auto& [name, saved] : totals) saved.spelling.clear();
-    return totals;
-  };
-  for (auto& [unit, totals] : departed_) {
-    if (unit.device == id) totals = totals_only(std::move(totals));
-  }
+  forget_raw_values(departed_, id);
   const auto present = devices_.find(id);
   if (present == devices_.end()) return;
   present->second.counters = CounterSet(totals_only(present->second.counters.totals()));

@@ -112,7 +112,12 @@ std::string to_string(const Selector& selector) {
 bool DeviceFilter::may_admit(const DeviceEntry& device) const {
   const auto could_match = [&](const Selector& selector) { return selector.matches_device(device); };
   const auto must_match = [&](const Selector& selector) {
-    return !selector.names_ports() && could_match(selector);
+    if (!selector.names_ports()) return could_match(selector);
+    // A list may name this device whole, and ports of others.
+    return selector.name && !selector.name->starts_with('^') &&
+           std::ranges::any_of(selector.items(), [&](const Selector& item) {
+             return !item.names_ports() && could_match(item);
+           });
   };
   return (include.empty() || std::ranges::any_of(include, could_match)) &&
          (asked.empty() || std::ranges::any_of(asked, could_match)) &&

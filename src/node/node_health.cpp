@@ -13,17 +13,32 @@ constexpr Duration longest_probe_window = 10min;
 
 }  // namespace
 
-NodeHealth::NodeHealth(HealthSettings settings, HostInfo host, MonoTime started, RememberedState remembered)
-    : host_(std::move(host)),
-      started_(started),
-      node_(std::move(remembered.totals)),
-      accepted_(std::move(remembered.accepted)),
+NodeHealth::NodeHealth(HealthSettings settings, HostInfo host, MonoTime started)
+    : host_(std::move(host)), started_(started) {
+  reconfigure(std::move(settings));
+}
 
-      probes_(std::move(remembered.round_trips)) {
+void NodeHealth::restore(RememberedState remembered, Instant now) {
   tracker_.restore(remembered.alerts);
   if (remembered.host.boot_id != host_.boot_id)
     tracker_.forget_evidence([](const AlertKey& key) { return key.is_of(RuleId::DriverFault); });
-  reconfigure(std::move(settings));
+  probes_.restore(std::move(remembered.round_trips));
+  for (auto& [id, known] : remembered.accepted) {
+    const Device* present = node_.find(id);
+    if (present != nullptr && known.entry.guid && present->entry.guid &&
+        known.entry.guid != present->entry.guid) {
+      forget_card(id, present->entry, *known.entry.guid, now);
+      forget_raw_values(remembered.totals, id);
+    }
+    // The next evaluation adds whatever has improved since.
+    accepted_[id] = std::move(known);
+  }
+  node_.continue_from(std::move(remembered.totals));
+}
+
+void NodeHealth::forget_card(const DeviceId& id, const DeviceEntry& successor, Guid before, Instant at) {
+  node_.note_replaced_card(id, successor, before, at);
+  tracker_.forget_evidence([&](const AlertKey& key) { return key.unit.device == id; });
 }
 
 void NodeHealth::reconfigure(HealthSettings settings) {
@@ -48,8 +63,7 @@ void NodeHealth::apply(const Listing& listing, Instant at) {
     if (entry == listing.end() || !entry->guid || entry->guid == known.entry.guid ||
         identify(*entry, listing) != id)
       continue;
-    node_.note_replaced_card(id, *entry, *std::exchange(known.entry.guid, entry->guid), at);
-    tracker_.forget_evidence([&, &device = id](const AlertKey& key) { return key.unit.device == device; });
+    forget_card(id, *entry, *std::exchange(known.entry.guid, entry->guid), at);
   }
   node_.apply(listing, at);
 }
@@ -95,7 +109,12 @@ void NodeHealth::report_idle_settings(Instant now) {
   std::erase_if(unchecked_,
                 [&](const CustomRule& rule) { return report(absent_statistics(rule, node_, *configured_)); });
   // Drivers may still be loading while the machine boots.
-  if (!selectors_checked_ && !context(now).booting()) selectors_checked_ = report(idle_selectors());
+  auto idle = selectors_checked_ || context(now).booting() ? std::nullopt : idle_selectors();
+  if (!idle) return;
+  selectors_checked_ = true;
+  const std::vector<std::string> told = std::exchange(idle_told_, *idle);
+  std::erase_if(*idle, [&](const std::string& sentence) { return std::ranges::count(told, sentence) > 0; });
+  report(idle);
 }
 
 RuleContext NodeHealth::context(Instant now) const {

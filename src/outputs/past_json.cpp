@@ -2,17 +2,10 @@
 
 namespace rdmawatch {
 
-Json events_json(const std::vector<Event>& events) {
-  Json list = Json::array();
-  for (const Event& event : events) {
-    list.push_back({{"time", format_time(event.at)},
-                    {"kind", to_string(event.kind)},
-                    {"device", or_null(event.device)},
-                    {"port", or_null(event.unit.port)},
-                    {"message", event.message},
-                    {"worrying", event.worrying}});
-  }
-  return {{"events", list}};
+Json event_json(const Event& event) {
+  return {{"time", format_time(event.at)},   {"kind", to_string(event.kind)},
+          {"device", or_null(event.device)}, {"port", or_null(event.unit.port)},
+          {"message", event.message},        {"worrying", event.worrying}};
 }
 
 Json baselines_json(const std::vector<BaselineSummary>& baselines, const std::string& active) {
@@ -49,20 +42,13 @@ Json difference_json(const Baseline& from, const Baseline& to) {
   return {{"from", side(from)}, {"to", side(to)}, {"changes", changes}, {"growth", growth}};
 }
 
-Json trend_json(const std::string& device, std::optional<PortNumber> port, const SeriesKey& key,
-                const Trend& trend) {
-  Json points = Json::array();
-  for (const auto& [start, point] : trend) {
-    const Movement& movement = point.movement;
-    points.push_back({{"start", format_time(start)},
-                      {"seconds", to_seconds(movement.watched)},
-                      {"growth", exact_json(*key.counter, movement.growth)},
-                      {"peak_per_second", movement.peak_per_second / key.counter->divisor},
-                      {"alerting", point.alerting}});
-  }
-  Json json = series_json(device, port, key, key.member);
-  json["points"] = std::move(points);
-  return json;
+Json point_json(const Counter& counter, WallTime start, const TrendPoint& point) {
+  const Movement& movement = point.movement;
+  return {{"start", format_time(start)},
+          {"seconds", to_seconds(movement.watched)},
+          {"growth", exact_json(counter, movement.growth)},
+          {"peak_per_second", movement.peak_per_second / counter.divisor},
+          {"alerting", point.alerting}};
 }
 
 }  // namespace rdmawatch

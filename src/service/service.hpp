@@ -1,11 +1,7 @@
 #pragma once
 
-#include <memory>
-
-#include "rdmawatch/health/alert.hpp"
-#include "rdmawatch/http/server.hpp"
-#include "rdmawatch/model/event.hpp"
 #include "rdmawatch/service/event_loop.hpp"
+#include "rdmawatch/service/routes.hpp"
 #include "rdmawatch/service/serve.hpp"
 
 namespace rdmawatch {
@@ -14,25 +10,24 @@ namespace rdmawatch {
 class DaemonService {
  public:
   virtual ~DaemonService() = default;
-  virtual const Config& config() const = 0;
+
+  virtual Engine& engine() = 0;
+  virtual Routes routes() = 0;
+  // On the files that its config names.
+  virtual std::vector<std::string> warnings() const { return {}; }
   virtual void start() = 0;
-  virtual void route(const http::Request& request, const http::Respond& respond) = 0;
   // If this fails, nothing has changed.
   virtual Status reconfigure(Config config) = 0;
-  // The line for `systemctl status`.
-  virtual std::string describe() const = 0;
   // After the loop has ended.
-  virtual void stop() = 0;
+  virtual void stop() {}
 };
 
-using Reload = std::function<Status()>;
-using MakeService = std::function<Result<std::unique_ptr<DaemonService>>(EventLoop&, Reload)>;
+using MakeService = std::function<Result<std::unique_ptr<DaemonService>>(EventLoop&)>;
 
-// Gives a service its listeners, TLS, signals and service manager, and runs it until SIGTERM or SIGINT.
+// Gives a service its listeners, TLS, store thread, signals and service manager, and runs it until SIGTERM or
+// SIGINT.
 Status run_service(const ServeOptions& options, const MakeService& make);
 
-inline constexpr Duration final_save_patience = 1500ms;
-void log_event(const Event& event);
-void log_still_firing(const std::vector<Alert>& alerts);
+inline constexpr Duration shutdown_patience = 1500ms;
 
 }  // namespace rdmawatch

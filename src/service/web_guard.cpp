@@ -16,7 +16,7 @@ namespace {
 
 // bcrypt takes some 65 ms on purpose. Logins that have passed once never wait behind these.
 constexpr std::size_t most_checks_waiting = 8;
-constexpr std::ptrdiff_t most_checks_for_one_client = 4;
+constexpr std::size_t most_checks_for_one_client = 4;
 constexpr std::size_t most_logins_remembered = 1000;
 
 struct Login {
@@ -72,6 +72,7 @@ WebGuard::Stamps WebGuard::stamp_files() const {
 }
 
 Status WebGuard::load() {
+  refused_change_ = true;
   // Stamps are taken before reading, so that a file which changes meanwhile is read again.
   if (files_.empty()) files_ = {path_};
   stamps_ = stamp_files();
@@ -97,6 +98,7 @@ Status WebGuard::load() {
   }
   config_ = std::move(*config);
   loaded_ = true;
+  refused_change_ = false;
   return Done{};
 }
 
@@ -129,24 +131,19 @@ void WebGuard::admit(const http::Request& request, const http::Respond& respond,
   const std::string hash = (known ? user : config_.users.begin())->second;
   const std::string digest = digest_of(hash + login->user + ":" + login->password);
   if (known && accepted_.contains(digest)) return handler(request, with_headers);
-  if (pending_.size() >= most_checks_waiting ||
-      std::ranges::count(pending_, request.client, &Check::client) >= most_checks_for_one_client)
+  if (pending_.size() >= most_checks_waiting || pending_.count(request.client) >= most_checks_for_one_client)
     return with_headers({http::StatusCode::TooManyRequests, "Too many logins are being checked.\n"});
 
-  const auto conclude = [=, this](bool matches) {
-    if (!matches || !known) return with_headers(challenge());
-    if (accepted_.size() >= most_logins_remembered) accepted_.clear();
-    accepted_.insert(digest);
-    handler(request, with_headers);
-  };
-
-  const auto pending = pending_.insert(pending_.end(), {request.client, conclude});
-  checker_.submit([this, post = post_, pending, hash, password = login->password] {
-    post([this, pending, matches = password_matches(password, hash)] {
-      pending->conclude(matches);
-      pending_.erase(pending);
-    });
-  });
+  const auto pending = pending_.insert(request.client);
+  const auto matches = std::make_shared<bool>(false);
+  checker_.run([matches, hash, password = login->password] { *matches = password_matches(password, hash); },
+               [=, this] {
+                 pending_.erase(pending);
+                 if (!*matches || !known) return with_headers(challenge());
+                 if (accepted_.size() >= most_logins_remembered) accepted_.clear();
+                 accepted_.insert(digest);
+                 handler(request, with_headers);
+               });
 }
 
 }  // namespace rdmawatch

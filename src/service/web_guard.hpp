@@ -1,13 +1,12 @@
 #pragma once
 
 #include <array>
-#include <list>
 #include <set>
 
 #include "rdmawatch/config/web_config.hpp"
 #include "rdmawatch/http/server.hpp"
+#include "rdmawatch/service/background_thread.hpp"
 #include "rdmawatch/service/event_loop.hpp"
-#include "rdmawatch/service/worker_pool.hpp"
 
 namespace rdmawatch {
 
@@ -15,9 +14,12 @@ namespace rdmawatch {
 // is logged, and the old settings stay.
 class WebGuard {
  public:
-  WebGuard(std::string path, EventLoop& loop) : path_(std::move(path)), post_(loop.poster()) {}
+  WebGuard(std::string path, EventLoop& loop) : path_(std::move(path)), checker_(loop) {}
 
   Status load();
+  bool protects() const { return config_.tls || !config_.users.empty(); }
+  // The files have changed, and the old settings stay.
+  bool refused_change() const { return refused_change_; }
   // For a new connection; null without TLS.
   http::TlsContext tls();
   // Passes the request on to `handler` if its sender may ask.
@@ -28,25 +30,20 @@ class WebGuard {
   // one tick of its clock.
   using Stamps = std::vector<std::array<std::int64_t, 4>>;
 
-  struct Check {
-    std::string client;
-    // It holds a connection, which only the loop's thread may let go of.
-    std::function<void(bool matches)> conclude;
-  };
-
   Stamps stamp_files() const;
   void refresh();
 
   std::string path_;
-  EventLoop::Post post_;
+
   WebConfig config_;
   http::TlsContext tls_;
   std::vector<std::string> files_;
   Stamps stamps_;
   bool loaded_ = false;
-  std::set<std::string> accepted_;  // digests of the logins that bcrypt has passed, each with its hash
-  std::list<Check> pending_;
-  WorkerPool checker_{1};
+  bool refused_change_ = false;
+  std::set<std::string> accepted_;      // digests of the logins that bcrypt has passed, each with its hash
+  std::multiset<std::string> pending_;  // the clients whose logins are being checked
+  BackgroundThread checker_;
 };
 
 }  // namespace rdmawatch

@@ -27,11 +27,12 @@ std::optional<HistoryUnit> find_unit(Database& database, const UnitId& unit) {
   return row.next() ? std::optional(history_unit_at(row)) : std::nullopt;
 }
 
-void each_row(Database& database, const HistoryUnit& unit, WallTime since,
+void each_row(Database& database, const HistoryUnit& unit, const HistoryQuery& query,
               const std::function<void(WallTime, bool, const Movements&)>& visit) {
   for (Query row = database.query(
-           "SELECT start, alerting, packed FROM history WHERE unit = ? AND start >= ? ORDER BY start",
-           unit.id, since);
+           "SELECT start, alerting, packed FROM history WHERE unit = ? AND start >= ? AND start < ? "
+           "AND +rowid <= ? ORDER BY start",
+           unit.id, query.since, query.until, query.last_row);
        row.next();) {
     Movements movements = unpack_row(row.blob(2));
     movements.resize(unit.series.size());
@@ -76,15 +77,15 @@ UnitNames list_history_units(Database& database) {
   return names;
 }
 
-void read_history(Database& database, const UnitId& unit, WallTime since,
+void read_history(Database& database, const HistoryQuery& query,
                   const std::function<bool(const std::string&)>& wanted, const Store::HistoryVisitor& visit) {
-  const auto stored = find_unit(database, unit);
+  const auto stored = find_unit(database, query.unit);
   if (!stored) return;
   std::vector<std::size_t> positions;
   for (std::size_t position = 0; position < stored->series.size(); ++position) {
     if (wanted(stored->series[position])) positions.push_back(position);
   }
-  each_row(database, *stored, since, [&](WallTime start, bool alerting, const Movements& movements) {
+  each_row(database, *stored, query, [&](WallTime start, bool alerting, const Movements& movements) {
     for (const std::size_t position : positions) {
       if (movements[position]) visit(start, alerting, stored->series[position], *movements[position]);
     }
@@ -96,7 +97,7 @@ UsualRates learn_usual_rates(Database& database, WallTime now) {
   for (Query row = database.query("SELECT * FROM history_units"); row.next();) {
     const HistoryUnit unit = history_unit_at(row);
     std::vector<Movement> sums(unit.series.size());
-    each_row(database, unit, now - UsualRates::learned_over,
+    each_row(database, unit, {.since = now - UsualRates::learned_over},
              [&](WallTime, bool alerting, const Movements& movements) {
                for (std::size_t position = 0; position < sums.size() && !alerting; ++position) {
                  if (movements[position]) sums[position].add(*movements[position]);
@@ -124,34 +125,4 @@ void forget_history(Database& database, WallTime before) {
                before, read_setting(database, "active_baseline"));
 }
 
-void write_events(Database& database, const std::vector<Event>& events) {
-  for (const Event& event : events) {
-    database.run("INSERT INTO events VALUES(?, ?, ?, ?, ?, ?, ?)", event.at, to_string(event.kind),
-                 event.unit.device.text, event.unit.port, event.device, event.message, event.worrying);
-  }
-  if (!events.empty())
-    database.run("DELETE FROM events WHERE rowid <= (SELECT max(rowid) FROM events) - ?", Store::most_events);
-}
-
-std::vector<Event> read_events(Database& database, const EventQuery& query) {
-  std::vector<Event> events;
-  // In the order in which they happened, which a step of the clock does not change.
-  for (Query row = database.query("SELECT * FROM events WHERE at >= ? ORDER BY rowid DESC", query.since);
-       events.size() < query.limit && row.next();) {
-    Event event{row.time(0),     parse_event_kind(row.text(1)).value_or(EventKind::Daemon),
-                unit_at(row, 2), row.text(4),
-                row.text(5),     row.integer<bool>(6)};
-    if (query.matches(event)) events.push_back(std::move(event));
-  }
-  std::ranges::reverse(events);
-  return events;
-}
-
 }  // namespace rdmawatch::tables
-
-bool rdmawatch::EventQuery::matches(const Event& event) const {
-  const bool of_device =
-      !name || glob_matches(*name, event.device) || std::ranges::count(devices, event.unit.device) > 0;
-  return event.at >= since && (!kind || event.kind == kind) && of_device &&
-         (!port || !event.unit.port || event.unit.port == port);
-}

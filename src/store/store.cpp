@@ -62,14 +62,35 @@ void Store::release() {
   lock_ = FileDescriptor();
 }
 
+void Store::note_loss(bool replaced) {
+  std::error_code no_file;
+  const auto size = fs::file_size(path(), no_file);
+  const bool deleted = expect_ == Expect::OurFile && no_file == std::errc::no_such_file_or_directory;
+  const bool emptied = expect_ != Expect::NewFile && !no_file && size == 0;
+  if (deleted || emptied || replaced) {
+    notices_.push_back(
+        fmt::format("{} was {}, and the baselines, history and events in it are lost; what is still in "
+                    "memory is written anew",
+                    path(),
+                    deleted   ? "deleted"
+                    : emptied ? "emptied"
+                              : "replaced"));
+    checked_ = false;
+  }
+  if (no_file == std::errc::no_such_file_or_directory || emptied) expect_ = Expect::NewFile;
+}
+
 Status Store::open() {
-  if (database_ && directory_ && database_->has_moved()) database_.reset();
+  const bool moved = database_ && directory_ && database_->has_moved();
+  if (moved || (database_ && database_->integer("PRAGMA user_version") == 0)) database_.reset();
   if (database_) return Done{};
+  if (directory_) note_loss(moved);
   if (Status locked = lock(); !locked) return locked;
   auto database = std::make_unique<Database>(path());
   if (const Status prepared = tables::prepare_schema(*database, !checked_); !prepared)
     return Error{path() + ": " + prepared.error().message};
   checked_ = true;
+  expect_ = Expect::OurFile;
   database_ = std::move(database);
   return Done{};
 }
@@ -88,6 +109,7 @@ Status Store::set_aside(std::string_view reason) {
   fs::rename(path(), new_path, failure);
   if (failure)
     return system_error(fmt::format("{}: {}, and it cannot be set aside", path(), reason), failure.value());
+  expect_ = Expect::NewFile;
   fs::rename(path() + "-journal", new_path + "-journal", failure);
   notices_.push_back(fmt::format("{} was set aside as {}: {}", path(), new_path, reason));
   return Done{};
@@ -118,6 +140,7 @@ Result<T> Store::transact(Work work) {
 }
 
 Result<StoredState> Store::load() {
+  unread_.reset();
   auto loaded = transact<StoredState>([](Database& database) {
     StoredState past{tables::read_remembered(database),
                      tables::read_baseline(database, tables::read_setting(database, "active_baseline"))};
@@ -132,7 +155,7 @@ Result<StoredState> Store::load() {
   const auto size = fs::file_size(path(), no_file);
   const bool nothing_to_lose = no_file ? no_file != std::errc::permission_denied : size == 0;
   if (loaded || nothing_to_lose) return loaded;
-  unread_ = Error{loaded.error().message + "; restart rdmawatch once that is mended"};
+  unread_ = loaded.error();
   return *unread_;
 }
 
@@ -156,19 +179,38 @@ Status Store::write(const StoreUpdate& update) {
   });
 }
 
+Status Store::verify() {
+  return transact<Done>([](Database& /*database*/) { return Done{}; });
+}
+
 Result<std::vector<Event>> Store::events(const EventQuery& query) {
+  auto cursor = find_events(query);
+  return cursor ? next_events(query, *cursor, query.limit) : cursor.error();
+}
+
+Result<EventCursor> Store::find_events(const EventQuery& query) {
+  return transact<EventCursor>([&](Database& database) { return tables::find_events(database, query); });
+}
+
+Result<std::vector<Event>> Store::next_events(const EventQuery& query, EventCursor& cursor,
+                                              std::size_t most) {
   return transact<std::vector<Event>>(
-      [&](Database& database) { return tables::read_events(database, query); });
+      [&](Database& database) { return tables::read_events(database, query, cursor, most); });
+}
+
+Result<RowNumber> Store::last_history_row() {
+  return transact<RowNumber>(
+      [](Database& database) { return RowNumber{database.integer("SELECT max(rowid) FROM history")}; });
 }
 
 Result<UnitNames> Store::history_units() {
   return transact<UnitNames>(tables::list_history_units);
 }
 
-Status Store::history(const UnitId& unit, WallTime since,
-                      const std::function<bool(const std::string&)>& wanted, const HistoryVisitor& visit) {
+Status Store::history(const HistoryQuery& query, const std::function<bool(const std::string&)>& wanted,
+                      const HistoryVisitor& visit) {
   return transact<Done>([&](Database& database) {
-    tables::read_history(database, unit, since, wanted, visit);
+    tables::read_history(database, query, wanted, visit);
     return Done{};
   });
 }

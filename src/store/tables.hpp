@@ -27,11 +27,13 @@ void delete_baseline(Database& database, const std::string& name);
 
 void write_history(Database& database, const HistoryRow& row);
 UnitNames list_history_units(Database& database);
-void read_history(Database& database, const UnitId& unit, WallTime since,
+void read_history(Database& database, const HistoryQuery& query,
                   const std::function<bool(const std::string&)>& wanted, const Store::HistoryVisitor& visit);
 UsualRates learn_usual_rates(Database& database, WallTime now);
 void write_events(Database& database, const std::vector<Event>& events);
-std::vector<Event> read_events(Database& database, const EventQuery& query);
+EventCursor find_events(Database& database, const EventQuery& query);
+std::vector<Event> read_events(Database& database, const EventQuery& query, EventCursor& cursor,
+                               std::size_t most);
 // History, events and weekly baselines.
 void forget_history(Database& database, WallTime before);
 

@@ -11,7 +11,7 @@ set_source_files_properties(support/files.cpp PROPERTIES COMPILE_DEFINITIONS RDM
 rdmawatch_batch(unit_tests support/catch.hpp)
 set_source_files_properties(support/main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON)
 
-foreach(module base model sources health fabric probe store outputs http daemon scenarios golden)
+foreach(module base model sources health fabric probe store outputs http config service scenarios golden parity)
   add_test(NAME ${module} COMMAND unit_tests "[${module}]" --warn NoAssertions)
 endforeach()
 add_test(NAME captures COMMAND unit_tests "[captures]")

@@ -7,8 +7,8 @@ namespace rdmawatch::test {
 TEST_CASE("the fabric daemon sweeps every 30 s and discovers every 5 min", "[fabric]") {
   FabricStory story;
   CHECK(story.after(20min - 1s).alerts().empty());
-  CHECK(story.health.statistics().sweeps == 40);
-  CHECK(story.health.statistics().discoveries == 4);
+  CHECK(story.health().statistics().sweeps == 40);
+  CHECK(story.health().statistics().discoveries == 4);
 }
 
 TEST_CASE("a host that reboots raises nothing in the fabric, and a flapping one does", "[fabric]") {
@@ -40,7 +40,7 @@ TEST_CASE("an alert of the fabric outlasts a time in which its port cannot be re
   story.subnet.broken = Error{"the adapter is gone"};
   CHECK(story.after(1h).alerts().size() == 2);
   CHECK(story.alerts().contains("RdmaLinkErrors leaf2/2 link_errors warning"));
-  const std::string metrics = FabricMetrics(story.health, story.subnet.clock).render();
+  const std::string metrics = FabricMetrics(story.health(), story.subnet.clock).render();
   CHECK_THAT(metrics,
              ContainsSubstring("rdmawatch_fabric_up 0") && !ContainsSubstring("rdmawatch_fabric_port_"));
 
@@ -97,7 +97,7 @@ TEST_CASE("a flood of faults raises a limited number of alerts, and resolves non
   for (FakeNode& node : story.subnet.nodes) node.ports[1].counters[fabric::Pma::ReceiveErrors] += 50;
   CHECK(story.after(7min).alerts().contains(first));
   CHECK(story.alerts().size() == 500);
-  CHECK(story.health.findings().size() > 600);
+  CHECK(story.health().findings().size() > 600);
 }
 
 TEST_CASE("an override that names a host times the alerts of its cable", "[fabric]") {
@@ -113,14 +113,14 @@ TEST_CASE("a lost switch is seen at once, told once, and accepted by ack for goo
   story.after(40s);
   story.subnet.unplug("spine", 2);
   story.after(6s);
-  CHECK(std::ranges::count(story.health.findings(), "leaf2",
+  CHECK(std::ranges::count(story.health().findings(), "leaf2",
                            [](const Finding& finding) { return finding.subject.device; }) >= 1);
   CHECK(story.after(2min).alerts() == Names{"RdmaFabricLinkLost leaf2 lost_link warning"});
 
-  CHECK_FALSE(story.health.acknowledge("leaf9", story.now()));
-  REQUIRE(story.health.acknowledge("leaf2", story.now()));
+  CHECK_FALSE(story.engine->acknowledge("leaf9", story.now()));
+  REQUIRE(story.engine->acknowledge("leaf2", story.now()));
   CHECK(story.after(2min).alerts().empty());
-  const auto stored = fabric::parse_accepted(story.health.take_documents().at("fabric_cables"));
+  const auto stored = fabric::parse_accepted(story.store->load()->documents.at("fabric_cables"));
   REQUIRE(stored);
   CHECK(stored->size() == 4);
 }

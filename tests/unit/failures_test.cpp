@@ -52,7 +52,7 @@ ssize_t unreliable_write(int descriptor, const void* data, std::size_t size, off
 
 }  // namespace
 
-TEST_CASE("whichever read fails, the same alert fires and no other", "[daemon]") {
+TEST_CASE("whichever read fails, the same alert fires and no other", "[service]") {
   const Config config = config_of("devices: {include: [mlx5_0, mlx5_4]}\nintervals: {state: 10s}");
   Scenario scenario;
   scenario.steps = {

@@ -20,11 +20,11 @@ Lines output_of(const Scenario& scenario) {
   Config config;
   if (scenario.name != "default") config.health.filter.include = {{.pci = "18:00.*"}, {.pci = "58:00.*"}};
   const NodeRuntime runtime = simulate_node(config, scenario, story_start);
-  Served served{*runtime.engine, true, [] { return story_start; }};
+  const Routes served = node_routes(*runtime.engine, true, [] { return story_start; });
   const auto get = [&](const std::string& name, const http::Query& query = {}) {
     std::string body;
     route(served, {"GET", "/api/v1/" + name, query},
-          [&](const http::Response& answer) { body = answer.body; });
+          [&](const http::Response& answer) { body = http::whole(answer).body; });
     return json_lines(name, body);
   };
   Lines lines = metric_lines(render_metrics(runtime.engine->health(), story_start.mono, {.simulated = true}));
@@ -66,11 +66,15 @@ TEST_CASE("a small subnet gives the metrics and JSON of its golden files", "[gol
   damage(story.after(70min).subnet);
   story.after(2min);
   const MonoTime now = story.subnet.clock;
-  Lines lines = metric_lines(FabricMetrics(story.health, now).render());
-  append(lines, json_lines("check", to_text(check_json(story.health.verdict(now)))));
-  append(lines, json_lines("fabric", to_text(scan_json(story.health.snapshot(now)->subnet,
-                                                       story.health.assessment(story.now())))));
-  append(lines, json_lines("events", to_text(events_json(story.health.take_events()))));
+  Lines lines = metric_lines(FabricMetrics(story.health(), now).render());
+  append(lines, json_lines("check", to_text(check_json(story.health().verdict(now)))));
+  append(lines, json_lines("fabric", to_text(scan_json(story.health().snapshot(now)->subnet,
+                                                       story.health().assessment(story.now())))));
+  Json events = Json::array();
+  for (const Event& event : story.timeline()) {
+    if (event.kind != EventKind::Daemon) events.push_back(event_json(event));
+  }
+  append(lines, json_lines("events", to_text({{"events", events}})));
   check_golden("fabric/daemon", lines);
 
   FakeFabric scanned(2, 3);

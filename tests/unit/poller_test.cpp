@@ -26,7 +26,7 @@ std::vector<Duration> read_times(Story& story, const std::string& device, Source
 
 }  // namespace
 
-TEST_CASE("reads keep a fixed rate; devices are read together, in staggered groups of 16", "[daemon]") {
+TEST_CASE("reads keep a fixed rate; devices are read together, in staggered groups of 16", "[service]") {
   const auto times_of = [](const std::string& name) {
     Story story({{0s,
                   [](SimulatedNode& node) {
@@ -47,7 +47,7 @@ TEST_CASE("reads keep a fixed rate; devices are read together, in staggered grou
 }
 
 TEST_CASE("the rules rest between counter readings while all is well, but not once a state changes",
-          "[daemon]") {
+          "[service]") {
   Story story({{63s, [](SimulatedNode& node) { node.port("mlx5_0").drop_link(); }}});
   story.at(62s);
   CHECK(story.runtime.engine->next_tick() > story.now.mono + 10s);
@@ -55,7 +55,7 @@ TEST_CASE("the rules rest between counter readings while all is well, but not on
   CHECK(story.runtime.engine->next_tick() == story.now.mono + 2s);
 }
 
-TEST_CASE("a read that hangs is not repeated, and costs only its own series", "[daemon]") {
+TEST_CASE("a read that hangs is not repeated, and costs only its own series", "[service]") {
   Story story({});
   CHECK(read_times(story, "mlx5_0", Source::Counters, 2min, std::nullopt).size() == 1);
   const std::string metrics = story.metrics();
@@ -65,12 +65,12 @@ TEST_CASE("a read that hangs is not repeated, and costs only its own series", "[
   CHECK_THAT(metrics, ContainsSubstring(R"(rdmawatch_port_up{device="mlx5_0",port="1"} 1)"));
 }
 
-TEST_CASE("a slow source is read less often", "[daemon]") {
+TEST_CASE("a slow source is read less often", "[service]") {
   Story story({});
   CHECK(read_times(story, "mlx5_0", Source::Counters, 100s, 10s) == std::vector<Duration>{0s, 15s, 45s, 90s});
 }
 
-TEST_CASE("a heavily paused netdev is read every second until it calms", "[daemon]") {
+TEST_CASE("a heavily paused netdev is read every second until it calms", "[service]") {
   const auto paused = [](double share) {
     return [share](SimulatedNode& node) {
       node.port("mlx5_4").wire()["tx_prio3_pause_duration"].per_second = share * 1e6;
@@ -83,7 +83,7 @@ TEST_CASE("a heavily paused netdev is read every second until it calms", "[daemo
   CHECK(read_times(story, "mlx5_4", Source::Ethtool, 100s).size() == 2);
 }
 
-TEST_CASE("a renamed device keeps its past", "[daemon]") {
+TEST_CASE("a renamed device keeps its past", "[service]") {
   Story story({{1min, [](SimulatedNode& node) { node.port("mlx5_0").pma["symbol_error"].value = 2; }},
                {2min, [](SimulatedNode& node) { node.device("mlx5_0").entry.name = "ibp24s0"; }}});
   const std::string metrics = story.at(2min + 3s).metrics();
@@ -93,7 +93,7 @@ TEST_CASE("a renamed device keeps its past", "[daemon]") {
   CHECK_THAT(metrics, !ContainsSubstring("mlx5_0"));
 }
 
-TEST_CASE("urgent work goes before what is waiting", "[daemon]") {
+TEST_CASE("urgent work goes before what is waiting", "[service]") {
   WorkerPool pool(1);
   std::promise<void> release;
   std::string order;
@@ -105,7 +105,7 @@ TEST_CASE("urgent work goes before what is waiting", "[daemon]") {
   CHECK(order == "abcd");
 }
 
-TEST_CASE("work waiting behind a stuck thread gets a thread of its own", "[daemon]") {
+TEST_CASE("work waiting behind a stuck thread gets a thread of its own", "[service]") {
   WorkerPool pool(4);
   std::promise<void> release;
   std::promise<void> ran;

@@ -328,7 +328,7 @@ custom_rules:
   - {name: Wire, counter: "ethtool_stat:no_such", warning: 1}
   - {name: OtherNodes, match: irdma0, counter: "driver_stat:theirs", warning: 1}
 )");
-  story.at(10min).runtime.engine->save(story.now);
+  story.at(10min).runtime.engine->state().save(story.now);
   std::multiset<std::string> said;
   for (const Event& event : story.runtime.store->events({}).value_or({})) {
     if (event.worrying) said.insert(event.message);
@@ -338,7 +338,8 @@ custom_rules:
                                    "driver_stat:widget_stals; the nearest is 'widget_stalls'",
                                    "the rule Known cannot fire: none of its ports has "
                                    "driver_stat:rp_cnp_handled; the catalog has it as cnp_handled",
-                                   "the rule Wire cannot fire: none of its ports has ethtool_stat:no_such"});
+                                   "the rule Wire cannot fire: none of its ports has ethtool_stat:no_such",
+                                   "the rule OtherNodes: 'irdma0' matches no device or port of this node"});
 }
 
 TEST_CASE("what is usual takes a day to learn, and does not learn from an alert", "[health]") {

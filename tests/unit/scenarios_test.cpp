@@ -90,7 +90,7 @@ std::string causes_in(const NodeRuntime& runtime) {
 }
 
 std::vector<Event> timeline(const NodeRuntime& runtime, EventKind kind) {
-  runtime.engine->save(test::story_start);
+  runtime.engine->state().save(test::story_start);
   return *runtime.store->events({.kind = kind});
 }
 

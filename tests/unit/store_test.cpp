@@ -139,7 +139,7 @@ TEST_CASE("history keeps growth exactly, and tells zero from unread", "[store]")
                    {port, "a", start + 5min, true, {{"a", {7, 0.25, 300s}}}}}}));
   std::map<std::string, Movement> seen;
   REQUIRE(store.history(
-      port, start, [](const std::string&) { return true; },
+      {port, start}, [](const std::string&) { return true; },
       [&](WallTime at, bool alerting, const std::string& name, const Movement& movement) {
         CHECK(alerting == (at != start));
         CHECK(seen.emplace(name, movement).second);
@@ -160,7 +160,7 @@ TEST_CASE("a clock that is wrong for a moment costs an hour of history, not all 
   update.forget_before = test::story_start.wall + 10'000h;
   REQUIRE(store.write(update));
   int rows = 0;
-  REQUIRE(store.history(port, {}, [](const std::string&) { return true; }, [&](auto&&...) { ++rows; }));
+  REQUIRE(store.history({port}, [](const std::string&) { return true; }, [&](auto&&...) { ++rows; }));
   CHECK(rows == 88);
 }
 

@@ -4,6 +4,7 @@
 
 #include <string>
 #include <utility>
+#include <vector>
 
 namespace rdmawatch {
 
@@ -17,17 +18,26 @@ std::string text_of(const Json& value);
 // Writes a document that is too large to hold, one list item after the other.
 class JsonWriter {
  public:
-  // Begins `object`, as the document or as the next item, with a last member `list` that is left open.
+  // As to_text() does, or each item on one line.
+  enum class Layout { Indented, Lines };
+  explicit JsonWriter(Layout layout = Layout::Indented) : layout_(layout) {}
+
+  // Begins `object`, as the document or as the next item, and stops inside its member `list`.
   void open(Json object, const std::string& list);
   void add(const Json& item);
   // Ends the innermost list, and its object.
   void close();
+  bool finished() const { return endings_.empty(); }
   // What has been written since the last call.
   std::string take() { return std::exchange(text_, {}); }
 
  private:
+  std::string new_line(std::size_t outdent = 0) const;
+
+  Layout layout_;
   std::string text_;
-  std::string_view separator_;
+  std::vector<std::string> endings_;  // of the objects that are open
+  bool has_items_ = false;
 };
 
 }  // namespace rdmawatch

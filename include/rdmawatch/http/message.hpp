@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -37,6 +38,7 @@ struct Request {
   std::string authorization;
   std::string client;               // its IP address; empty on the Unix socket
   std::optional<uid_t> local_user;  // set only on the Unix socket
+  bool accepts_gzip = false;
 };
 
 // A body that many responses can share. It is compressed at most once.
@@ -52,12 +54,16 @@ class Document {
   mutable std::optional<std::string> gzipped_;
 };
 
+// Hands over the next part of a body, now or later. An empty part ends the body, and an error the connection.
+using NextPart = std::function<void(const std::function<void(Result<std::string>)>& take)>;
+
 struct Response {
   StatusCode status = StatusCode::Ok;
   std::string body;
   std::string content_type = "text/plain; charset=utf-8";
   std::map<std::string, std::string> headers{};
   std::shared_ptr<const Document> document{};  // sent in place of `body`
+  NextPart more{};  // what follows `body`; each part is asked for once the one before has been sent
 };
 
 // Splits "/path?key=value" into `request`, decoding the values.
@@ -65,5 +71,7 @@ void parse_target(std::string_view target, Request& request);
 std::string format_target(const std::string& path, const Query& query);
 
 bool accepts_gzip(std::string_view accept_encoding);
+// For a response whose parts come at once, as they do without an event loop.
+Response whole(Response response);
 
 }  // namespace rdmawatch::http

@@ -30,11 +30,14 @@ class Server {
                                        Handler handler);
 
   Server(Server&&) noexcept = default;
-  Server& operator=(Server&&) noexcept = default;
+
   ~Server();
 
   // With the real port, if port 0 was asked for.
   const std::string& address() const { return address_; }
+
+  // For a Unix socket: false once its file was deleted or replaced.
+  bool owns_path() const;
 
   class Listener;
 

@@ -99,6 +99,8 @@ class CounterSet {
   std::vector<const SeriesMap::value_type*> series_of(const Counter& counter) const;
   Growth growth(const Series& series, MonoTime start) const;
   SeriesTotals totals() const;
+  // Adds what an earlier run counted, after this one has begun.
+  void continue_from(SeriesTotals earlier);
 
   // Makes rules start afresh, as after a cable was replaced. Totals stay.
   void forget_recent_growth();

@@ -76,10 +76,14 @@ struct Device {
 
 using CounterTotals = std::map<UnitId, SeriesTotals>;
 
+// Leaves only the totals of a device, so that no reading is taken to continue its counters.
+void forget_raw_values(CounterTotals& totals, const DeviceId& device);
+
 // Everything known about this machine's RDMA devices. It does no I/O and never looks at a clock.
 class Node {
  public:
-  explicit Node(CounterTotals earlier = {}) : departed_(std::move(earlier)) {}
+  // Takes up the totals of an earlier run, even after readings have begun.
+  void continue_from(CounterTotals earlier);
 
   void apply(const Listing& listing, Instant at);
   void apply(Reading reading);

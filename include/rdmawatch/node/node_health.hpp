@@ -14,10 +14,12 @@ namespace rdmawatch {
 // told the time, so the daemon, the one-shot commands and a simulated month all run the same code.
 class NodeHealth {
  public:
-  NodeHealth(HealthSettings settings, HostInfo host, MonoTime started, RememberedState remembered = {});
+  NodeHealth(HealthSettings settings, HostInfo host, MonoTime started);
   NodeHealth(const NodeHealth&) = delete;
   NodeHealth& operator=(const NodeHealth&) = delete;
 
+  // Takes up what an earlier run stored, even after readings have begun.
+  void restore(RememberedState remembered, Instant now);
   void apply(const Listing& listing, Instant at);
   // The devices that the last listing left out.
   void note_excluded(Listing devices) { excluded_ = std::move(devices); }
@@ -58,6 +60,7 @@ class NodeHealth {
   bool take_changed();
 
  private:
+  void forget_card(const DeviceId& id, const DeviceEntry& successor, Guid before, Instant at);
   bool awaits_judgement(const UnitId& unit) const;
 
   void report_idle_settings(Instant now);
@@ -68,6 +71,7 @@ class NodeHealth {
   std::optional<MonoTime> configured_;  // the first evaluation with these settings
   std::optional<Listing> excluded_;     // by these settings
   bool selectors_checked_ = false;
+  std::vector<std::string> idle_told_;  // not told again after a reload
   HostInfo host_;
   MonoTime started_;
   Node node_;

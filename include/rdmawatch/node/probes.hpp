@@ -45,7 +45,11 @@ UsualRoundTrips parse_usual(std::string_view text);
 // What the probes have shown. It is told the time.
 class Probes {
  public:
-  explicit Probes(UsualRoundTrips usual = {}) : usual_(std::move(usual)) {}
+  // What an earlier run has learned counts for more than what this one has.
+  void restore(UsualRoundTrips earlier) {
+    earlier.merge(usual_);
+    usual_ = std::move(earlier);
+  }
 
   // Up to `keep` of the past is kept for medians.
   void apply(ProbeReport report, MonoTime at, Duration keep);

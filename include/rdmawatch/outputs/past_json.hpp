@@ -9,7 +9,7 @@
 // The JSON of what the daemon remembers.
 namespace rdmawatch {
 
-Json events_json(const std::vector<Event>& events);
+Json event_json(const Event& event);
 Json baselines_json(const std::vector<BaselineSummary>& baselines, const std::string& active);
 Json difference_json(const Baseline& from, const Baseline& to);
 
@@ -17,8 +17,6 @@ struct TrendPoint {
   Movement movement;
   bool alerting = false;
 };
-using Trend = std::map<WallTime, TrendPoint>;
-Json trend_json(const std::string& device, std::optional<PortNumber> port, const SeriesKey& key,
-                const Trend& trend);
+Json point_json(const Counter& counter, WallTime start, const TrendPoint& point);
 
 }  // namespace rdmawatch

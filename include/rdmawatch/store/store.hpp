@@ -35,16 +35,33 @@ struct StoreUpdate {
   WallTime forget_before;
 };
 
+// Rows are numbered in the order in which they were written.
+enum class RowNumber : std::int64_t {};
+
 struct EventQuery {
   WallTime since;
   std::optional<EventKind> kind;
-  // A device matches by this glob on its name at the time, or by being one of `devices`.
-  std::optional<std::string> name;
-  std::vector<DeviceId> devices;
-  std::optional<PortNumber> port;
+  // A device matches by its name at the time, or by the one that it has now.
+  Selector which;
+  std::map<DeviceId, std::string> present_names;
   std::size_t limit = 1000;  // the newest are kept
 
   bool matches(const Event& event) const;
+};
+
+// The stored events that a query has found, and that have yet to be read.
+struct EventCursor {
+  RowNumber next{1};
+  RowNumber last{};
+
+  bool done() const { return next > last; }
+};
+
+struct HistoryQuery {
+  UnitId unit;
+  WallTime since;
+  WallTime until = WallTime::max();  // exclusive
+  RowNumber last_row{INT64_MAX};     // later ones are left out
 };
 
 struct BaselineSummary {
@@ -72,21 +89,27 @@ class Store {
   // Gives the folder up, so that a successor can start while a hung read keeps this process alive.
   void release();
 
-  // If this fails, an existing file is never written: it may hold more than we know.
+  // Until this succeeds, an existing file is never written: it may hold more than we know.
   Result<StoredState> load();
   bool holds_unread_past() const { return unread_.has_value(); }
   Status write(const StoreUpdate& update);
+  // Notices a file that was deleted, emptied or overwritten, as every other use does too.
+  Status verify();
   // Renames the file, and starts an empty one.
   Status set_aside(std::string_view reason);
 
   // Oldest first.
   Result<std::vector<Event>> events(const EventQuery& query);
+  // The same, a few at a time.
+  Result<EventCursor> find_events(const EventQuery& query);
+  Result<std::vector<Event>> next_events(const EventQuery& query, EventCursor& cursor, std::size_t most);
+  Result<RowNumber> last_history_row();
   // All that have history, each with its device's last name.
   Result<UnitNames> history_units();
   // Calls `visit` for each series of each row that `wanted` accepts.
   using HistoryVisitor =
       std::function<void(WallTime start, bool alerting, const std::string& series, const Movement&)>;
-  Status history(const UnitId& unit, WallTime since, const std::function<bool(const std::string&)>& wanted,
+  Status history(const HistoryQuery& query, const std::function<bool(const std::string&)>& wanted,
                  const HistoryVisitor& visit);
   Result<UsualRates> usual_rates(WallTime now);
 
@@ -96,7 +119,7 @@ class Store {
   Result<Baseline> activate_baseline(const std::string& name);
   Status delete_baseline(const std::string& name);
 
-  // What the operator should hear of, such as a file that was set aside.
+  // Each tells of a file that was lost or set aside, so that a new one holds nothing of the past.
   std::vector<std::string> take_notices() { return std::exchange(notices_, {}); }
 
  private:
@@ -104,6 +127,7 @@ class Store {
   Result<T> transact(Work work);
   Status lock();
   Status open();
+  void note_loss(bool replaced);
   std::string path() const;
 
   std::optional<std::string> directory_;
@@ -111,6 +135,7 @@ class Store {
   std::unique_ptr<sqlite::Database> database_;
   std::optional<Error> unread_;  // why the file that was there at the start could not be read
   bool checked_ = false;         // its integrity, which takes reading all of it
+  enum class Expect { Anything, OurFile, NewFile } expect_ = Expect::Anything;
   std::vector<std::string> notices_;
 };
 

@@ -82,14 +82,14 @@ class FabricCounters final : public FabricCommand {
   }
 
   void show_json(const Json& report) const override {
-    JsonWriter writer;
+    JsonWriter writer(JsonWriter::Layout::Lines);
     writer.open(report, "ports");
     each_port([&](const Json& port) {
       writer.add(port);
       print(writer.take());
     });
     writer.close();
-    print(writer.take() + "\n");
+    print(writer.take());
   }
 
   void show_body(const Json& /*report*/) const override {
@@ -119,7 +119,7 @@ class FabricCounters final : public FabricCommand {
   bool nonzero_ = false;
 };
 
-class FabricRoutes final : public FabricCommand {
+class ShowRoutes final : public FabricCommand {
   void declare_arguments(Options& options) override {
     options.value("switch", "NODE", switch_, "A LID, GUID or name (default: every switch)");
   }
@@ -189,7 +189,7 @@ void add_fabric_listings(Options& group) {
   group.command("counters", "Show the counters of any port of the subnet",
                 "rdmawatch fabric counters leaf-3/17", std::make_unique<FabricCounters>());
   group.command("routes", "Show the switches' forwarding tables", "rdmawatch fabric routes leaf-3",
-                std::make_unique<FabricRoutes>());
+                std::make_unique<ShowRoutes>());
 }
 
 }  // namespace rdmawatch::cli

@@ -1,4 +1,4 @@
-#include "exchange.hpp"
+#include "rdmawatch/service/api/exchange.hpp"
 
 #include <unistd.h>
 
@@ -39,8 +39,43 @@ Selector Exchange::selector() const {
 }
 
 void Exchange::answer(Json json) const {
-  json["simulated"] = simulated_;
+  json["simulated"] = simulated;
   respond_({http::StatusCode::Ok, to_text(json), "application/json"});
+}
+
+void Exchange::answer_with(std::shared_ptr<const http::Document> json) const {
+  respond_({.content_type = "application/json", .document = std::move(json)});
+}
+
+void Exchange::answer_in_parts(StoreQueue& store, PartWriter write_part) const {
+  // Each holds a few hundred kilobytes for as long as its client takes.
+  constexpr long most_under_way = 16;
+  static const auto under_way = std::make_shared<Done>();
+  const auto writer = std::make_shared<JsonWriter>();
+  const StoreQueue::Work<std::string> next_part =
+      [writer, write_part = std::make_shared<PartWriter>(std::move(write_part))](
+          Store& stored) -> Result<std::string> {
+    std::string part;
+    do {
+      if (const Status written = (*write_part)(stored, *writer); !written) return written.error();
+      part = writer->take();
+    } while (part.empty());
+    return part;
+  };
+  store.run_if_idle<std::string>(
+      next_part, [call = *this, &store, writer, next_part](Result<std::string> first) {
+        if (!first) return call.fail(first.error());
+        http::Response response{http::StatusCode::Ok, std::move(*first), "application/json"};
+        if (!writer->finished()) {
+          if (under_way.use_count() > most_under_way)
+            return call.fail({"too many long answers are being sent; try again", EBUSY});
+          response.more = [&store, writer, next_part,
+                           place = under_way](const StoreQueue::Then<std::string>& take) {
+            writer->finished() ? take(std::string()) : store.run(next_part, take);
+          };
+        }
+        call.respond_(std::move(response));
+      });
 }
 
 void Exchange::fail(const Error& error) const {
@@ -76,41 +111,6 @@ void Exchange::refuse_other_parameters(const std::vector<std::string>& known) co
 
 Error no_match(const Exchange& call) {
   return {"no device or port matches " + call.text("port").value_or("*"), ENOENT};
-}
-
-EventQuery event_query(const Exchange& call, const Selector& which) {
-  EventQuery query{
-      .since = call.text("since") ? call.now.wall - call.duration("since", {}, 1s, longest_past) : WallTime(),
-      .kind = parse_event_kind(call.text("kind").value_or("")),
-      .name = which.name,
-      .port = which.port};
-  if (call.text("kind") && !query.kind)
-    throw Exchange::Refused(
-        "the kinds are device, link, inventory, reset, source, alert, transport, driver, operator and "
-        "daemon");
-  const auto limit = parse_unsigned(call.text("limit").value_or("1000"));
-  if (!limit || *limit == 0 || *limit > Store::most_events)
-    throw Exchange::Refused("limit must be between 1 and " + std::to_string(Store::most_events));
-  query.limit = *limit;
-  return query;
-}
-
-void answer_reload(const Exchange& call, const Status& reloaded) {
-  reloaded ? call.answer({{"reloaded", true}}) : call.fail({reloaded.error().message, EINVAL});
-}
-
-http::Response answer_basic(const http::Request& request, bool ready,
-                            const std::function<std::shared_ptr<const http::Document>()>& metrics) {
-  using http::StatusCode;
-  if (request.method != "GET") return {StatusCode::MethodNotAllowed, "Only GET and HEAD are served here.\n"};
-  if (request.path == "/metrics")
-    return {.content_type = "text/plain; version=0.0.4; charset=utf-8", .document = metrics()};
-  if (request.path == "/-/healthy") return {StatusCode::Ok, "rdmawatch is running.\n"};
-  if (request.path == "/-/ready") {
-    if (ready) return {StatusCode::Ok, "rdmawatch is ready.\n"};
-    return {StatusCode::Unavailable, "rdmawatch is waiting for its first readings.\n"};
-  }
-  return {StatusCode::NotFound, "There is no such page. Metrics are at /metrics.\n"};
 }
 
 }  // namespace rdmawatch::api

@@ -77,7 +77,7 @@ void Poller::list(Instant now) {
   next_listing_ = next_on_grid(now.mono, engine_.config().intervals[Source::Inventory], 0);
   const auto listing = hardware_.list(options_->filter, now);
   if (!listing && !listing_failed_) {
-    engine_.change_health().note(
+    engine_.note(
         {.at = now.wall, .message = "cannot list devices: " + listing.error().message, .worrying = true});
   }
   listing_failed_ = !listing;

@@ -1,6 +1,7 @@
 #include "rdmawatch/service/node/routes.hpp"
 
-#include "../api/api.hpp"
+#include "../api/events.hpp"
+#include "api.hpp"
 #include "rdmawatch/outputs/audit_json.hpp"
 #include "rdmawatch/outputs/metrics.hpp"
 #include "rdmawatch/outputs/readings_json.hpp"
@@ -40,61 +41,42 @@ void audit_ports(const Call& call) {
   answer_about_ports(call, !json["ports"].empty() || !json["unknown"].empty(), json);
 }
 
-void acknowledge(const Call& call) {
-  const auto done =
-      call.engine.change_health().acknowledge(api::accept(parse_selector(call.required("port"))), call.now);
-  if (!done) return call.fail(done.error());
-  call.engine.evaluate(call.now);
-  call.engine.save(call.now, [call, acknowledgement = *done](const Status& saved) {
-    call.answer(acknowledgement_json(acknowledgement, saved));
-  });
-}
-
-const std::vector<api::Route<Call>>& api_routes() {
-  static const std::vector<api::Route<Call>> routes{
-      {"status", false, {"port"}, show_status},
-      {"counters", false, {"port"}, show_counters},
-      {"check",
-       false,
-       {},
-       [](const Call& call) { call.answer(check_json(judge_node(call.engine.health(), call.now))); }},
-      {"diagnose", false, {"port", "window"}, diagnose_ports},
-      {"audit", false, {"port"}, audit_ports},
-      {"events", false, {"port", "since", "kind", "limit"}, api::events},
-      {"history", false, {"port", "since", "step", "counters"}, api::history},
-      {"baselines", false, {}, api::list_baselines},
-      {"baselines/diff", false, {"from", "to"}, api::diff_baselines},
-      {"baselines/save", true, {"name", "use", "replace"}, api::save_baseline},
-      {"baselines/use", true, {"name"}, api::use_baseline},
-      {"baselines/delete", true, {"name"}, api::delete_baseline},
-      {"ack", true, {"port"}, acknowledge},
-      {"reload", true, {}, [](const Call& call) { api::answer_reload(call, call.served.reload()); }},
-  };
-  return routes;
-}
-
-std::shared_ptr<const http::Document> exposition_of(const Served& served) {
-  return std::make_shared<http::Document>(
-      render_metrics(served.engine.health(), served.now().mono,
-                     {served.simulated, served.engine.config().node_exporter_compat}));
-}
-
 }  // namespace
 
-void route(Served& served, const http::Request& request, const http::Respond& respond) {
-  if (request.path.starts_with(api::prefix))
-    return api::dispatch(api_routes(), Call(served, request.query, respond), request,
-                         "there is no such route");
-  if (request.path != "/" || request.method != "GET")
-    return respond(api::answer_basic(request, served.engine.ready(), [&] { return exposition_of(served); }));
-  constexpr std::size_t events_on_page = 20;
-  api::find_events(
-      served.engine, {.limit = events_on_page},
-      [&served, respond](const std::vector<Event>& timeline, const Status& /*stored*/) {
-        respond({http::StatusCode::Ok,
-                 render_status_page(served.engine.health(), timeline, served.now(), served.simulated),
-                 "text/html; charset=utf-8"});
-      });
+Routes node_routes(NodeEngine& engine, bool simulated, const std::function<Instant()>& now) {
+  const auto on = [&engine](auto handle) {
+    return [&engine, handle](const api::Exchange& call) { return handle(Call{call, engine}); };
+  };
+  Routes routes{.engine = engine,
+                .simulated = simulated,
+                .now = now,
+                .if_no_route = "there is no such route",
+                .event_subject = on(api::event_subject)};
+  routes.own = {
+      {"status", false, {"port"}, on(show_status)},
+      {"counters", false, {"port"}, on(show_counters)},
+      {"diagnose", false, {"port", "window"}, on(diagnose_ports)},
+      {"audit", false, {"port"}, on(audit_ports)},
+      {"history", false, {"port", "since", "step", "counters"}, on(api::history)},
+      {"baselines", false, {}, on(api::list_baselines)},
+      {"baselines/diff", false, {"from", "to"}, on(api::diff_baselines)},
+      {"baselines/save", true, {"name", "use", "replace"}, on(api::save_baseline)},
+      {"baselines/use", true, {"name"}, on(api::use_baseline)},
+      {"baselines/delete", true, {"name"}, on(api::delete_baseline)},
+  };
+  routes.metrics = [=, &engine](const http::Request& /*request*/, const DaemonStatus& status,
+                                const auto& done) {
+    done(std::make_shared<http::Document>(render_metrics(
+        engine.health(), now().mono, {simulated, engine.config().node_exporter_compat, status})));
+  };
+  routes.page = [=, &engine](const http::Request& /*request*/, const http::Respond& respond) {
+    constexpr std::size_t events_on_page = 20;
+    api::find_latest_events(engine.state(), events_on_page, [=, &engine](const std::vector<Event>& timeline) {
+      respond({http::StatusCode::Ok, render_status_page(engine.health(), timeline, now(), simulated),
+               "text/html; charset=utf-8"});
+    });
+  };
+  return routes;
 }
 
 }  // namespace rdmawatch

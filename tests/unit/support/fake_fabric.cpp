@@ -154,7 +154,11 @@ void FakeFabric::answer_performance(std::span<std::uint8_t> data, std::size_t in
                                                                     {40, 4}}};
     if (attribute == 0x1d && (order >= narrow.size() || node.wide_errors))
       put(data, order < narrow.size() ? 72 + 8 * order : 8 * (order - 12), 8, value);
-    if (attribute == 0x12 && order < narrow.size()) {
+    if (attribute == 0x12 &&
+        (counter == fabric::Pma::IntegrityErrors || counter == fabric::Pma::OverrunErrors)) {
+      data[19] |= static_cast<std::uint8_t>(std::min<std::uint64_t>(value, 15)
+                                            << (counter == fabric::Pma::IntegrityErrors ? 4 : 0));
+    } else if (attribute == 0x12 && order < narrow.size()) {
       const auto [byte, bytes] = narrow.at(order);
       put(data, byte, bytes, std::min<std::uint64_t>(value, (1ULL << 8 * bytes) - 1));
     }

@@ -28,6 +28,7 @@ class FabricHealth {
 
   // Null before the first sweep, and while the last one is stale.
   std::shared_ptr<const SubnetSnapshot> snapshot(MonoTime now) const;
+  std::shared_ptr<const SubnetSnapshot> last_snapshot() const { return snapshot_; }
   std::shared_ptr<const std::vector<PortCounters>> counters() const { return counters_; }
   const std::vector<Finding>& findings() const { return findings_; }
   Assessment assessment(Instant now) const { return assess(context(now), findings_); }

@@ -1,20 +1,10 @@
 #pragma once
 
-#include <functional>
-
-#include "rdmawatch/http/server.hpp"
 #include "rdmawatch/service/node/engine.hpp"
+#include "rdmawatch/service/routes.hpp"
 
 namespace rdmawatch {
 
-// What the routes may reach of the running daemon.
-struct Served {
-  NodeEngine& engine;
-  bool simulated;
-  std::function<Instant()> now;
-  std::function<Status()> reload{};
-};
-
-void route(Served& served, const http::Request& request, const http::Respond& respond);
+Routes node_routes(NodeEngine& engine, bool simulated, const std::function<Instant()>& now);
 
 }  // namespace rdmawatch

@@ -5,7 +5,7 @@
 
 #include "rdmawatch/http/server.hpp"
 #include "rdmawatch/outputs/json.hpp"
-#include "rdmawatch/store/store.hpp"
+#include "rdmawatch/service/store_queue.hpp"
 
 namespace rdmawatch::api {
 
@@ -22,8 +22,12 @@ class Exchange {
     using std::runtime_error::runtime_error;
   };
 
-  Exchange(http::Query query, http::Respond respond, Instant at, bool simulated)
-      : now(at), simulated_(simulated), query_(std::move(query)), respond_(std::move(respond)) {}
+  Exchange(const http::Request& request, http::Respond respond, Instant at, bool is_simulated)
+      : now(at),
+        simulated(is_simulated),
+        accepts_gzip(request.accepts_gzip),
+        query_(request.query),
+        respond_(std::move(respond)) {}
 
   std::optional<std::string> text(const std::string& key) const;
   std::string required(const std::string& key) const;
@@ -33,6 +37,12 @@ class Exchange {
   Selector selector() const;
 
   void answer(Json json) const;
+  void answer_with(std::shared_ptr<const http::Document> json) const;
+  // For an answer that is too long to hold. `write_part` adds a little to it each time, on the store's
+  // thread, and is called again once the client has taken that.
+  using PartWriter = std::function<Status(Store&, JsonWriter&)>;
+  void answer_in_parts(StoreQueue& store, PartWriter write_part) const;
+
   // The HTTP status follows from the error's code.
   void fail(const Error& error) const;
   // Answers with a refusal unless the sender and the method suit the route.
@@ -40,9 +50,10 @@ class Exchange {
   void refuse_other_parameters(const std::vector<std::string>& known) const;
 
   const Instant now;
+  const bool simulated;
+  const bool accepts_gzip;
 
  private:
-  bool simulated_;
   http::Query query_;
   http::Respond respond_;
 };
@@ -53,35 +64,14 @@ T accept(Result<T> parameter) {
   return std::move(*parameter);
 }
 
-template <typename Call>
 struct Route {
-  std::string_view path;
+  std::string_view path;  // after the prefix
   bool changes;
   std::vector<std::string> parameters;
-  std::function<void(const Call&)> handle;
+  std::function<void(const Exchange&)> handle;
 };
-
-template <typename Call>
-void dispatch(const std::vector<Route<Call>>& routes, const Call& call, const http::Request& request,
-              const char* if_no_route) {
-  const auto route =
-      std::ranges::find(routes, std::string_view(request.path).substr(prefix.size()), &Route<Call>::path);
-  if (route == routes.end()) return call.fail({if_no_route, ENOENT});
-  try {
-    if (!call.admits(request, route->changes)) return;
-    call.refuse_other_parameters(route->parameters);
-    route->handle(call);
-  } catch (const Exchange::Refused& refusal) {
-    call.fail({refusal.what(), EINVAL});
-  }
-}
 
 // For a call whose `port` names nothing.
 Error no_match(const Exchange& call);
-EventQuery event_query(const Exchange& call, const Selector& which);
-void answer_reload(const Exchange& call, const Status& reloaded);
-// /metrics, /-/healthy, /-/ready, and what is no route.
-http::Response answer_basic(const http::Request& request, bool ready,
-                            const std::function<std::shared_ptr<const http::Document>()>& metrics);
 
 }  // namespace rdmawatch::api

@@ -1,4 +1,5 @@
 #include "api.hpp"
+#include "rdmawatch/outputs/past_json.hpp"
 
 namespace rdmawatch::api {
 namespace {
@@ -8,24 +9,25 @@ Error not_ready() {
 }
 
 void note(const Call& call, const std::string& message) {
-  call.engine.change_health().note({.at = call.now.wall, .kind = EventKind::Operator, .message = message});
+  call.engine.note({.at = call.now.wall, .kind = EventKind::Operator, .message = message});
 }
 
 void activate(const Call& call, const std::string& name, const Json& answer) {
-  call.engine.with_store<Baseline>([name](Store& store) { return store.activate_baseline(name); },
-                                   [call, answer](Result<Baseline> baseline) {
-                                     if (!baseline) return call.fail(baseline.error());
-                                     note(call, "baseline " + baseline->name + " is now the active one");
-                                     call.engine.change_health().use_baseline(std::move(*baseline));
-                                     call.answer(answer);
-                                   });
+  call.engine.state().queue().run_if_idle<Baseline>(
+      [name](Store& store) { return store.activate_baseline(name); },
+      [call, answer](Result<Baseline> baseline) {
+        if (!baseline) return call.fail(baseline.error());
+        note(call, "baseline " + baseline->name + " is now the active one");
+        call.engine.change_health().use_baseline(std::move(*baseline));
+        call.answer(answer);
+      });
 }
 
 }  // namespace
 
 void list_baselines(const Call& call) {
   using Summaries = std::vector<BaselineSummary>;
-  call.engine.with_store<Summaries>(
+  call.engine.state().queue().run_if_idle<Summaries>(
       [](Store& store) { return store.baselines(); },
       [call](const Result<Summaries>& list) {
         list ? call.answer(baselines_json(*list, call.engine.health().baseline().name))
@@ -38,7 +40,7 @@ void diff_baselines(const Call& call) {
   if (!call.engine.ready()) return call.fail(not_ready());
   const std::vector<Baseline> at_hand{health.baseline(),
                                       health.take_baseline("now", BaselineKind::Manual, call.now)};
-  call.engine.with_store<Json>(
+  call.engine.state().queue().run_if_idle<Json>(
       [at_hand, from = call.text("from").value_or(health.baseline().name),
        to = call.text("to").value_or("now")](Store& store) -> Result<Json> {
         const auto find = [&](const std::string& name) {
@@ -61,18 +63,19 @@ void save_baseline(const Call& call) {
   if (!call.engine.ready()) return call.fail(not_ready());
   const Baseline baseline = call.engine.health().take_baseline(name, BaselineKind::Manual, call.now);
   // The totals go first: a baseline must never be ahead of them after a crash.
-  call.engine.save(call.now, [call, baseline](const Status& saved) {
+  call.engine.state().save(call.now, [call, baseline](const Status& saved) {
     if (!saved) return call.fail(saved.error());
-    call.engine.with_store<Done>([baseline, replace = call.flag("replace")](
-                                     Store& store) { return store.add_baseline(baseline, replace); },
-                                 [call, name = baseline.name](const Status& added) {
-                                   if (!added) return call.fail(added.error());
-                                   note(call, "baseline " + name + " saved");
-                                   const bool active =
-                                       call.flag("use") || call.engine.health().baseline().name == name;
-                                   const Json answer{{"name", name}, {"active", active}};
-                                   active ? activate(call, name, answer) : call.answer(answer);
-                                 });
+    call.engine.state().queue().run_if_idle<Done>(
+        [baseline, replace = call.flag("replace")](Store& store) {
+          return store.add_baseline(baseline, replace);
+        },
+        [call, name = baseline.name](const Status& added) {
+          if (!added) return call.fail(added.error());
+          note(call, "baseline " + name + " saved");
+          const bool active = call.flag("use") || call.engine.health().baseline().name == name;
+          const Json answer{{"name", name}, {"active", active}};
+          active ? activate(call, name, answer) : call.answer(answer);
+        });
   });
 }
 
@@ -82,12 +85,12 @@ void use_baseline(const Call& call) {
 
 void delete_baseline(const Call& call) {
   const std::string name = call.required("name");
-  call.engine.with_store<Done>([name](Store& store) { return store.delete_baseline(name); },
-                               [call, name](const Status& deleted) {
-                                 if (!deleted) return call.fail(deleted.error());
-                                 note(call, "baseline " + name + " deleted");
-                                 call.answer({{"name", name}, {"active", false}});
-                               });
+  call.engine.state().queue().run_if_idle<Done>([name](Store& store) { return store.delete_baseline(name); },
+                                                [call, name](const Status& deleted) {
+                                                  if (!deleted) return call.fail(deleted.error());
+                                                  note(call, "baseline " + name + " deleted");
+                                                  call.answer({{"name", name}, {"active", false}});
+                                                });
 }
 
 }  // namespace rdmawatch::api

@@ -6,7 +6,7 @@ pytest.register_assert_rewrite("lab.fabric")
 
 from lab import topology  # noqa: E402
 from lab.fabric import FabricDaemon  # noqa: E402
-from lab.ibsim import ManagerStuck, Subnet  # noqa: E402
+from lab.ibsim import Subnet  # noqa: E402
 
 
 @pytest.fixture
@@ -40,19 +40,9 @@ def subnet(manager):
 
 
 @pytest.fixture
-def with_standby(simulate):
-    """Returns `story(master, standby)`, on a new subnet whenever OpenSM got stuck. Nothing else is tried again."""
-    def once(story):
-        master = simulate().start_manager(settings=["sm_priority 10"])
-        return story(master, master.subnet.start_manager("--priority", 5, on="H3", until="STANDBY"))
-
-    def run(story):
-        for _ in range(7):
-            with contextlib.suppress(ManagerStuck):
-                return once(story)
-        return once(story)
-
-    return run
+def standby(manager):
+    """A second OpenSM of `subnet`, on H3."""
+    return manager.add_standby("H3", priority=5)
 
 
 @pytest.fixture

@@ -5,8 +5,7 @@ import signal
 from lab.fabric import Scan, mentions
 
 
-def test_a_master_and_a_standby_are_healthy(subnet):
-    subnet.start_manager("--priority", 5, on="H3", until="STANDBY")
+def test_a_master_and_a_standby_are_healthy(subnet, standby):
     Scan(subnet).assert_healthy()
 
 
@@ -40,7 +39,6 @@ def test_two_masters(managed):
     Scan(subnet).expect("several_masters", "critical", "H1", "H3")
 
 
-def test_a_handover_during_the_scan(with_standby):
-    scan = with_standby(
-        lambda master, standby: Scan(master.subnet, on="H2", meanwhile=lambda: master.hand_over(standby)))
+def test_a_handover_during_the_scan(subnet, manager, standby):
+    scan = Scan(subnet, on="H2", meanwhile=lambda: manager.hand_over(standby))
     assert mentions(scan.expect("sm_failover", "warning", "H3")["message"], "H1")

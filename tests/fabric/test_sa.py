@@ -2,7 +2,6 @@
 
 from lab import ib_diags, topology
 from lab.fabric import complaints, guid, mentions
-from lab.ibsim import wait_for_manager
 
 SMALL = topology.small()
 BROADCAST = "ff12:401b:ffff::ffff:ffff"
@@ -83,17 +82,8 @@ def test_members_hidden_for_want_of_the_key_do_not_read_as_none(managed):
         assert result.status == 1 and "key" in result.text + complaints(result)
 
 
-def test_more_managers_than_fit_a_packet(with_standby):
-    def add_a_third(master, _standby):
-        def wait_until_known(name):
-            wait_for_manager(lambda: master.subnet.tool("saquery", "SMIR", SMALL[name].lid).text, f"news of {name}")
-
-        wait_until_known("H3")
-        master.subnet.start_manager("--priority", 3, on="H2", until="STANDBY")
-        wait_until_known("H2")
-        return master.subnet
-
-    subnet = with_standby(add_a_third)
+def test_more_managers_than_fit_a_packet(subnet, manager, standby):
+    manager.add_standby("H2", priority=3)
     found = sorted(records(subnet, "managers"), key=lambda manager: manager["lid"])
     assert [(manager["lid"], manager["priority"]) for manager in found] == [(11, 10), (12, 3), (13, 5)]
     for ours in found:

@@ -128,8 +128,7 @@ def test_a_link_narrower_than_before_until_it_is_accepted(managed, serve_fabric)
 
 
 def test_failover_to_the_standby(subnet, manager, serve_fabric):
-    subnet.start_manager("--priority", 5, on="H3", until="STANDBY",
-                         settings=["sminfo_polling_timeout 200", "polling_retry_number 2"])
+    manager.add_standby("H3", priority=5, settings=["sminfo_polling_timeout 200", "polling_retry_number 2"])
     daemon = serve_fabric(subnet, on="H2")
     assert daemon.scrape().alerts() == []
     manager.kill()
@@ -139,14 +138,11 @@ def test_failover_to_the_standby(subnet, manager, serve_fabric):
     assert mentions(finding["message"], "H1", "H3")
 
 
-def test_a_handover_while_the_daemon_was_stopped(with_standby, serve_fabric):
-    def stopped_meanwhile(master, standby):
-        daemon = serve_fabric(master.subnet, on="H2")
-        daemon.stop()
-        master.hand_over(standby)
-        return daemon
-
-    assert with_standby(stopped_meanwhile).start().wait_for_alert("RdmaFabricSubnetManager")["check"] == "sm_failover"
+def test_a_handover_while_the_daemon_was_stopped(subnet, manager, standby, serve_fabric):
+    daemon = serve_fabric(subnet, on="H2")
+    daemon.stop()
+    manager.hand_over(standby)
+    assert daemon.start().wait_for_alert("RdmaFabricSubnetManager")["check"] == "sm_failover"
 
 
 def test_counters_go_on_when_the_only_manager_dies(manager, serve_fabric):

@@ -1,8 +1,10 @@
 """The machine that runs the tests."""
 
+import contextlib
 import os
 import pwd
 import shutil
+import signal
 import socket
 import subprocess
 import tempfile
@@ -27,6 +29,17 @@ class HostProcess(Process):
 
     def output(self):
         return self._log.read_text(errors="backslashreplace")
+
+    @contextlib.contextmanager
+    def paused(self):
+        self.signal(signal.SIGSTOP)
+        try:
+            # The other threads run on until the one that got the signal has had a turn.
+            if self.poll() is None:
+                os.waitid(os.P_PID, self.pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
+            yield
+        finally:
+            self.signal(signal.SIGCONT)
 
 
 class Host(Machine):

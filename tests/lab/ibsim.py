@@ -17,6 +17,7 @@ from lab.topology import Topology
 from lab.wait import wait_until
 
 PROMPT = b"sim> "
+SWITCH_INFO = 0x12
 
 
 class Subnet:
@@ -94,9 +95,11 @@ class Subnet:
         script = Path(__file__).with_name("join_group.py")
         self.host.run([*self.launcher(node), sys.executable, "-I", script, manager_lid, mgid, port_gid])
 
-    def start_manager(self, *args: object, on: str | None = None, settings: Sequence[str] = (),
-                      until: str = "SUBNET UP") -> "Manager":
-        return Manager(self, args, on, settings, until)
+    def start_manager(self, *args: object, on: str | None = None, settings: Sequence[str] = ()) -> "Manager":
+        """A master. A standby comes from its `add_standby`."""
+        manager = Manager(self, args, on, settings)
+        manager.wait_for_log("SUBNET UP")
+        return manager
 
     def _wait_for_prompt(self, offset: int) -> str:
         def answer() -> bytes:
@@ -110,25 +113,13 @@ class Subnet:
         return wait_until(answer, "ibsim's prompt", timeout=120, pause=0.002).decode(errors="replace")
 
 
-class ManagerStuck(Exception):
-    """Under the simulator, a master now and then sweeps no more once a standby has joined."""
-
-
-def wait_for_manager(condition: Callable[[], object], what: str) -> None:
-    try:
-        wait_until(condition, what, timeout=12)
-    except AssertionError as error:
-        raise ManagerStuck from error
-
-
 class Manager:
     """An OpenSM that keeps the topology's LIDs and sweeps only when told to or on a trap, so that faults last.
 
     `settings` are lines of its config file.
     """
 
-    def __init__(self, subnet: Subnet, args: Sequence[object], node: str | None, settings: Sequence[str],
-                 until: str) -> None:
+    def __init__(self, subnet: Subnet, args: Sequence[object], node: str | None, settings: Sequence[str]) -> None:
         self.subnet = subnet
         folder = subnet.host.scratch()
         self._log = folder / "opensm.log"
@@ -138,7 +129,6 @@ class Manager:
             *subnet.launcher(node), f"OSM_TMP_DIR={folder}", f"OSM_CACHE_DIR={folder}",
             tools.unpacked("opensm/usr/sbin/opensm"), "--config", self._config, "--log_file", self._log,
             "--sweep", "0", *args])
-        self.wait_for_log(until)
 
     def log(self) -> str:
         return self._log.read_text(errors="replace")
@@ -157,16 +147,30 @@ class Manager:
         yield
         self.wait_for_log("SUBNET UP", sweeps + 1)
 
+    def add_standby(self, on: str, priority: int, settings: Sequence[str] = ()) -> "Manager":
+        """Returns once each knows of the other. Unless `settings` say otherwise, it polls the master only once.
+
+        A newcomer's trap makes the master ask it for SMInfo, which OpenSM ignores until it has discovered its own
+        port. A kernel would time the request out; the simulator does not, and the master's sweep would never end.
+        So the master is held until the newcomer has got as far as a switch.
+        """
+        with self.reconfiguring(), self.subnet.watching() as requests, self.process.paused():
+            standby = Manager(self.subnet, ["--priority", priority, "--verbose"], on,
+                              ["sminfo_polling_timeout 3600000", *settings])
+            wait_until(lambda: requests(SWITCH_INFO), "the standby to discover its own port", pause=0.005)
+        # Once in its discovery, and once in the poll that it makes as it enters standby.
+        standby.wait_for_log("in state 3 (MASTER)", count=2)
+        return standby
+
     def hand_over(self, standby: "Manager") -> None:
-        """Lowers the master's `sm_priority`. A newcomer that outranked it could miss the handover."""
+        """Lowers the master's `sm_priority`.
+
+        The standby must not find out by a poll: it would send a trap, the simulator would drop the TrapRepress, and
+        its first sweep as master would wait for that for ever.
+        """
         self._config.write_text(self._config.read_text() + "sm_priority 0\n")
-
-        def stepped_down() -> bool:
-            # OpenSM can sleep through a single signal.
-            self.process.signal(signal.SIGHUP)
-            return "Entering STANDBY" in self.log()
-
-        wait_for_manager(stepped_down, "the master to step down")
+        self.process.signal(signal.SIGHUP)
+        self.wait_for_log("Entering STANDBY")
         standby.wait_for_log("SUBNET UP")
 
     def kill(self) -> None:

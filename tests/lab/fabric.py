@@ -62,7 +62,9 @@ class Scan:
                                          subnet.host.rdmawatch, "fabric", *args, "--interval", "1s"])
             wait_until(lambda: requests(PORT_COUNTERS_EXTENDED) >= ports or process.poll() is not None,
                        "the first reading", pause=0.005)
-            meanwhile()
+            # However long it takes, the second reading comes after it.
+            with process.paused():
+                meanwhile()
         status = process.wait()
         assert output.stat().st_size, process.output()
         return status, output.read_bytes()

@@ -148,7 +148,7 @@ class Manager:
         self.wait_for_log("SUBNET UP", sweeps + 1)
 
     def add_standby(self, on: str, priority: int, settings: Sequence[str] = ()) -> "Manager":
-        """Returns once each knows of the other. Unless `settings` say otherwise, it polls the master only once.
+        """Returns once each knows of the other. Unless `settings` say otherwise, it polls only once.
 
         A newcomer's trap makes the master ask it for SMInfo, which OpenSM ignores until it has discovered its own
         port. A kernel would time the request out; the simulator does not, and the master's sweep would never end.
@@ -158,8 +158,8 @@ class Manager:
             standby = Manager(self.subnet, ["--priority", priority, "--verbose"], on,
                               ["sminfo_polling_timeout 3600000", *settings])
             wait_until(lambda: requests(SWITCH_INFO), "the standby to discover its own port", pause=0.005)
-        # Once in its discovery, and once in the poll that it makes as it enters standby.
-        standby.wait_for_log("in state 3 (MASTER)", count=2)
+        standby.wait_for_log("Entering STANDBY")
+        wait_until(lambda: "Detected SM" in standby.log().partition("Entering STANDBY")[2], "its poll", pause=0.005)
         return standby
 
     def hand_over(self, standby: "Manager") -> None:

@@ -70,23 +70,19 @@ def add_cards(driver, setups):
                 ip += [f"link set {netdev.name} down", f"link set {netdev.name} master {bond}"]
             ip.append(f"link set {netdev.name} mtu {setup.mtu}")
             if setup.apps:
-                dcb.append(f"app add dev {netdev.name} {setup.apps}")
+                dcb.append(f"dcb app add dev {netdev.name} {setup.apps}")
         if first.address:
             ip.append(f"address add {next(_addresses)} dev {bond or cards[name].netdev().name}")
     batch(driver.guest, "ip", ip)
-    batch(driver.guest, "dcb", dcb)
+    # Not `dcb -b`: it takes each request's acknowledgement for the answer to the next. As its sequence numbers are
+    # the time of day, that fails with EPROTO whenever a second ends between the two.
+    driver.guest.run("\n".join(dcb), timeout=180)
     return cards
 
 
 def batch(guest, tool, commands):
     """Under emulation, starting a program costs more than what it does."""
     guest.write("/tmp/batch", "".join(f"{command}\n" for command in commands))
-    # On a busy host a batch of dcb now and then fails with EPROTO. Its commands can be repeated.
-    for _ in range(3 if tool == "dcb" else 0):
-        result = guest.run([tool, "-b", "/tmp/batch"], check=False)
-        if b"Protocol error" not in result.stderr:
-            assert result.status == 0, result
-            return result
     return guest.run([tool, "-b", "/tmp/batch"])
 
 

@@ -19,7 +19,7 @@ if [[ ${1:-} == thread ]]; then
   # A daemon that ends at a race fails its test.
   RDMAWATCH_BINARY=$BUILD/tsan/rdmawatch "$PYTHON" -m pytest \
     tests/system/test_{hung_reads,hotplug,signals,store,baseline,past,tls,top,replay,check}.py \
-    tests/fabric/test_serve.py
+    tests/fabric/test_serve{,_alerts}.py
   exit
 fi
 (($# == 0)) || die "usage: sanitize.sh [thread]"

@@ -13,7 +13,7 @@
 static void grow(struct card *card, u32 port, u16 id, __be64 *words)
 {
 	__be64 growth[PMA_SIZE / sizeof(__be64)];
-	u64 busy = pulse_busy_us(card);
+	u64 busy = pulse_busy_us(card, true);
 	char key[NAME_SIZE];
 	size_t i;
 

@@ -71,6 +71,10 @@ struct card {
 	atomic_t waiting[OP_COUNT];
 	bool leaving;
 
+	/* Of a pulse that is read in rounds, which takes one reader at a time. */
+	u64 round_began;
+	bool reading_pma;
+
 	struct device *parent;
 	struct kobject *driver;
 	struct net_device *netdevs[MAX_NETDEVS];
@@ -125,7 +129,7 @@ int counters_attach(struct card *card, struct ib_device *ibdev);
 void counters_free(struct card *card);
 
 /* pulse.c */
-u64 pulse_busy_us(struct card *card);
+u64 pulse_busy_us(struct card *card, bool pma);
 u64 counter_value(struct card *card, const struct setting *counters, size_t place);
 
 /* ecn.c. A netdev has the files if "ecn" was set before the card was plugged in. */

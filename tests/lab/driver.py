@@ -177,12 +177,13 @@ class Card(Part):
     def set_device_counters(self, values):
         self._set("hw_counters", counter_list(values))
 
-    def pulse(self, length, every):
+    def pulse(self, length, every, in_rounds=False):
         """From now on the card is busy for the last `length` seconds of each `every`, by the kernel's clock.
 
-        In each busy microsecond its counters grow by the `growth` that they were given.
+        In each busy microsecond its counters grow by the `growth` that they were given. With `in_rounds` they are
+        latched whenever a reader turns from other counters to the PMA's.
         """
-        self._set("pulse", struct.pack("2I", round(every * 1e6), round(length * 1e6)))
+        self._set("pulse", struct.pack("3I", round(every * 1e6), round(length * 1e6), in_rounds))
 
     def set_link(self, up, number=1):
         """Plug or pull a RoCE port's cable."""

@@ -32,7 +32,8 @@ def burst(guest):
 
 def test_20_ms_bursts_that_the_5_s_average_hides(guest, card, burst):
     path = guest.scratch("nobody") / "burst.csv"
-    card.pulse(length=0.02, every=0.5)
+    # A host that stops the VM within a sample would otherwise part a burst's bytes from its pauses and marks.
+    card.pulse(length=0.02, every=0.5, in_rounds=True)
     report = burst("--json", "--csv", path).json()
     received, bursts = report["received"], report["bursts"]
 

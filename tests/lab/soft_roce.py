@@ -43,12 +43,24 @@ class SoftRoce:
         self.set_link(up=True)
 
     @contextlib.contextmanager
-    def netem(self, impairment):
-        """Impair what rxe0 sends."""
+    def netem(self):
+        """Gives a context manager that impairs what rxe0 sends, and which is safe under traffic.
+
+        This one is not: a netdev refuses packets while its qdisc is replaced, and on Linux 6.12 a refused packet puts
+        its queue pair in error, the management queue pair for good.
+        """
+        @contextlib.contextmanager
+        def impaired(impairment):
+            self.guest.run(f"tc qdisc change dev ve0 root netem {impairment}")
+            try:
+                yield
+            finally:
+                self.guest.run("tc qdisc change dev ve0 root netem delay 0ms loss 0%")
+
         self.guest.modprobe("sch_netem")
-        self.guest.run(f"tc qdisc add dev ve0 root netem {impairment}")
+        self.guest.run("tc qdisc add dev ve0 root netem")
         try:
-            yield
+            yield impaired
         finally:
             self.guest.run("tc qdisc del dev ve0 root")
 

@@ -15,7 +15,8 @@ TRANSPORTS = ("rc", "ud")
 CALLER = {"peers": [{"address": FAR, "from": NEAR}], "interval": "50ms"}
 RESPONDER = {"respond": True}
 AT_ONCE = {"window": "1s", "for": "0s", "clear_after": "0s"}
-DELAY = 0.15
+# Under the half second after which RC gives up.
+DELAY = 0.3
 
 
 @pytest.fixture
@@ -23,6 +24,13 @@ def rig(soft_roce):
     soft_roce.restore()
     yield soft_roce
     soft_roce.restore()
+
+
+@pytest.fixture
+def impaired(rig):
+    """Goes before `start`, so that the qdisc comes and goes while no daemon probes."""
+    with rig.netem() as impaired:
+        yield impaired
 
 
 @pytest.fixture
@@ -66,32 +74,36 @@ def memory_regions(guest, process):
 
 
 @on_one_kernel
-def test_delay_shows_in_the_round_trip_the_alert_and_diagnose(rig, start):
-    # Under emulation the round trip doubles whenever the host is busy.
-    daemon = start(CALLER | RESPONDER | {"learn": "2s"}, RdmaLatencyDeviation=AT_ONCE | {"warning": 8})
-    usual = daemon.wait_until(lambda s: s.value("probe_usual_round_trip_seconds"), "the usual round trip").value(
-        "probe_usual_round_trip_seconds", device="rxe0", port=1, peer=FAR)
-    delay = max(DELAY, 12 * usual)
+def test_delay_shows_in_the_round_trip_the_alert_and_diagnose(impaired, start):
+    # The host's load moves the emulated round trip between 2 and 90 ms, and the usual goes on learning from it. So no
+    # multiple of the usual tells the delay from the load, but a rise in milliseconds does.
+    daemon = start(CALLER | RESPONDER | {"learn": "2s", "least_rise": "100ms"},
+                   RdmaLatencyDeviation=AT_ONCE | {"window": "3s"})
+    daemon.wait_until(lambda s: s.value("probe_usual_round_trip_seconds", device="rxe0", port=1, peer=FAR),
+                      "the usual round trip")
 
-    with rig.netem(f"delay {delay * 1000:.0f}ms"):
+    with impaired(f"delay {DELAY * 1000:.0f}ms"):
+        # Answers come in batches and a scrape lags, so the next ones may still be from before the delay.
+        daemon.wait_for_polls("state", "rxe0", count=2)
         before = wait_for_answers(daemon, 1)
         after = wait_for_answers(daemon, 5)
         (alert,) = daemon.wait_until(lambda s: s.alerts("RdmaLatencyDeviation"), "the alert").alerts()
         (diagnosis,) = daemon.ask("diagnose", "rxe0/1", "--json", check=False).json()["ports"]
     for transport in TRANSPORTS:
-        assert growth(before, after, "probe_round_trip_seconds_sum", transport) >= delay * growth(
+        assert growth(before, after, "probe_round_trip_seconds_sum", transport) >= DELAY * growth(
             before, after, "probe_round_trip_seconds_count", transport)
     assert (alert["device"], alert["port"], alert["peer"]) == ("rxe0", "1", FAR)
     assert diagnosis["class"] == "latency" and FAR in str(diagnosis), diagnosis
 
     scrape = daemon.wait_until(lambda s: not s.alerts(), "the alert to clear")
-    assert scrape.value("probe_usual_round_trip_seconds") < delay / 2
+    assert scrape.value("probe_usual_round_trip_seconds") < DELAY / 2
 
 
 @on_one_kernel
-def test_loss_is_loss_on_ud_and_a_long_tail_on_rc(rig, start):
-    # Far enough apart that RC notices a loss by its timer of 67 ms, and not by the next probe.
-    daemon = start(CALLER | RESPONDER | {"interval": "100ms"})
+def test_loss_is_loss_on_ud_and_a_long_tail_on_rc(rig, impaired, start):
+    # Far enough apart that RC notices a loss by its timer of 67 ms, and not by the next probe. The timeout is
+    # long enough that a stall of the VM is no loss.
+    daemon = start(CALLER | RESPONDER | {"interval": "100ms", "timeout": "5s"})
     before = wait_for_answers(daemon, 5)
     assert [before.value("probe_lost_total", transport=transport) for transport in TRANSPORTS] == [0, 0]
     retries = rig.rdma_statistic("rxe0")["completer_retry_err"]
@@ -101,7 +113,7 @@ def test_loss_is_loss_on_ud_and_a_long_tail_on_rc(rig, start):
         slow = {transport: slower_than(0.025, before, scrape, transport) for transport in TRANSPORTS}
         return scrape.value("probe_lost_total", transport="ud") >= 3 and slow["rc"] >= slow["ud"] + 3
 
-    with rig.netem("loss 20%"):
+    with impaired("loss 20%"):
         after = daemon.wait_until(shows, "losses and slow answers", timeout=60)
     assert rig.rdma_statistic("rxe0")["completer_retry_err"] > retries
     assert after.value("probe_lost_total", transport="rc") == 0
@@ -198,8 +210,8 @@ def test_a_caller_that_is_not_allowed_is_refused(guest, rig):
 
 
 @on_one_kernel
-def test_latency_at_the_shell(guest, rig):
-    with rig.netem("delay 20ms"):
+def test_latency_at_the_shell(guest, impaired):
+    with impaired("delay 20ms"):
         report = probe.measure(guest, "latency", "--count", 20)
     assert (report["device"], report["port"], report["peer"]) == ("rxe0", 1, FAR)
     assert [(entry["transport"], entry["sent"], entry["lost"]) for entry in report["transports"]] == [

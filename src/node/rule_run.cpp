@@ -38,17 +38,17 @@ void RuleRun::judge(const UnitId& unit, const DeviceEntry& entry, std::span<cons
   judgements[unit] = std::move(judgement).finish();
 }
 
-void RuleRun::judge_link(LinkRule judge, const PortEvidence& port, const UnitId& unit,
+void RuleRun::judge_link(LinkRule link_rule, const PortEvidence& port, const UnitId& unit,
                          JudgementBuilder& judgement) const {
   const auto usual_rate = [&](const SeriesKey& key) { return context.usual.of(unit, key); };
-  judge({.port = port,
-         .alerts = {context.alerts, unit},
-         .roce = context.settings.roce,
-         .now = context.now.wall,
-         .watched = context.now.mono - context.started,
-         .settled = context.after_boot(longest_window),
-         .usual_rate = usual_rate},
-        judgement);
+  link_rule({.port = port,
+             .alerts = {context.alerts, unit},
+             .roce = context.settings.roce,
+             .now = context.now.wall,
+             .watched = context.now.mono - context.started,
+             .settled = context.after_boot(longest_window),
+             .usual_rate = usual_rate},
+            judgement);
 }
 
 void RuleRun::each_port(const std::function<void(const PortView&, JudgementBuilder&)>& judge_port) {
@@ -67,9 +67,9 @@ void RuleRun::each_port(const std::function<void(const PortView&, JudgementBuild
   }
 }
 
-void RuleRun::each_link(LinkRule judge) {
+void RuleRun::each_link(LinkRule link_rule) {
   each_port([&](const PortView& view, JudgementBuilder& judgement) {
-    judge_link(judge, view, view.unit(), judgement);
+    judge_link(link_rule, view, view.unit(), judgement);
   });
 }
 

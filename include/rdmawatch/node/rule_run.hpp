@@ -43,12 +43,12 @@ class RuleRun {
 
   // These skip what may not raise alerts, what the rule is turned off for, and ports where it gives way.
   void each_port(const std::function<void(const PortView&, JudgementBuilder&)>& judge);
-  void each_link(LinkRule judge);
+  void each_link(LinkRule link_rule);
   void each_device(const std::function<void(const CounterView&, JudgementBuilder&)>& judge);
   // For what is not a present device. `ports` decide which overrides apply.
   void judge(const UnitId& unit, const DeviceEntry& entry, std::span<const PortInfo> ports,
              const std::function<void(JudgementBuilder&)>& judge);
-  void judge_link(LinkRule judge, const PortEvidence& port, const UnitId& unit,
+  void judge_link(LinkRule link_rule, const PortEvidence& port, const UnitId& unit,
                   JudgementBuilder& judgement) const;
 
   const Rule& rule;

@@ -47,7 +47,7 @@ class CableJudge {
     }
   }
 
-  bool judge() {
+  bool run_all() {
     bool faulty = run("link_flapping", judge_flapping);
     // A host's link drops at every reboot.
     if (between_switches()) faulty |= run("link_downed", judge_drops);
@@ -132,7 +132,7 @@ class CableJudge {
 }  // namespace
 
 bool check_link_rules(FindingCollector& found, End end, std::map<std::string, Judgements>& judgements) {
-  return CableJudge(found, end, judgements).judge();
+  return CableJudge(found, end, judgements).run_all();
 }
 
 void check_custom_rule(FindingCollector& found, const Rule& rule, Judgements& judgements) {

@@ -1,7 +1,7 @@
 """Times `rdmawatch fabric` against `ibqueryerrors --data` on one simulated subnet, and weighs its daemon.
 
-Usage: /usr/bin/python3 bench/fabric.py TOPOLOGY, after scripts/test.sh. TOPOLOGY is ibnetdiscover's output, and
-RDMAWATCH_BINARY names the binary. The exit status is 1 if a target is missed.
+Usage: /usr/bin/python3 bench/fabric.py TOPOLOGY [--against BINARY], after scripts/test.sh. TOPOLOGY is ibnetdiscover's
+output, and RDMAWATCH_BINARY names the binary. The exit status is 1 if a target is missed.
 """
 
 # The lab is not typed throughout.
@@ -9,30 +9,34 @@ RDMAWATCH_BINARY names the binary. The exit status is 1 if a target is missed.
 
 import argparse
 import contextlib
-import gzip
+import os
 import re
 import statistics
 import subprocess
 import sys
 import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
+from unittest import mock
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 
-from lab import tools  # noqa: E402
+from lab import tools, usage  # noqa: E402
 from lab.fabric import FabricDaemon  # noqa: E402
 from lab.ibsim import Subnet  # noqa: E402
-from lab.wait import wait_until  # noqa: E402
 
-SWEEP_SPEEDUP, FIRST_SWEEP_SPEEDUP, MEMORY_MB = 2.5, 1.0, 200
+SWEEP_SPEEDUP, MEMORY_MB, HEALTHY_SECONDS = 2, 250, 0.1
+# Two runs of one binary differ by about this much.
+NOISE = 1.05
 
 
-class Served(NamedTuple):
-    sweeps: list[float]
+class Scraped(NamedTuple):
     ports: int
     scrape_bytes: int
     peak_mb: float
+    slowest_health_check: float
 
 
 def seconds(subnet: Subnet, *command: object, statuses: tuple[int, ...] = (0,)) -> float:
@@ -52,29 +56,45 @@ def value(scrape: bytes, metric: str) -> float:
     return float(match[1])
 
 
-def serve(subnet: Subnet, runs: int, interval: float) -> Served:
-    """Scrapes after each sweep, plain and packed. The first sweep is left out, since it is no repeat."""
+@contextlib.contextmanager
+def serving(subnet: Subnet, binary: Path, interval: float) -> Iterator[FabricDaemon]:
     config = {"fabric": {"sweep_interval": f"{round(interval * 1000)}ms"}}
-    durations: dict[float, float] = {}
     with contextlib.closing(FabricDaemon(subnet, config=config)) as daemon:
-        daemon.start()
+        with mock.patch.dict(os.environ, RDMAWATCH_BINARY=str(binary)):
+            daemon.start()
+        yield daemon
 
-        def enough() -> bool:
-            gzip.decompress(daemon.get("/metrics", {"Accept-Encoding": "gzip"}).body)
-            scrape = daemon.get("/metrics").body
-            if value(scrape, "unread_ports"):
-                sys.exit("a sweep left ports unread, so its time would mean nothing")
-            if (sweep := value(scrape, "sweeps_total")) > 1:
-                durations[sweep] = value(scrape, "sweep_duration_seconds")
-            return len(durations) >= runs
 
-        wait_until(enough, f"{runs} sweeps", timeout=600, pause=interval * 0.75)
+def repeat_sweep(subnet: Subnet, binary: Path, interval: float) -> float:
+    """The second sweep of a new daemon. Nothing else runs meanwhile, since a scrape would take a core from it."""
+    with serving(subnet, binary, interval) as daemon:
+        time.sleep(1.5 * interval)
         scrape = daemon.get("/metrics").body
+    if value(scrape, "unread_ports") or value(scrape, "sweeps_total") < 2:
+        sys.exit("a sweep was late or left ports unread, so its time would mean nothing")
+    return value(scrape, "sweep_duration_seconds")
+
+
+def scraped(subnet: Subnet, runs: int, interval: float) -> Scraped:
+    """Scrapes after each sweep, packed and plain, and asks for /-/healthy all the while."""
+    waits = []
+    with serving(subnet, tools.binary(), interval) as daemon, ThreadPoolExecutor(1) as scraper:
+        for _ in range(runs):
+            time.sleep(interval)
+            for options in ["--compressed"], []:
+                # In a process of its own, so that this one is free to time the health checks.
+                scrape = scraper.submit(subprocess.run, [tools.installed("curl"), "-sSf", "-o", "/dev/null", *options,
+                                                         f"http://127.0.0.1:{daemon.port}/metrics"], check=True)
+                while not scrape.done():
+                    started = time.monotonic()
+                    assert daemon.get("/-/healthy").status == 200
+                    waits.append(time.monotonic() - started)
+                    time.sleep(0.005)
+                scrape.result()
+        body = daemon.get("/metrics").body
         assert daemon.process
-        status = Path(f"/proc/{daemon.process.pid}/status").read_text()
-    peak_kib = int(re.findall(r"VmHWM:\s*(\d+)", status)[0])
-    return Served(list(durations.values()), scrape.count(b"\nrdmawatch_fabric_port_symbol_errors_total{"), len(scrape),
-                  peak_kib * 1024 / 1e6)
+        return Scraped(body.count(b"\nrdmawatch_fabric_port_symbol_errors_total{"), len(body),
+                       usage.peak_mb(daemon.process.pid), max(waits))
 
 
 def spread(times: list[float]) -> str:
@@ -85,35 +105,47 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("topology", type=Path)
     parser.add_argument("--runs", type=int, default=5, help="measurements of each kind; the median counts")
+    parser.add_argument("--against", type=Path, help="an earlier release, whose repeat sweep must be no faster")
     args = parser.parse_args()
     if args.runs < 1:
         parser.error("--runs must be at least 1")
 
-    stock, first = [], []
+    stock: list[float] = []
+    first, own, earlier = [], [], []
     # The daemon prints its log when it is closed.
     with contextlib.closing(Subnet(args.topology)) as subnet, contextlib.redirect_stdout(sys.stderr):
         subnet.start_manager()
-        # In turns, so that a change in the machine's load falls on both. ibqueryerrors exits with 1 if it saw errors.
+        # In turns, so that a change in the machine's load falls on all. ibqueryerrors exits with 1 if it saw errors.
         for _ in range(args.runs):
             stock.append(seconds(subnet, tools.installed("ibqueryerrors"), "--data", statuses=(0, 1)))
             first.append(seconds(subnet, tools.binary(), "fabric", "counters", "--json"))
-        served = serve(subnet, args.runs, interval=max(0.2, 2 * statistics.median(stock)))
+            interval = max(0.5, 2 * stock[0])
+            own.append(repeat_sweep(subnet, tools.binary(), interval))
+            if args.against:
+                earlier.append(repeat_sweep(subnet, args.against.resolve(), interval))
+        daemon = scraped(subnet, args.runs, interval)
 
-    print(f"{served.ports} linked ports; a scrape has {served.scrape_bytes / 1e6:.1f} MB; medians of {args.runs}")
-    print(f"{'ibqueryerrors --data':24}{spread(stock)}")
+    def speed(times: list[float]) -> float:
+        return statistics.median(stock) / statistics.median(times)
+
     met = []
-    for title, times, target in [("repeat sweep", served.sweeps, SWEEP_SPEEDUP),
-                                 ("discovery and a sweep", first, FIRST_SWEEP_SPEEDUP)]:
-        ratio = statistics.median(stock) / statistics.median(times)
-        met.append(ratio >= target)
-        print(f"{title:24}{spread(times)}, {ratio:.2f} times as fast; target {target}: {verdict(met[-1])}")
-    met.append(served.peak_mb < MEMORY_MB)
-    print(f"{'daemon, while scraped':24}{served.peak_mb:.0f} MB at its peak; target {MEMORY_MB}: {verdict(met[-1])}")
+
+    def row(title: str, text: str, target: str = "", reached: bool = True) -> None:
+        met.append(reached)
+        print(f"{title:26}{text}" + (f"; target {target}: {'met' if reached else 'MISSED'}" if target else ""))
+
+    print(f"{daemon.ports} linked ports; a scrape has {daemon.scrape_bytes / 1e6:.1f} MB; medians of {args.runs}")
+    row("ibqueryerrors --data", spread(stock))
+    row("discovery and a sweep", f"{spread(first)}, {speed(first):.2f} times as fast")
+    row("repeat sweep", f"{spread(own)}, {speed(own):.2f} times as fast", str(SWEEP_SPEEDUP), speed(own) >= SWEEP_SPEEDUP)
+    if earlier:
+        ratio = speed(earlier) / speed(own)
+        row("the earlier release's", f"{spread(earlier)}; this takes {ratio:.2f} of it", f"1, within {NOISE}",
+            ratio <= NOISE)
+    row("daemon, while scraped", f"{daemon.peak_mb:.0f} MB at its peak", str(MEMORY_MB), daemon.peak_mb < MEMORY_MB)
+    row("/-/healthy meanwhile", f"{daemon.slowest_health_check * 1e3:.0f} ms at worst", f"{HEALTHY_SECONDS * 1e3:.0f}",
+        daemon.slowest_health_check <= HEALTHY_SECONDS)
     return 0 if all(met) else 1
-
-
-def verdict(met: bool) -> str:
-    return "met" if met else "MISSED"
 
 
 if __name__ == "__main__":

@@ -66,12 +66,6 @@ class Workload:
         """A daemon that had stopped polling would be flat too."""
         self.daemon.wait_for_value("port_transmit_packets_total", self._node.packets, device="mlx5_3")
 
-    def descriptors(self, pid: int) -> int:
-        """Less one for each file of a present card, since those stay open and their number changes with the cards."""
-        targets = usage.open_files(pid)
-        return len(targets) - len({target for target in targets
-                                   if Path(target).is_relative_to(self._sysfs.root) and Path(target).is_file()})
-
     def scrape(self) -> None:
         assert self.daemon.get("/metrics", self._random.choice([{}, {"Accept-Encoding": "gzip"}])).status == 200
 
@@ -116,7 +110,7 @@ def soak(workload: Workload, seconds: float) -> list[Usage]:
             workload.step()
             time.sleep(STEP_SECONDS)
         workload.expect_fresh_readings()
-        samples.append(now := Usage(usage.resident_mb(pid), workload.descriptors(pid), usage.threads(pid)))
+        samples.append(now := Usage(usage.resident_mb(pid), usage.descriptors(pid), usage.threads(pid)))
         if number % SAMPLES_A_LINE == 0:
             print(f"{time.monotonic() - started:8.0f}{now.memory_mb:12.2f}{now.descriptors:13}{now.threads:9}",
                   flush=True)

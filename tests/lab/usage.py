@@ -1,6 +1,5 @@
 """What a process on the host uses, from /proc."""
 
-import contextlib
 import os
 import re
 import time
@@ -29,16 +28,6 @@ def threads(pid: int) -> int:
 
 def descriptors(pid: int) -> int:
     return len(os.listdir(f"/proc/{pid}/fd"))
-
-
-def open_files(pid: int) -> list[str]:
-    """What each descriptor leads to; "" for one that was closed meanwhile."""
-    def target(link: Path) -> str:
-        with contextlib.suppress(FileNotFoundError):
-            return os.readlink(link)
-        return ""
-
-    return [target(link) for link in Path(f"/proc/{pid}/fd").iterdir()]
 
 
 class CpuMeter:

@@ -17,7 +17,7 @@ BUILD_PACKAGES=(
 UNIT_TEST_PACKAGES=(catch2 librapidcheck-dev)
 # Only libraries and plain commands belong here. Services and kernels go in fetch-lab.sh.
 TEST_PACKAGES=(
-  "${UNIT_TEST_PACKAGES[@]}" python3-pytest python3-pytest-xdist python3-yaml openssl
+  "${UNIT_TEST_PACKAGES[@]}" python3-pytest python3-pytest-xdist python3-yaml openssl curl
   qemu-system-x86 kmod cpio xz-utils iproute2 ethtool perftest ibverbs-providers ibverbs-utils infiniband-diags
   libopensm9 libosmcomp5 libosmvendor5 libwrap0 # for the unpacked OpenSM
   systemd # for systemd-analyze; without systemd-sysv it does not become the init
@@ -84,3 +84,11 @@ stage() {
   "$@"
   echo "== $title: done in $((SECONDS - started)) s" >&2
 }
+
+failed_suites=()
+note_failure() { "${@:2}" || failed_suites+=("$1"); }
+
+# suite TITLE COMMAND...: a stage whose failure hides no other.
+suite() { stage "$1" note_failure "$@"; }
+
+die_if_a_suite_failed() { ((${#failed_suites[@]} == 0)) || die "failed:$(printf '\n  %s' "${failed_suites[@]}")"; }

@@ -16,11 +16,6 @@ QUICK_TESTS=(
 # The tests mostly wait, so they run in more processes than two cores would suggest.
 PARALLEL=(--numprocesses 3 --dist loadgroup)
 
-failed=()
-note_failure() { "${@:2}" || failed+=("$1"); }
-# suite TITLE COMMAND...: a stage whose failure hides no other.
-suite() { stage "$1" note_failure "$@"; }
-
 stage "packages" install_packages "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}"
 stage "lab" scripts/fetch-lab.sh
 stage "configure" configure "$BUILD" -DRDMAWATCH_TESTS=ON ${RDMAWATCH_WERROR:+"-DRDMAWATCH_WERROR=$RDMAWATCH_WERROR"}
@@ -33,4 +28,4 @@ elif (($#)); then
 else
   suite "VM, system and fabric tests" "$PYTHON" -m pytest "${PARALLEL[@]}"
 fi
-((${#failed[@]} == 0)) || die "failed:$(printf '\n  %s' "${failed[@]}")"
+die_if_a_suite_failed

@@ -75,10 +75,12 @@ Response whole(Response response) {
 const std::string& Document::gzipped() const {
   if (gzipped_) return *gzipped_;
   std::string& packed = gzipped_.emplace();
-  constexpr int window_bits_with_gzip_header = 15 + 16;
+  // Lines repeat their neighbours, so small tables pack nearly as well, and are quicker to set up.
+  constexpr int window_bits_with_gzip_header = 13 + 16;
+  constexpr int memory_level = 5;
   z_stream stream{};
-  if (deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, window_bits_with_gzip_header, 8, Z_DEFAULT_STRATEGY) !=
-      Z_OK)
+  if (deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, window_bits_with_gzip_header, memory_level,
+                   Z_DEFAULT_STRATEGY) != Z_OK)
     return packed;
   stream.next_in = reinterpret_cast<const Bytef*>(text_.data());
   stream.avail_in = static_cast<uInt>(text_.size());

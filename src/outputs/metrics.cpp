@@ -69,13 +69,13 @@ void add_counter_samples(Families& families, const Device& device, const UnitId&
   for (const auto& [key, series] : counters.series()) {
     if (!device.is_current(series, now)) continue;
     const Counter& counter = *key.counter;
-    Labels labels = unit_labels.with("netdev", series.netdev).with(counter.detail_label, key.detail);
+    const Labels labels = unit_labels.with("netdev", series.netdev).with(counter.detail_label, key.detail);
     if (series.saturated) families.add(named("saturated"), labels.with("counter", counter.name), 1);
     if (counter.has_baseline() && !baseline.name.empty()) {
       families.add(named("baseline_delta"), labels.with("counter", counter.name),
                    counter.in_base_unit(baseline.delta(unit, key, series)));
     }
-    families.add(counter, std::move(labels), series.value(counter));
+    families.add(counter, labels, series.value(counter));
   }
 }
 

@@ -11,7 +11,8 @@ from lab.spellings import PMA, numbered
 from lab.wait import wait_until
 
 ENDED = "the recording has ended"
-OF_THE_RUN = ("rdmawatch_source_", "rdmawatch_baseline_timestamp", "rdmawatch_simulated", "process_")
+OF_THE_RUN = ("rdmawatch_source_", "rdmawatch_baseline_timestamp", "rdmawatch_simulated", "rdmawatch_config_",
+              "process_")
 
 
 def readings(scrape):

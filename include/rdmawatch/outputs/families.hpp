@@ -2,9 +2,9 @@
 
 #include <prometheus/metric_family.h>
 
-#include <map>
 #include <set>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "rdmawatch/model/catalog.hpp"
@@ -25,36 +25,48 @@ struct Metric {
 // Values are made printable, and a label with an empty value is left out.
 class Labels {
  public:
-  using List = std::vector<prometheus::ClientMetric::Label>;
-
-  Labels with(std::string_view name, std::string_view value) const& {
-    return Labels(*this).with(name, value);
-  }
+  Labels with(std::string_view name, std::string_view value) const&;
   Labels with(std::string_view name, std::string_view value) &&;
-  List take() && { return std::move(list_); }
-  bool operator<(const Labels& other) const { return list_ < other.list_; }
+  // Names and values in turn, each before a NUL.
+  const std::string& text() const { return text_; }
+  auto operator<=>(const Labels&) const = default;
 
  private:
-  List list_;
+  std::string text_;
 };
 
-// The samples of one scrape in any order, built afresh so that nothing outlives its device.
+// The samples of one scrape in any order, built afresh so that nothing outlives its device. The library's
+// model of a sample takes half a kilobyte, so it is given only one family at a time.
 class Families {
  public:
-  void add(const Metric& metric, Labels labels, double value);
-  void add(const Counter& counter, Labels labels, double value);
+  void add(const Metric& metric, const Labels& labels, double value);
+  void add(const Counter& counter, const Labels& labels, double value);
   // For labels whose text comes from a device, which may repeat itself: the first value stays.
   void add_once(const Metric& metric, const Labels& labels, double value);
-  void add(const Metric& metric, Labels labels, prometheus::ClientMetric::Histogram histogram);
+  void add(const Metric& metric, const Labels& labels, prometheus::ClientMetric::Histogram histogram);
 
-  // Appends the text format, version 0.0.4, and starts anew. A family must be whole by then.
+  // Appends the text format, version 0.0.4, and starts anew. Each family must be whole by then.
   void flush_to(std::string& text);
 
  private:
-  prometheus::ClientMetric& add_sample(const Metric& metric, Labels labels);
+  struct Sample {
+    std::size_t start;  // of its labels
+    std::size_t end;
+    double value;
+  };
+  struct Family {
+    prometheus::MetricFamily heading;
+    std::vector<Sample> samples{};
+    std::vector<prometheus::ClientMetric::Histogram>
+        histograms{};  // one for each sample, if it is of that type
+  };
 
-  std::vector<prometheus::MetricFamily> families_;
-  std::map<std::string, std::size_t, std::less<>> places_;
+  Family& family_of(const Metric& metric);
+  void add_sample(Family& family, const Labels& labels, double value);
+
+  std::vector<Family> families_;
+  std::string labels_;                                   // of all samples
+  std::unordered_map<const void*, std::size_t> places_;  // by the address of the definition
   std::set<std::pair<const Metric*, Labels>> added_once_;
 };
 

@@ -95,9 +95,9 @@ void append_ports(std::string& text, const fabric::Subnet& subnet,
   for (const fabric::Pma counter : fabric::all_pma) {
     const Counter& meaning = *catalog_row(counter).counter;
     const std::string name = "rdmawatch_fabric_" + std::string(meaning.name) + "_total";
+    const Metric metric{name, MetricType::Counter, "", meaning.help};
     append_family([&](End /*end*/, const PortCounters& read, const Labels& port) {
-      if (const auto value = read.value(counter))
-        families.add(Metric{name, MetricType::Counter, "", meaning.help}, port, *value);
+      if (const auto value = read.value(counter)) families.add(metric, port, *value);
     });
   }
 }

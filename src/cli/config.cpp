@@ -14,6 +14,8 @@ std::vector<std::string> warnings_on(const Config& config) {
   // The map is needed only on the management node, so it may well be missing here.
   const auto files = fabric::read_site_files({.node_name_map = config.fabric.node_name_map});
   if (files) warnings.insert(warnings.end(), files->warnings.begin(), files->warnings.end());
+  if (!files && files.error().code != ENOENT && files.error().code != EACCES)
+    warnings.push_back("the fabric commands refuse the node name map: " + files.error().message);
   return warnings;
 }
 

@@ -22,9 +22,9 @@ http::Request request_of(const char* method, const std::string& route,
 Json json_of(const http::Response& response) {
   Json json = Json::parse(response.body, nullptr, false);
   if (response.status == http::StatusCode::Ok && json.is_object()) return json;
-  const std::string message = json.is_object()
-                                  ? json.value("error", "")
-                                  : "the daemon's answer is not understood: " + response.body.substr(0, 200);
+  const std::string message = json.is_object() ? json.value("error", "")
+                                               : "the daemon's answer was cut short, or is not understood: " +
+                                                     response.body.substr(0, 200);
   throw CommandError(message, response.status == http::StatusCode::BadRequest ? Exit::Usage : Exit::Failure);
 }
 

@@ -1,34 +1,34 @@
 #include "local_reading.hpp"
 #include "rdmawatch/base/io/log.hpp"
-#include "serving.hpp"
+#include "serve_flags.hpp"
 
 namespace rdmawatch::cli {
 namespace {
 
 class Serve final : public Command {
   void declare(Options& options) override {
-    ServeOptions& own = serving_.options;
+    ServeOptions& own = serve_flags_.options;
     declare_config_file(options, own.flags);
     declare_sysfs_root(options, own.flags);
-    serving_.declare(options, own.flags, "rdmawatch", ":19879");
+    serve_flags_.declare(options, own.flags, "rdmawatch", ":19879");
     declare_demo(options, own.demo);
     options.value("--replay", "FILE", own.replay,
                   "Play a file from 'rdmawatch record' instead of reading this machine");
   }
 
   Exit run() override {
-    if (serving_.options.demo && serving_.options.replay)
+    if (serve_flags_.options.demo && serve_flags_.options.replay)
       throw CommandError("--demo and --replay exclude each other", Exit::Usage);
-    return serving_.run(serve);
+    return serve_flags_.run(serve);
   }
 
-  Serving serving_;
+  ServeFlags serve_flags_;
 };
 
 }  // namespace
 
-void Serving::declare(Options& declared, ConfigFlags& flags, std::string_view folder_name,
-                      std::string_view listen) {
+void ServeFlags::declare(Options& declared, ConfigFlags& flags, std::string_view folder_name,
+                         std::string_view listen) {
   declared.value("--listen", "ADDRESS", flags.listen,
                  fmt::format("Where to serve HTTP (default: {})", listen).c_str());
   declared.value("--state-dir", "DIR", flags.state_dir,
@@ -47,7 +47,7 @@ void Serving::declare(Options& declared, ConfigFlags& flags, std::string_view fo
                  "(default: text, or the journal's format under systemd)");
 }
 
-Exit Serving::run(Status (*serve)(const ServeOptions&, const Config&)) const {
+Exit ServeFlags::run(Status (*serve)(const ServeOptions&, const Config&)) const {
   if (log_format_ && log_format_ != "text" && log_format_ != "json")
     throw CommandError("--log-format must be text or json", Exit::Usage);
   if (log_format_) log::set_format(log_format_ == "json" ? log::Format::Json : log::Format::Text);

@@ -64,6 +64,10 @@ Keys probe_keys(probe::Settings& it, HealthSettings& health) {
   };
 }
 
+void check_probe(const probe::Settings& it, const Field& field) {
+  if (!it.allow.empty() && !it.respond) field.warn("'allow' does nothing without 'respond: true'");
+}
+
 Codec<fabric::LinkExpectation> link_expectation() {
   return record<fabric::LinkExpectation>(
       [](fabric::LinkExpectation& it) -> Keys {
@@ -121,7 +125,7 @@ Keys config_keys(Config& config, LaterReads& later) {
       section("roce", {key("lossless", health.roce.lossless, boolean()),
                        key("priority", health.roce.priority, count<Priority>(0, priority_count - 1)),
                        key("dscp", health.roce.dscp, count<Dscp>(0, 63))}),
-      section("probe", probe_keys(config.probe, health)),
+      section("probe", probe_keys(config.probe, health), std::bind_front(check_probe, std::cref(config.probe))),
       section("fabric", fabric_keys(config.fabric)),
   };
   // clang-format on

@@ -14,8 +14,12 @@ Json print_keys(const Keys& keys) {
   return json;
 }
 
-Field::Key section(std::string_view name, const Keys& keys) {
-  return {name, [keys](const Field& field) { field.read_keys(keys); }, [keys] { return print_keys(keys); }};
+Field::Key section(std::string_view name, const Keys& keys, const std::function<void(const Field&)>& check) {
+  const auto read = [keys, check](const Field& field) {
+    field.read_keys(keys);
+    if (check) check(field);
+  };
+  return {name, read, [keys] { return print_keys(keys); }};
 }
 
 Field::Key LaterReads::defer(Field::Key key) {

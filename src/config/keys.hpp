@@ -29,7 +29,9 @@ Field::Key key(std::string_view name, std::optional<T>& setting, Codec<T> codec)
 }
 
 Json print_keys(const Keys& keys);
-Field::Key section(std::string_view name, const Keys& keys);
+// `check` looks at the keys together, once they are read.
+Field::Key section(std::string_view name, const Keys& keys,
+                   const std::function<void(const Field&)>& check = {});
 
 // For keys whose meaning depends on others, wherever those stand in the file.
 class LaterReads {

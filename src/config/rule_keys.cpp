@@ -31,11 +31,22 @@ std::optional<double> highest_value(const Rule& rule) {
   return std::nullopt;
 }
 
+bool counts_errors_per_packet(const Rule& rule) {
+  return rule.custom && rule.custom->per && rule.custom->per->counter->name.ends_with("_packets") &&
+         rule.custom->counter.counter->kind == CounterKind::Error;
+}
+
 double read_limit(const Field& field, const Rule& rule) {
   double limit = field.number();
-  if (is_share(rule) && limit > 1 && limit <= 100 && !field.text().ends_with('%')) {
-    field.warn(fmt::format("this measure cannot exceed 1, so {0:g} is read as {0:g}%; write it so", limit));
+  const bool bare = !field.text().ends_with('%');
+  if (is_share(rule) && bare && limit > 1 && limit <= 100) {
+    field.warn(fmt::format("this measure cannot exceed 1, so {0:g} is read as {0:g}%; {1}", limit,
+                           rule.measure == Measure::BitErrorRatio
+                               ? "no working link has so many errors, and a usual limit is 1e-12"
+                               : "write it so"));
     limit /= 100;
+  } else if (bare && (is_share(rule) ? limit == 1 : counts_errors_per_packet(rule) && limit >= 1)) {
+    field.warn(fmt::format("{0:g} means {1:g}%; write {0:g}% or {1:g}%", limit, limit * 100));
   }
   if (const auto highest = highest_value(rule); highest && limit > *highest)
     field.warn(fmt::format(
@@ -239,6 +250,8 @@ CustomRule read_custom_rule(const Field& field, const HealthSettings& health) {
   read.once_measure_is_known.run();
   if (!rule.tuning.info && !rule.tuning.warning && !rule.tuning.critical)
     field.fail("it needs a threshold: 'info', 'warning' or 'critical'");
+  if (const RuleSettings own = rule_of(rule).defaults; !own.info && !own.warning && !own.critical)
+    field.warn("every threshold is off, so it fires only where 'rules' or 'overrides' gives it one");
   return rule;
 }
 

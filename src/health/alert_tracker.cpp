@@ -39,11 +39,18 @@ bool AlertTracker::Track::idle() const {
   return std::ranges::none_of(levels, [](const Level& level) { return level.firing || level.held_since; });
 }
 
-void AlertTracker::restore(const std::vector<Alert>& firing_before) {
-  for (const Alert& alert : firing_before) {
+void AlertTracker::restore(const std::vector<Alert>& firing_before, Instant now) {
+  for (Alert alert : firing_before) {
     if (const auto known = tracks_.find(alert.key); known != tracks_.end() && known->second.severity()) {
       known->second.alert.since = std::min(known->second.alert.since, alert.since);
       continue;
+    }
+    if (has_judged_) {
+      if (!alert.expiry || alert.expiry->until <= now.wall) {
+        end(alert, now, ": it has not fired since the restart");
+        continue;
+      }
+      alert.severity = std::min(alert.severity, alert.expiry->severity);
     }
     Track& track = tracks_[alert.key] = {.alert = alert, .restored = alert.expiry};
     for (std::size_t level = 0; level <= static_cast<std::size_t>(alert.severity); ++level)
@@ -53,6 +60,7 @@ void AlertTracker::restore(const std::vector<Alert>& firing_before) {
 
 void AlertTracker::update(const std::string& rule, const Judgements& judgements,
                           const std::function<bool(const UnitId&)>& awaited, Instant now) {
+  has_judged_ = true;
   for (const auto& [unit, judgement] : judgements) {
     for (const Finding& finding : judgement.findings) {
       const AlertKey key{rule, unit, finding.subject.part};
@@ -116,6 +124,7 @@ void AlertTracker::advance(Track& track, const Judgement& judgement, Instant now
   if (finding != nullptr && finding->severity >= after) {
     alert.message = describe(*finding);
     alert.evidence = finding->evidence;
+    alert.counted_at = finding->counted_at;
     alert.next_step = finding->next_step;
     alert.netdev = finding->subject.netdev;
   }
@@ -185,6 +194,12 @@ std::optional<Severity> AlertTracker::severity_of(RuleId rule, const UnitId& uni
     worst = std::max(worst, track->second.severity());
   }
   return worst;
+}
+
+bool AlertTracker::may_rest_on(RuleId rule, const UnitId& unit, const std::string& end) const {
+  const auto track = tracks_.lower_bound({rule_of(rule).name, unit});
+  if (track == tracks_.end() || !track->first.is_of(rule) || track->first.unit != unit) return false;
+  return track->second.alert.counted_at.empty() || track->second.alert.counted_at == end;
 }
 
 std::optional<MonoTime> AlertTracker::last_firing(RuleId rule, const UnitId& unit) const {

@@ -84,11 +84,17 @@ Finding& raise_loss(JudgementBuilder& judgement, Severity severity, const detail
   return finding;
 }
 
+// Where nothing polls the state, the counter is the only witness of a drop.
+void unknown_if_drops_are_unseen(const PortEvidence& port, JudgementBuilder& judgement) {
+  if (port.link.polled_drops == nullptr) judgement.unknown_if_blind(port, {counters::link_downed});
+}
+
 }  // namespace
 
 void judge_flapping(const LinkContext& link, JudgementBuilder& judgement) {
   const RuleSettings& settings = judgement.settings;
   if (!link.port.link.up.has_value() || link.watched < settings.window) judgement.unknown();
+  unknown_if_drops_are_unseen(link.port, judgement);
   const Duration window = std::min(link.settled, settings.window);
   if (window == Duration::zero()) return;
   const details::Flapping seen{link_drops(link.port, window),
@@ -104,6 +110,7 @@ void judge_drops(const LinkContext& link, JudgementBuilder& judgement) {
   const PortEvidence& port = link.port;
   // While the link is down, this may yet turn out to be an outage, or a shutdown.
   if (port.link.up != true) return judgement.unknown();
+  unknown_if_drops_are_unseen(port, judgement);
 
   // A drop that another alert has told of is not told again.
   Duration window = std::min(link.settled, judgement.settings.window);
@@ -162,6 +169,13 @@ void judge_packet_loss(const LinkContext& link, JudgementBuilder& judgement) {
     const auto severity = grade_loss(link, share, lossless, settings);
     if (!severity || (!told.insert(part.direction).second && netdev.empty())) continue;
     raise_loss(judgement, *severity, {kind, share.events, share.packets, lossless}).on(part, netdev);
+  }
+
+  // Without 64-bit counters, that of the packets is stuck within hours. A scan needs no share.
+  if (const auto lost = link.port.growth({transmit_discards}, settings.window);
+      link.from_scan && lost && link.port.blind_to({transmit_packets})) {
+    if (const auto severity = grade_loss(link, {*lost}, true, settings))
+      raise_loss(judgement, *severity, {details::Loss::Kind::Outbound, *lost, {}, true});
   }
 
   const auto sequence = sequence_errors(link.port, settings.window);

@@ -47,6 +47,10 @@ std::vector<std::pair<std::string, Selector>> selectors_of(const HealthSettings&
     add("devices.include", settings.filter.include);
     add("devices.exclude", settings.filter.exclude);
     add("devices.virtual_functions", settings.virtual_functions);
+    // A selector that matches nothing at all raises RdmaDeviceMissing instead.
+    for (const Expectation& expected : settings.expectations) {
+      if (expected.match.items().size() > 1) add("expect", {expected.match});
+    }
   }
   const std::vector<Rule> rules = all_rules(settings);
   for (const Override& entry : settings.overrides) {

@@ -8,6 +8,17 @@
 namespace rdmawatch {
 namespace {
 
+std::string in_words(const details::LinkMode& mode) {
+  if (!mode.rate) return fmt::format("{}X", mode.lanes.value_or(0));
+  return format_bit_rate(*mode.rate) + (mode.lanes ? fmt::format(" ({}X)", *mode.lanes) : "");
+}
+
+std::string runs_slower(std::string_view what, const std::string& actual, const std::string& wanted,
+                        bool by_config) {
+  return by_config ? fmt::format("The {} runs at {}, but {} is expected.", what, actual, wanted)
+                   : fmt::format("The {} runs at {}; it has run at {}.", what, actual, wanted);
+}
+
 // Words the details of one finding.
 struct Statement {
   std::string operator()(const std::string& words) const { return words; }
@@ -48,8 +59,9 @@ struct Statement {
 
   std::string operator()(const details::Loss& seen) const {
     if (of_cable) {
-      return fmt::format("{} dropped {} {} packets ({}) in {}.", finding.counted_at, seen.lost.count,
-                         to_string(seen.kind), format_percent(evidence.value), window());
+      return fmt::format(
+          "{} dropped {} {} packets ({}) in {}.", finding.counted_at, seen.lost.count, to_string(seen.kind),
+          seen.packets.count > 0 ? format_percent(evidence.value) : "of an unknown number", window());
     }
     const std::string share = describe(Share{seen.lost, seen.packets}, evidence.value);
     if (seen.kind == details::Loss::Kind::OutOfSequence) {
@@ -59,6 +71,27 @@ struct Statement {
     }
     return fmt::format("This {}port dropped {} packets in the last {}: {}.", seen.lossless ? "lossless " : "",
                        to_string(seen.kind), format_age(seen.lost.span), share);
+  }
+
+  std::string operator()(const details::SlowLink& seen) const {
+    return runs_slower("link", in_words(seen.actual), in_words(seen.wanted), seen.by_config);
+  }
+
+  std::string operator()(const details::BondShort& seen) const {
+    return fmt::format("Only {} of the bond's {} members {} up{}{}.", seen.up, seen.wanted,
+                       seen.up == 1 ? "is" : "are",
+                       seen.down.empty() ? "" : "; down: ", join(seen.down, ", "));
+  }
+
+  std::string operator()(const details::SlowPcie& seen) const {
+    return runs_slower("PCIe link", to_string(seen.actual), to_string(seen.wanted), seen.by_config);
+  }
+
+  std::string operator()(const details::PcieBelowPort& seen) const {
+    return fmt::format(
+        "The PCIe link ({}) carries at most {}, less than the port's {}{}.", to_string(seen.actual),
+        format_bit_rate(seen.actual.capacity()), format_bit_rate(seen.port_rate),
+        seen.attainable != seen.actual ? "; card and slot can do " + to_string(seen.attainable) : "");
   }
 
   std::string operator()(const details::Custom& seen) const {

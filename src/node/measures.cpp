@@ -10,7 +10,6 @@
 #include "rdmawatch/node/pauses.hpp"
 
 namespace rdmawatch {
-namespace {}  // namespace
 
 double Latency::rise() const {
   return *median - *usual < least_rise ? 0 : to_seconds(*median - *usual) / to_seconds(*usual);
@@ -42,7 +41,7 @@ std::optional<double> usual_wait(const UsualRates& usual, const UnitId& unit) {
   return ticks ? std::optional(std::max(*ticks, least_ticks)) : std::nullopt;
 }
 
-std::optional<std::string> link_shortfall(const RuleContext& context, const PortView& view) {
+std::optional<Details> link_shortfall(const RuleContext& context, const PortView& view) {
   if (view.up() != true) return std::nullopt;
   const PortStatus& status = *view.status;
   const AcceptedPort* known = find_accepted(context.accepted, view.unit());
@@ -56,47 +55,37 @@ std::optional<std::string> link_shortfall(const RuleContext& context, const Port
     for (const BondMember& member : status.members) {
       if (member.up == false) down.push_back(member.netdev);
     }
-    return fmt::format("Only {} of the bond's {} members {} up{}{}.", up, accepted.members_up,
-                       up == 1 ? "is" : "are", down.empty() ? "" : "; down: ", join(down, ", "));
+    return details::BondShort{static_cast<unsigned>(up), static_cast<unsigned>(accepted.members_up), down};
   }
   const auto rate = status.rate();
   const auto lanes = status.link_rate && !view.is_ethernet() ? status.link_rate->lanes : std::nullopt;
-  const auto describe = [](std::optional<BitRate> speed, std::optional<unsigned> width) {
-    if (!speed) return fmt::format("{}X", width.value_or(0));
-    return format_bit_rate(*speed) + (width ? fmt::format(" ({}X)", *width) : "");
-  };
   const auto below = [&](std::optional<BitRate> wanted_rate, std::optional<unsigned> wanted_lanes) {
     return (rate && rate < wanted_rate) || (lanes && lanes < wanted_lanes);
   };
   for (const Expectation& expected : context.settings.expectations) {
     if (!expected.match.matches(view.device.entry, view.port.info) || !below(expected.rate, expected.lanes))
       continue;
-    return fmt::format("The link runs at {}, but {} is expected.", describe(rate, lanes),
-                       describe(expected.rate, expected.lanes));
+    return details::SlowLink{{rate, lanes}, {expected.rate, expected.lanes}, true};
   }
   // Fewer lanes at a higher rate are an upgrade.
   if (rate > accepted.rate || !below(accepted.rate, accepted.lanes)) return std::nullopt;
-  return fmt::format("The link runs at {}; it has run at {}.", describe(rate, lanes),
-                     describe(accepted.rate, accepted.lanes));
+  return details::SlowLink{{rate, lanes}, {accepted.rate, accepted.lanes}};
 }
 
-std::optional<std::string> pcie_shortfall(const RuleContext& context, const Device& device) {
+std::optional<Details> pcie_shortfall(const RuleContext& context, const Device& device) {
   const auto* pcie = device.latest<PcieReading>(Source::Pcie, context.now.mono);
   if (pcie == nullptr || !pcie->links.current) return std::nullopt;
   const PcieLink link = *pcie->links.current;
   for (const Expectation& expected : context.settings.expectations) {
     if (!expected.pcie || !matches_any_port(expected.match, device)) continue;
-    if (link.gigatransfers < expected.pcie->gigatransfers || link.lanes < expected.pcie->lanes) {
-      return fmt::format("The PCIe link runs at {}, but {} is expected.", to_string(link),
-                         to_string(*expected.pcie));
-    }
+    if (link.gigatransfers < expected.pcie->gigatransfers || link.lanes < expected.pcie->lanes)
+      return details::SlowPcie{link, *expected.pcie, true};
   }
   const auto accepted = context.accepted.find(device.id);
   if (accepted == context.accepted.end() || !accepted->second.pcie ||
       link.capacity() >= accepted->second.pcie->capacity())
     return std::nullopt;
-  return fmt::format("The PCIe link runs at {}; it has run at {}.", to_string(link),
-                     to_string(*accepted->second.pcie));
+  return details::SlowPcie{link, *accepted->second.pcie};
 }
 
 std::string how_to_accept(const RuleContext& context, const DeviceEntry& device,

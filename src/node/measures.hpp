@@ -30,9 +30,9 @@ std::optional<double> usual_ratio(const UsualRates& usual, const UnitId& unit, c
 // floor.
 std::optional<double> usual_wait(const UsualRates& usual, const UnitId& unit);
 
-// How a link falls short of what is accepted or expected, in a sentence.
-std::optional<std::string> link_shortfall(const RuleContext& context, const PortView& view);
-std::optional<std::string> pcie_shortfall(const RuleContext& context, const Device& device);
+// How a link falls short of what is accepted or expected.
+std::optional<Details> link_shortfall(const RuleContext& context, const PortView& view);
+std::optional<Details> pcie_shortfall(const RuleContext& context, const Device& device);
 
 // The sentence that ends a next step, for a change that may be deliberate.
 std::string how_to_accept(const RuleContext& context, const DeviceEntry& device,

@@ -11,6 +11,16 @@ namespace {
 
 constexpr Duration longest_probe_window = 10min;
 
+bool names_part_of(const Selector& selector, const AcceptedDevice& device) {
+  if (!selector.names_ports()) return selector.matches_device(device.entry);
+  return std::ranges::any_of(
+      device.ports, [&](const auto& port) { return selector.matches_port(device.entry, port.first); });
+}
+
+Error no_match(const Selector& which) {
+  return {"no watched device or port matches " + unit_name(which.name.value_or("*"), which.port), ENOENT};
+}
+
 }  // namespace
 
 NodeHealth::NodeHealth(HealthSettings settings, HostInfo host, MonoTime started)
@@ -19,7 +29,16 @@ NodeHealth::NodeHealth(HealthSettings settings, HostInfo host, MonoTime started)
 }
 
 void NodeHealth::restore(RememberedState remembered, Instant now) {
-  tracker_.restore(remembered.alerts);
+  // An `ack` that was given while the store could not be read is newer than anything in it.
+  for (const UnitId& unit : std::exchange(acknowledged_, {})) {
+    std::erase_if(remembered.alerts, [&](const Alert& alert) {
+      return alert.key.unit == unit || UnitId{alert.key.unit.device} == unit;
+    });
+    if (!unit.port) remembered.accepted.erase(unit.device);
+    if (remembered.accepted.contains(unit.device))
+      remembered.accepted.at(unit.device).ports.erase(*unit.port);
+  }
+  tracker_.restore(remembered.alerts, now);
   if (remembered.host.boot_id != host_.boot_id)
     tracker_.forget_evidence([](const AlertKey& key) { return key.is_of(RuleId::DriverFault); });
   probes_.restore(std::move(remembered.round_trips));
@@ -159,10 +178,15 @@ void NodeHealth::evaluate(Instant now) {
 }
 
 Result<Acknowledgement> NodeHealth::acknowledge(const Selector& which, Instant now) {
+  for (const Selector& item : which.items()) {
+    if (std::ranges::none_of(accepted_, [&](const auto& known) { return names_part_of(item, known.second); }))
+      return no_match(item);
+  }
   std::set<UnitId> units;
   Acknowledgement done;
   const auto accept = [&](const UnitId& unit, const std::string& device) {
     units.insert(unit);
+    acknowledged_.insert(unit);
     node_.forget_recent_growth(unit);
     for (const auto& [name, path] : probes_.paths()) {
       if (path.last.device == device && (!unit.port || unit.port == path.last.port))
@@ -190,9 +214,7 @@ Result<Acknowledgement> NodeHealth::acknowledge(const Selector& which, Instant n
     }
     ++known;
   }
-  if (units.empty())
-    return Error{"no watched device or port matches " + unit_name(which.name.value_or("*"), which.port),
-                 ENOENT};
+  if (units.empty()) return no_match(which);
   done.cleared = tracker_.withdraw(
       [&](const AlertKey& key) { return units.contains(key.unit) || units.contains({key.unit.device}); },
       "acknowledged", now);

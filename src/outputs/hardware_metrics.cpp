@@ -30,7 +30,7 @@ void add_module(Families& families, const Module& module, const Labels& labels) 
                         .with("part", module.part)
                         .with("serial", module.serial),
                     1);
-  const auto add = [&](const Metric& value_metric, const Metric& limit_metric, const Monitored& monitored,
+  const auto add = [&](const Metric& value_metric, const Metric& limit_metric, const ModuleSensor& monitored,
                        bool per_lane) {
     for (const auto& [lane, value] : monitored.values) {
       families.add_once(value_metric, labels.with("lane", per_lane ? std::to_string(lane) : ""), value);

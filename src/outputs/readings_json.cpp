@@ -47,12 +47,12 @@ Json links_json(const Device& device, PortNumber port, MonoTime now) {
 }
 
 Json modules_json(const Device& device, PortNumber port, MonoTime now) {
-  const auto lanes = [](const Monitored& monitored) {
+  const auto lanes = [](const ModuleSensor& monitored) {
     Json values = Json::array();
     for (const auto& [lane, value] : monitored.values) values.push_back(value);
     return values;
   };
-  const auto single = [](const Monitored& monitored) {
+  const auto single = [](const ModuleSensor& monitored) {
     return monitored.values.empty() ? Json() : Json(monitored.values.begin()->second);
   };
   Json list = Json::array();

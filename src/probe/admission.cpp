@@ -15,14 +15,15 @@ bool is_own(const IpAddress& address) {
 
 }  // namespace
 
-Terms Terms::of(const Settings& settings) {
-  Terms terms{settings.port, Purpose::Latency, settings.max_connections, settings.allow, true};
-  for (const Peer& peer : settings.peers) terms.allowed.push_back({peer.address});
-  return terms;
+AdmissionPolicy AdmissionPolicy::of(const Settings& settings) {
+  AdmissionPolicy policy{settings.port, Purpose::Latency, settings.max_connections, settings.allow, true};
+  for (const Peer& peer : settings.peers) policy.allowed.push_back({peer.address});
+  return policy;
 }
 
-std::optional<Refusal> Terms::objection(const IpAddress& caller, const std::optional<Greeting>& greeting,
-                                        unsigned connections) const {
+std::optional<Refusal> AdmissionPolicy::objection(const IpAddress& caller,
+                                                  const std::optional<Greeting>& greeting,
+                                                  unsigned connections) const {
   const bool listed =
       std::ranges::any_of(allowed, [&](const Network& network) { return network.contains(caller); });
   if (!listed && !(allows_this_machine && is_own(caller))) return Refusal::NotAllowed;

@@ -43,7 +43,7 @@ Status Caller::resolve() {
   if (rdma_bind_addr(id.get(), reinterpret_cast<sockaddr*>(&own)) != 0)
     return system_error("no RDMA port has the address " + source->text(), errno);
   if (id->verbs != nullptr) {
-    Hub::remember(*id->verbs);
+    CmDispatcher::remember(*id->verbs);
     device = ibv_get_device_name(id->verbs->device);
     device_port = PortNumber{id->port_num};
   }
@@ -60,7 +60,7 @@ Status Caller::resolve() {
 
 Status Caller::advance(const CmEvent& event) {
   if (event.type == RDMA_CM_EVENT_ADDR_RESOLVED) {
-    Hub::remember(*id->verbs);
+    CmDispatcher::remember(*id->verbs);
     if (rdma_resolve_route(id.get(), resolve_patience_ms) != 0)
       return system_error("there is no RDMA route to it", errno);
   } else if (event.type == RDMA_CM_EVENT_ROUTE_RESOLVED) {

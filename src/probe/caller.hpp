@@ -1,15 +1,15 @@
 #pragma once
 
-#include "hub.hpp"
+#include "cm_dispatcher.hpp"
 #include "rdmawatch/probe/settings.hpp"
 
 namespace rdmawatch::probe {
 
 // The end that connects.
-class Caller : public Party {
+class Caller : public CmEndpoint {
  public:
-  Caller(Hub& hub, Peer called, CmPort port, Greeting greeting, std::optional<Dscp> dscp)
-      : Party(hub), peer(called), port_(port), greeting_(greeting), dscp_(dscp) {}
+  Caller(CmDispatcher& dispatcher, Peer called, CmPort port, Greeting greeting, std::optional<Dscp> dscp)
+      : CmEndpoint(dispatcher), peer(called), port_(port), greeting_(greeting), dscp_(dscp) {}
 
   void dial();
   bool connected() const { return queues && established_; }

@@ -25,9 +25,9 @@ class Stopwatch final : public Caller {
   std::optional<MonoTime> answered;
 };
 
-Status connect_now(Hub& hub, Caller& caller) {
+Status connect_now(CmDispatcher& dispatcher, Caller& caller) {
   const MonoTime deadline = Instant::now().mono + connect_patience;
-  for (caller.dial(); caller.id && !caller.connected(); hub.wait(deadline)) {
+  for (caller.dial(); caller.id && !caller.connected(); dispatcher.wait(deadline)) {
     if (Instant::now().mono >= deadline) caller.hang_up("the peer does not answer");
   }
   return caller.connected() ? Status(Done{})
@@ -35,8 +35,8 @@ Status connect_now(Hub& hub, Caller& caller) {
 }
 
 // Yielding costs little on a free core, and on a busy one lets a software device do its work.
-void spin(Hub& hub) {
-  hub.poll_queues();
+void spin(CmDispatcher& dispatcher) {
+  dispatcher.poll_queues();
   sched_yield();
 }
 
@@ -45,10 +45,10 @@ void spin(Hub& hub) {
 Result<PathReport> measure_latency(const Call& call, const std::vector<Service>& services, unsigned count,
                                    Duration timeout) {
   constexpr unsigned most_losses_in_a_row = 10;
-  const auto hub = Hub::open();
-  if (!hub) return hub.error();
-  Stopwatch caller(**hub, call.peer, call.port, {}, call.dscp);
-  if (const Status connected = connect_now(**hub, caller); !connected) return connected.error();
+  const auto dispatcher = CmDispatcher::open();
+  if (!dispatcher) return dispatcher.error();
+  Stopwatch caller(**dispatcher, call.peer, call.port, {}, call.dscp);
+  if (const Status connected = connect_now(**dispatcher, caller); !connected) return connected.error();
 
   PathReport report{call.peer.address.text(), "", caller.device, caller.device_port};
   std::uint64_t sequence = 0;
@@ -61,10 +61,11 @@ Result<PathReport> measure_latency(const Call& call, const std::vector<Service>&
       ++tally.sent;
       const MonoTime start = Instant::now().mono;
       caller.queues->send(service, caller.awaited);
-      while (!caller.answered && caller.connected() && Instant::now().mono - start < timeout) spin(**hub);
+      while (!caller.answered && caller.connected() && Instant::now().mono - start < timeout)
+        spin(**dispatcher);
       losses = caller.answered ? 0 : losses + 1;
       if (caller.answered) tally.round_trips.push_back(*caller.answered - start);
-      if (!caller.answered) (*hub)->wait({});
+      if (!caller.answered) (*dispatcher)->wait({});
     }
     tally.lost = tally.sent - tally.round_trips.size();
   }
@@ -74,12 +75,14 @@ Result<PathReport> measure_latency(const Call& call, const std::vector<Service>&
 
 Result<Transfer> measure_bandwidth(const Call& call, unsigned queue_pairs, std::uint32_t message_bytes,
                                    Duration duration) {
-  const auto hub = Hub::open();
-  if (!hub) return hub.error();
+  const auto dispatcher = CmDispatcher::open();
+  if (!dispatcher) return dispatcher.error();
   std::deque<Caller> callers;
   while (callers.size() < queue_pairs) {
-    callers.emplace_back(**hub, call.peer, call.port, Greeting{Purpose::Bandwidth, message_bytes}, call.dscp);
-    if (const Status connected = connect_now(**hub, callers.back()); !connected) return connected.error();
+    callers.emplace_back(**dispatcher, call.peer, call.port, Greeting{Purpose::Bandwidth, message_bytes},
+                         call.dscp);
+    if (const Status connected = connect_now(**dispatcher, callers.back()); !connected)
+      return connected.error();
   }
 
   const MonoTime start = Instant::now().mono;
@@ -87,25 +90,25 @@ Result<Transfer> measure_bandwidth(const Call& call, unsigned queue_pairs, std::
   const auto broken = [&] { return std::ranges::find(callers, false, &Caller::connected); };
   for (; transfer.took < duration && broken() == callers.end(); transfer.took = Instant::now().mono - start) {
     for (Caller& caller : callers) caller.queues->send_bulk();
-    spin(**hub);
+    spin(**dispatcher);
   }
   if (broken() != callers.end()) return Error{"the connection broke: " + broken()->failure};
   for (const Caller& caller : callers) transfer.bytes.push_back(caller.queues->bytes_sent);
   return transfer;
 }
 
-Result<Hosted> host_test(Purpose purpose, CmPort port, const std::vector<Network>& allowed, Duration patience,
-                         const std::function<void()>& on_listening) {
-  const auto hub = Hub::open();
-  if (!hub) return hub.error();
-  Responder responder(**hub, {port, purpose, most_queue_pairs, allowed});
+Result<ResponderTotals> host_test(Purpose purpose, CmPort port, const std::vector<Network>& allowed,
+                                  Duration patience, const std::function<void()>& on_listening) {
+  const auto dispatcher = CmDispatcher::open();
+  if (!dispatcher) return dispatcher.error();
+  Responder responder(**dispatcher, {port, purpose, most_queue_pairs, allowed});
   if (const Status listening = responder.listen(); !listening) return listening.error();
   on_listening();
 
   const MonoTime deadline = Instant::now().mono + patience;
   while (responder.served == 0 && responder.accept_failure.empty() && responder.id &&
          Instant::now().mono < deadline)
-    (*hub)->wait(deadline);
+    (*dispatcher)->wait(deadline);
   if (!responder.accept_failure.empty()) return Error{responder.accept_failure};
   if (responder.served == 0 && !responder.id) return Error{"the listener failed: " + responder.failure};
   if (responder.served == 0)
@@ -115,11 +118,11 @@ Result<Hosted> host_test(Purpose purpose, CmPort port, const std::vector<Network
                        (purpose == Purpose::Bandwidth ? 2 * longest_bandwidth_test : longest_hosted_test);
   for (MonoTime now = Instant::now().mono; responder.connections() > 0 && now < end;
        now = Instant::now().mono) {
-    for (const MonoTime pause = now + 20ms; Instant::now().mono < pause;) spin(**hub);
-    (*hub)->wait({});
+    for (const MonoTime pause = now + 20ms; Instant::now().mono < pause;) spin(**dispatcher);
+    (*dispatcher)->wait({});
     responder.tidy(now);
   }
-  return Hosted{responder.served, responder.refused};
+  return ResponderTotals{responder.served, responder.refused};
 }
 
 }  // namespace rdmawatch::probe

@@ -19,8 +19,8 @@ constexpr Duration own_ports_interval = 10s;
 
 class Pinger final : public Caller {
  public:
-  Pinger(Hub& hub, const Peer& called, const Prober::Job& job)
-      : Caller(hub, called, job.settings.port, {}, job.dscp),
+  Pinger(CmDispatcher& dispatcher, const Peer& called, const Prober::Job& job)
+      : Caller(dispatcher, called, job.settings.port, {}, job.dscp),
         timeout_(job.settings.timeout),
         patience_(std::max(dial_patience, 2 * timeout_) + 2 * job.settings.interval) {}
 
@@ -100,13 +100,13 @@ class ProbeLoop {
 
   void run(const std::function<void(ProbeReport)>& report) {
     while (!stops_within(0s)) {
-      auto hub = Hub::open();
-      if (hub) return probe_with(**hub, report);
-      ProbeReport nothing{.responder_failure = hub.error().message};
+      auto dispatcher = CmDispatcher::open();
+      if (dispatcher) return probe_with(**dispatcher, report);
+      ProbeReport nothing{.responder_failure = dispatcher.error().message};
       for (const Peer& peer : peers_of(job_))
         nothing.paths.push_back({.peer = peer.address.text(),
                                  .from = peer.from ? peer.from->text() : "",
-                                 .failure = hub.error().message});
+                                 .failure = dispatcher.error().message});
       report(std::move(nothing));
       stops_within(redial_interval);
     }
@@ -118,10 +118,10 @@ class ProbeLoop {
     return poll(&waiting, 1, static_cast<int>(patience / 1ms)) > 0;
   }
 
-  void probe_with(Hub& hub, const std::function<void(ProbeReport)>& report) const {
+  void probe_with(CmDispatcher& dispatcher, const std::function<void(ProbeReport)>& report) const {
     const Settings& settings = job_.settings;
     std::optional<Responder> responder;
-    if (settings.respond || settings.own_ports) responder.emplace(hub, Terms::of(settings));
+    if (settings.respond || settings.own_ports) responder.emplace(dispatcher, AdmissionPolicy::of(settings));
     std::map<Peer, Pinger> pingers;
     MonoTime next_peers;
     MonoTime next_ping;
@@ -132,7 +132,7 @@ class ProbeLoop {
         next_peers = now + own_ports_interval;
         const std::set<Peer> peers = peers_of(job_);
         std::erase_if(pingers, [&](const auto& entry) { return !peers.contains(entry.first); });
-        for (const Peer& peer : peers) pingers.try_emplace(peer, hub, peer, job_);
+        for (const Peer& peer : peers) pingers.try_emplace(peer, dispatcher, peer, job_);
       }
       if (now >= next_report) {
         next_report = now + report_interval;
@@ -143,10 +143,10 @@ class ProbeLoop {
         for (auto& [peer, pinger] : pingers) {
           pinger.tick(now);
           // An answer that waits while the others are pinged would seem slower than it is.
-          if (pinger.connected()) hub.wait(now, stop_);
+          if (pinger.connected()) dispatcher.wait(now, stop_);
         }
       }
-      hub.wait(std::min(next_ping, next_report), stop_);
+      dispatcher.wait(std::min(next_ping, next_report), stop_);
     }
   }
 

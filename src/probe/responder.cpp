@@ -12,11 +12,11 @@ void turn_away(rdma_cm_id& caller, Refusal refusal) {
 
 }  // namespace
 
-class Responder::Guest final : public Party {
+class Responder::AcceptedConnection final : public CmEndpoint {
  public:
-  Guest(Hub& hub, CmId accepted, Greeting greeting) : Party(hub) {
+  AcceptedConnection(CmDispatcher& dispatcher, CmId accepted, Greeting greeting) : CmEndpoint(dispatcher) {
     id = std::move(accepted);
-    id->context = static_cast<Party*>(this);
+    id->context = static_cast<CmEndpoint*>(this);
     shorten_ack_timeout(*id);
     auto made = Queues::make(*id, greeting);
     if (!made) {
@@ -41,7 +41,8 @@ class Responder::Guest final : public Party {
   Lease lease{Instant::now().mono};
 };
 
-Responder::Responder(Hub& hub, Terms terms) : Party(hub), terms_(std::move(terms)) {}
+Responder::Responder(CmDispatcher& dispatcher, AdmissionPolicy policy)
+    : CmEndpoint(dispatcher), policy_(std::move(policy)) {}
 Responder::~Responder() = default;
 
 Status Responder::listen() {
@@ -49,11 +50,11 @@ Status Responder::listen() {
   // One listener takes both IP versions.
   int one_family = 0;
   rdma_set_option(id.get(), RDMA_OPTION_ID, RDMA_OPTION_ID_AFONLY, &one_family, sizeof(one_family));
-  sockaddr_in anywhere{AF_INET, htons(static_cast<std::uint16_t>(terms_.port))};
+  sockaddr_in anywhere{AF_INET, htons(static_cast<std::uint16_t>(policy_.port))};
   if (rdma_bind_addr(id.get(), reinterpret_cast<sockaddr*>(&anywhere)) == 0 &&
-      rdma_listen(id.get(), static_cast<int>(terms_.most_connections)) == 0)
+      rdma_listen(id.get(), static_cast<int>(policy_.most_connections)) == 0)
     return Done{};
-  const Error error = system_error("cannot listen on RDMA port " + to_string(terms_.port), errno);
+  const Error error = system_error("cannot listen on RDMA port " + to_string(policy_.port), errno);
   hang_up(error.message);
   return error;
 }
@@ -64,18 +65,19 @@ void Responder::on_event(const CmEvent& event) {
   tidy(Instant::now().mono);
   const auto greeting = decode_greeting(event.private_data);
   if (const auto refusal =
-          terms_.objection(IpAddress::of(*rdma_get_peer_addr(caller.get())), greeting, connections())) {
+          policy_.objection(IpAddress::of(*rdma_get_peer_addr(caller.get())), greeting, connections())) {
     ++refused;
     return turn_away(*caller, *refusal);
   }
-  const Guest& guest = guests_.emplace_back(hub_, std::move(caller), *greeting);
-  ++(guest.id ? served : refused);
-  accept_failure = guest.id ? "" : "a probe could not be accepted: " + guest.failure;
+  const AcceptedConnection& connection = connections_.emplace_back(dispatcher_, std::move(caller), *greeting);
+  ++(connection.id ? served : refused);
+  accept_failure = connection.id ? "" : "a probe could not be accepted: " + connection.failure;
 }
 
 void Responder::tidy(MonoTime now) {
-  guests_.remove_if(
-      [&](Guest& guest) { return !guest.queues || !guest.lease.holds(guest.queues->bytes_received, now); });
+  connections_.remove_if([&](AcceptedConnection& connection) {
+    return !connection.queues || !connection.lease.holds(connection.queues->bytes_received, now);
+  });
 }
 
 }  // namespace rdmawatch::probe

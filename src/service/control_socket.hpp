@@ -17,7 +17,6 @@ class ControlSocket {
         on_news_(std::move(on_news)),
         timer_(loop, [this] { look(); }) {}
 
-  // Whether or not this succeeds, it keeps looking.
   Status listen();
 
  private:

@@ -70,7 +70,7 @@ class Daemon {
     socket_.reset();
     engine.close(routes_.now());
     service_->stop();
-    if (!store_thread_.wait_until_idle(shutdown_patience))
+    if (!store_thread_.drain(shutdown_patience))
       log::warning("the store did not finish its last write in time");
   }
 

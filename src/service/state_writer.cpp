@@ -37,6 +37,7 @@ void StateWriter::load(Instant now, const std::function<void(const Status&)>& do
     bool unread;
   };
   ++running_;
+  loading_ = true;
   queue_.run<Attempt>(
       [](Store& store) {
         auto past = store.load();
@@ -44,6 +45,7 @@ void StateWriter::load(Instant now, const std::function<void(const Status&)>& do
       },
       [this, now, done](Result<Attempt> attempt) {
         --running_;
+        loading_ = false;
         const Status outcome = attempt->past ? Status(Done{}) : attempt->past.error();
         // A store that could not even be made has no past to wait for.
         if (!attempt->unread && !std::exchange(loaded_, true)) {
@@ -116,6 +118,9 @@ void StateWriter::save(Instant now, const std::function<void(const Status&)>& do
   last_save_ = last_use_ = now.mono;
   urgent_ = changed_ = false;
   if (loaded_) return write(now, done);
+  // A second load that failed would undo the first, so this waits for its turn.
+  if (loading_)
+    return queue_.run<Done>(&Store::verify, [this, now, done](const Status& /*any*/) { save(now, done); });
   load(now, [this, now, done](const Status& outcome) {
     if (loaded_) return write(now, done);
     if (done) done(outcome);
@@ -137,7 +142,20 @@ void StateWriter::write(Instant now, const std::function<void(const Status&)>& d
 
 void StateWriter::close(Instant now) {
   if (!queue_.has_store()) return;
-  save(now);
+  save(now, [this, now](const Status& outcome) {
+    // That write may have found the file lost, or working again.
+    if (outcome && has_news()) return save(now, std::bind_front(&StateWriter::release, this));
+    release(outcome);
+  });
+}
+
+void StateWriter::release(const Status& last_write) {
+  if (!last_write) {
+    say(fmt::format("{} events and {} rows of history are lost, since the store did not take them: {}",
+                    unsaved_.events.size() + dropped_events_.count,
+                    unsaved_.history.size() + dropped_rows_.count, last_write.error().message),
+        true);
+  }
   queue_.run<Done>(
       [](Store& store) {
         store.release();

@@ -5,6 +5,7 @@ import fcntl
 import os
 import re
 import signal
+import socket
 import sqlite3
 import subprocess
 
@@ -46,6 +47,7 @@ def test_selectors_in_nccls_spelling_work_and_one_that_matches_nothing_is_report
     (warning,) = wait_for_worry(daemon, "matches no")
     assert warning == "devices.exclude: 'mlx5_9' matches no device or port of this node"
     assert warning in host.cli("status", "--sysfs-root", sysfs.root, "--config", daemon.config_path).stderr.decode()
+    assert b"mlx5_7" in daemon.ask("ack", "mlx5_1,mlx5_7", check=False).stderr
     assert daemon.ask("ack", "mlx5_1:1,mlx5_2:2", "--json").json()["accepted"] == ["mlx5_1/1", "mlx5_2/2"]
 
 
@@ -78,6 +80,26 @@ def test_a_store_that_is_deleted_under_the_daemon_is_reported(port, serve):
     assert daemon.start().scrape().label_values("baseline_timestamp_seconds", "baseline") == {"golden"}
 
 
+def test_a_store_that_is_deleted_just_before_a_stop_is_reported(port, serve):
+    daemon = serve({"intervals": {"counters": "1h"}})
+    (daemon.state_dir / "rdmawatch.db").unlink()
+    daemon.stop()
+    wait_for_worry(daemon.start(), "was deleted")
+
+
+def test_a_last_write_that_fails_is_logged(host, sysfs, port, start_daemon):
+    daemon = start_daemon(host, "--sysfs-root", sysfs.root, state_dir="/dev/null/state")
+    daemon.stop()
+    assert daemon.log_lines("rows of history are lost")
+
+
+def test_config_check_says_when_the_name_map_is_refused(host):
+    folder = host.scratch()
+    (folder / "map").write_text("leaf1 0x200001\n")
+    (folder / "config").write_text(f"fabric: {{node_name_map: {folder / 'map'}}}")
+    assert "'leaf1' is no GUID" in host.cli("config", "check", folder / "config", "--json").json()["warnings"][0]
+
+
 def test_a_store_that_was_locked_at_the_start_is_taken_up_when_it_is_free(port, serve):
     daemon = serve({"rules": {"RdmaStoreFailing": {"clear_after": "0s"}}})
     daemon.ask("baseline", "save", "golden", "--use")
@@ -95,6 +117,19 @@ def test_a_deleted_socket_is_made_again(port, serve):
         daemon.socket.unlink()
         wait_until(lambda: len(daemon.log_lines("made again")) == count, "a new socket")
         assert len(wait_for_worry(daemon, "made again")) == count
+
+
+def test_a_socket_that_another_daemon_has_taken_is_left_to_it_across_its_restart(port, serve):
+    daemon = serve()
+    with socket.socket(socket.AF_UNIX) as other:
+        with daemon.process.paused():
+            daemon.socket.unlink()
+            other.bind(str(daemon.socket))
+            other.listen()
+        daemon.wait_for_log("commands cannot reach this daemon any more")
+    daemon.socket.unlink()
+    daemon.wait_for_polls("state", "mlx5_0", count=25)
+    assert not daemon.socket.exists()
 
 
 def test_a_stalled_log_reader_costs_counted_lines_and_neither_a_scrape_nor_the_shutdown(host, sysfs, port):

@@ -90,7 +90,7 @@ TEST_CASE("kernel messages are classified", "[sources]") {
 TEST_CASE("every kind of reading survives a recording", "[sources]") {
   test::Story story({});
   std::set<std::size_t> kinds;
-  story.runtime.engine->tap({.reading = [&](const Reading& reading) {
+  story.runtime.engine->observe({.reading = [&](const Reading& reading) {
     const std::string line = encode_line(
         {1500ms, RecordedReading{"mlx5_0", reading.source, 1ms, reading.interval, reading.sample}});
     const auto decoded = decode_entry(line);

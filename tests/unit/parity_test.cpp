@@ -173,6 +173,7 @@ const std::vector<SharedStory> stories{
    {counts(10min, IntegrityErrors, 1), expect(12min, link_errors), restart(13min), expect(26min, link_errors), expect(30min, none)}},
   {"errors while the daemon was stopped", {expect(5min, none), counts(10min + 10s, ReceiveErrors, 500), restart(10min + 10s), expect(15min, none)}},
   {"a counter that sticks", {counts(10min, ReceiveErrors, 50), counts(12min, ReceiveErrors, 70'000), expect(1h, {"RdmaLinkErrors warning", "RdmaCounterSaturated info"})}},
+  {"discards until the counter sticks", {counts(10min, TransmitDiscards, 9000), counts(12min, TransmitDiscards, 70'000), expect(1h, {"RdmaPacketLoss critical", "RdmaCounterSaturated info"})}, 1'000'000},
   {"a drop, across a restart", {counts(10min, LinkDowned, 1), expect(12min, dropped), restart(20min), expect(80min, dropped), expect(90min, none)}},
   {"a retraining is no drop", {counts(10min, Retrainings, 1), expect(12min, none)}},
   {"a drop and symbol errors are two faults",
@@ -239,6 +240,20 @@ TEST_CASE("any run of errors and restarts raises the same alerts in both", "[par
     }
     tell(story);
   }
+}
+
+TEST_CASE("a stuck counter keeps a cable's alert up only if its end raised it", "[parity]") {
+  const auto counter = GENERATE(TransmitDiscards, SymbolErrors, ReceiveErrors, LinkDowned);
+  const bool raised_at_stuck_end = GENERATE(false, true);
+  INFO(layout_of(counter).spelling << (raised_at_stuck_end ? " at its own end" : " at the other end"));
+  FabricStory story("rules: {RdmaCounterSaturated: {enabled: false}, RdmaPacketLoss: {min_packet_rate: 0}}");
+  const auto [leaf, port] = *story.subnet["spine"].ports[1].peer;
+  std::uint64_t& far = story.subnet.nodes[leaf].ports[port].counters[counter];
+  if (!raised_at_stuck_end) far = 70'000;
+  REQUIRE(story.after(5min).alerts().empty());
+  story.counter("spine", 1, counter) = raised_at_stuck_end ? 70'000 : 200;
+  REQUIRE(story.after(2min).alerts().size() == 1);
+  CHECK(story.after(26h).alerts().size() == (raised_at_stuck_end ? 1 : 0));
 }
 
 TEST_CASE("the fabric runs only the custom rules that ask for it, on the ports that they match", "[parity]") {

@@ -73,11 +73,11 @@ TEST_CASE("allowed networks match by their bits, within one IP version", "[probe
 
 TEST_CASE("the daemon answers those it allows, its peers and this machine, and nobody else", "[probe]") {
   using namespace probe;
-  Terms terms = Terms::of(
+  AdmissionPolicy policy = AdmissionPolicy::of(
       config_of("probe: {allow: [198.51.100.0/25], peers: [203.0.113.7], max_connections: 2}").probe);
   const auto objection = [&](const char* caller, std::optional<Greeting> greeting = Greeting{},
                              unsigned connections = 1) {
-    return terms.objection(*IpAddress::parse(caller), greeting, connections);
+    return policy.objection(*IpAddress::parse(caller), greeting, connections);
   };
   CHECK_FALSE(objection("198.51.100.127"));
   CHECK_FALSE(objection("203.0.113.7"));
@@ -88,7 +88,7 @@ TEST_CASE("the daemon answers those it allows, its peers and this machine, and n
   CHECK(objection("203.0.113.7", Greeting{Purpose::Bandwidth, 4096}) == Refusal::WrongPurpose);
   CHECK(objection("203.0.113.7", Greeting{}, 2) == Refusal::Full);
 
-  terms.allows_this_machine = false;
+  policy.allows_this_machine = false;
   CHECK(objection("127.0.0.1") == Refusal::NotAllowed);
 }
 

@@ -60,12 +60,14 @@ devices: {include: "mlx5_0,mlx5_1,mlx5_4,mlx4_0", exclude: [mlx5_1, mlx5_7, "mlx
 overrides:
   - {match: {name: mlx5_0, netdev: nosuch}, rules: {RdmaPortDown: {for: 1s}}}
   - {match: leaf1, rules: {RdmaFabricLinkLost: {for: 1s}}}
+expect: [{match: "mlx5_0,mlx5_9"}]
 custom_rules: [{name: Mine, match: rxe0, counter: port_vl15_dropped, warning: 1}])");
   story.at(10min).runtime.engine->state().save(story.now);
   const std::string nothing = "' matches no device or port of this node";
   CHECK(worries_in(*story.runtime.store->events({})) ==
         Sentences{"devices.include: 'mlx4_0" + nothing, "devices.exclude: 'mlx5_0:2" + nothing,
-                  "overrides: 'mlx5_0,netdev=nosuch" + nothing, "the rule Mine: 'rxe0" + nothing});
+                  "expect: 'mlx5_9" + nothing, "overrides: 'mlx5_0,netdev=nosuch" + nothing,
+                  "the rule Mine: 'rxe0" + nothing});
 }
 
 TEST_CASE("the fabric reports each selector that matches nothing, once", "[config]") {
@@ -81,7 +83,7 @@ overrides:
 
 TEST_CASE("a limit above 1 for a share is read as per cent", "[config]") {
   const Config config = config_of(R"(rules:
-  RdmaPfcStorm: {critical: 90, warning: 1, info: 50%}
+  RdmaPfcStorm: {critical: 90, warning: 0.8, info: 50%}
   RdmaLatencyDeviation: {warning: 2}
 overrides: [{match: mlx5_0, rules: {RdmaEcnMarking: {warning: 5}}}]
 custom_rules:
@@ -89,7 +91,7 @@ custom_rules:
   - {warning: 20, name: Waits, counter: port_xmit_wait, per: port_xmit_packets})");
   const HealthSettings& health = config.health;
   const RuleSettings storm = settings_for(rule_of(RuleId::PfcStorm), health);
-  CHECK(std::array{storm.info, storm.warning, storm.critical} == std::array<Threshold, 3>{0.5, 1, 0.9});
+  CHECK(std::array{storm.info, storm.warning, storm.critical} == std::array<Threshold, 3>{0.5, 0.8, 0.9});
   CHECK(settings_for(rule_of(RuleId::LatencyDeviation), health).warning == 2);
   CHECK(settings_for(rule_of(RuleId::EcnMarking), health, {.name = "mlx5_0"}, {}).warning == 0.05);
   CHECK(rule_of(health.custom_rules[0]).defaults.warning == 0.2);
@@ -111,6 +113,12 @@ TEST_CASE("a setting that can have no effect loads, with a warning", "[config]")
       {"rules: {RdmaLinkErrors: {min_count: 5}}", "min_count: this rule does not use"},
       {"rules: {RdmaSymbolErrors: {window: 1m, long_warning: 1e-13}}", "the long window is off"},
       {"overrides: [{match: mlx5_0}]", "names no rule"},
+      {"rules: {RdmaRetransmits: {warning: 1}}", "1 means 100%"},
+      {"rules: {RdmaSymbolErrors: {critical: 12}}", "a usual limit is 1e-12"},
+      {"custom_rules: [{name: A, counter: port_rcv_errors, per: port_rcv_packets, critical: 5}]",
+       "5 means 500%"},
+      {"custom_rules: [{name: A, counter: port_rcv_errors, warning: off}]", "every threshold is off"},
+      {"probe: {allow: [10.1.0.0/16]}", "without 'respond: true'"},
   }));
   const Sentences warnings = config_of(setting).warnings;
   REQUIRE(warnings.size() == 1);
@@ -145,6 +153,12 @@ TEST_CASE("a line of the name map that cannot be right is read as it was meant, 
   CHECK(names->at(Guid{0x0002c90300a1b2c0}) == "leaf 1");
   REQUIRE(warnings.size() == 1);
   CHECK_THAT(warnings[0], ContainsSubstring("map:") && ContainsSubstring(warning));
+}
+
+TEST_CASE("a name with a stray quote gets a warning", "[config]") {
+  Sentences warnings;
+  REQUIRE(fabric::parse_name_map("0x1 -> \"leaf1\"\n0x2 leaf2\"", "map", warnings));
+  CHECK(warnings.size() == 2);
 }
 
 }  // namespace rdmawatch::test

@@ -132,6 +132,44 @@ TEST_CASE("a node takes up a store that it could not read at its start", "[servi
   CHECK(Json::parse(node.get("history", {{"counters", "symbol_error"}}))["series"][0]["points"].size() == 8);
 }
 
+TEST_CASE("a store that is taken up late brings back no mended fault, and undoes no ack", "[service]") {
+  const TempDir folder;
+  StoredNode node(folder.path());
+  const auto link_at = [](double gigabits) {
+    return [=](SimulatedNode& simulated) {
+      simulated.port("mlx5_0").status.link_rate = {BitRate::gigabits(gigabits), 4, "NDR"};
+    };
+  };
+  const bool mended = GENERATE(true, false);
+  node.hardware =
+      simulate({.steps = {{5min, link_at(100)}, {11min, link_at(mended ? 400 : 100)}}}, node.now.mono, {});
+  node.engine->close(node.now);
+  node.start();
+  REQUIRE(names_of(node.after(10min).engine->health().alerts()) ==
+          Names{"RdmaLinkDegraded mlx5_0/1 warning"});
+  node.engine->close(node.now);
+  set_format(folder, 99);
+  node.now = node.now + 2min;
+  node.start();
+  node.after(2min);
+  if (!mended) REQUIRE(node.engine->acknowledge("mlx5_0", node.now));
+  set_format(folder, 1);
+  for (int look = 0; look < 20; ++look)
+    REQUIRE_FALSE(
+        names_of(node.after(15s).engine->health().alerts()).contains("RdmaLinkDegraded mlx5_0/1 warning"));
+  CHECK(node.engine->state().loaded());
+}
+
+TEST_CASE("a store that is lost just before a stop is reported, and written anew", "[service]") {
+  const TempDir folder;
+  FabricStory story("", 2, 2, folder / "state");
+  story.after(7min);
+  lose(folder, "deleted");
+  story.engine->close(story.now());
+  CHECK(mentions(*story.store->events({}), "was deleted") == 1);
+  CHECK(story.store->load()->documents.contains("fabric_cables"));
+}
+
 TEST_CASE("the fabric takes up a store that it could not read at its start", "[service]") {
   const TempDir folder;
   FabricStory story("", 2, 2, folder.path());

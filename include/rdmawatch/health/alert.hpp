@@ -29,7 +29,9 @@ struct Alert {
   std::string message;
   std::string next_step;
   std::optional<EvidenceExpiry> expiry;
-  std::optional<Evidence> evidence;  // not stored, so unknown after a restart until the rule sees it again
+  // Not stored, so unknown after a restart until the rule sees the fault again.
+  std::optional<Evidence> evidence;
+  std::string counted_at;
 };
 
 // "mlx5_0/1 priority 3 received"

@@ -25,8 +25,9 @@ using Judgements = std::map<UnitId, Judgement>;
 // Turns findings into alerts: `for` delays firing, `clear_after` delays clearing, each severity on its own.
 class AlertTracker {
  public:
-  // Takes up the alerts of an earlier run. One that is firing anew keeps its earlier start.
-  void restore(const std::vector<Alert>& firing_before);
+  // Takes up the alerts of an earlier run. One that is firing anew keeps its earlier start. If this run has
+  // been judging without them, the others return only on evidence that still lasts.
+  void restore(const std::vector<Alert>& firing_before, Instant now);
 
   // An alert whose unit has no judgement ends at once, unless `awaited` says that one is still to come.
   void update(const std::string& rule, const Judgements& judgements,
@@ -48,6 +49,8 @@ class AlertTracker {
   std::vector<Alert> firing() const;
   // The worst of the rule's alerts on any part of the unit, if one is firing.
   std::optional<Severity> severity_of(RuleId rule, const UnitId& unit) const;
+  // Whether such an alert, firing or pending, may rest on what this end of a cable counted.
+  bool may_rest_on(RuleId rule, const UnitId& unit, const std::string& end) const;
   // When such an alert last ended, if that was within the longest window.
   std::optional<MonoTime> last_firing(RuleId rule, const UnitId& unit) const;
   std::vector<Event> take_events() { return std::exchange(events_, {}); }
@@ -75,6 +78,7 @@ class AlertTracker {
   std::map<AlertKey, Track> tracks_;
   std::map<AlertKey, MonoTime> ended_;  // without the part
   std::vector<Event> events_;
+  bool has_judged_ = false;
 };
 
 }  // namespace rdmawatch

@@ -6,6 +6,7 @@
 
 #include "rdmawatch/health/rules.hpp"
 #include "rdmawatch/model/counter_set.hpp"
+#include "rdmawatch/model/hardware_health.hpp"
 
 namespace rdmawatch {
 
@@ -43,7 +44,7 @@ struct EvidenceExpiry {
   WallTime until;
 };
 
-// What the rules for any link count beside their measure. A port and a cable put it into different words.
+// What a rule counts beside its measure. A port and a cable may put it into different words.
 namespace details {
 
 struct Flapping {
@@ -77,6 +78,35 @@ struct Loss {
 // Of discards.
 std::string_view to_string(Loss::Kind kind);
 
+struct LinkMode {
+  std::optional<BitRate> rate;
+  std::optional<unsigned> lanes;
+};
+
+struct SlowLink {
+  LinkMode actual;
+  LinkMode wanted;
+  bool by_config = false;  // else it has run so before
+};
+
+struct BondShort {
+  unsigned up = 0;
+  unsigned wanted = 0;
+  std::vector<std::string> down;
+};
+
+struct SlowPcie {
+  PcieLink actual;
+  PcieLink wanted;
+  bool by_config = false;
+};
+
+struct PcieBelowPort {
+  PcieLink actual;
+  PcieLink attainable;
+  BitRate port_rate;
+};
+
 struct Custom {
   CounterName counter;
   std::optional<CounterName> per;
@@ -85,9 +115,10 @@ struct Custom {
 
 }  // namespace details
 
-// A rule that only one daemon has states its particulars in words. Nothing reads or edits those.
+// Particulars that no other rule, daemon or diagnosis needs are plain words. Nothing reads or edits those.
 using Details = std::variant<std::string, details::Flapping, details::Dropped, details::SymbolErrors,
-                             details::LinkErrors, details::Loss, details::Custom>;
+                             details::LinkErrors, details::Loss, details::SlowLink, details::BondShort,
+                             details::SlowPcie, details::PcieBelowPort, details::Custom>;
 
 // What a rule, the audit or a check of the fabric sees at one moment.
 struct Finding {

@@ -53,7 +53,7 @@ struct NetdevLink {
 };
 
 // One quantity that a module monitors: a single value, or one for each lane.
-struct Monitored {
+struct ModuleSensor {
   std::map<unsigned, double> values;
   Limits limits;
 };
@@ -66,11 +66,11 @@ struct Module {
   std::string vendor;
   std::string part;
   std::string serial;
-  Monitored celsius;
-  Monitored supply_volts;
-  Monitored receive_watts;
-  Monitored transmit_watts;
-  Monitored bias_amperes;
+  ModuleSensor celsius;
+  ModuleSensor supply_volts;
+  ModuleSensor receive_watts;
+  ModuleSensor transmit_watts;
+  ModuleSensor bias_amperes;
 };
 
 // Queue pairs, completion queues and the like, by the kernel's names for them.

@@ -77,6 +77,7 @@ class NodeHealth {
   Node node_;
   AcceptedInventory accepted_;
   AlertTracker tracker_;
+  std::set<UnitId> acknowledged_;
   Baseline baseline_;
   UsualRates usual_;
   Probes probes_;

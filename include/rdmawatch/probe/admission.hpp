@@ -11,9 +11,9 @@
 namespace rdmawatch::probe {
 
 // Whom a responder serves.
-struct Terms {
+struct AdmissionPolicy {
   // The daemon's: it also answers the peers that it probes, and this machine.
-  static Terms of(const Settings& settings);
+  static AdmissionPolicy of(const Settings& settings);
 
   // A stranger learns nothing but that it is not allowed.
   std::optional<Refusal> objection(const IpAddress& caller, const std::optional<Greeting>& greeting,

@@ -33,13 +33,13 @@ struct Transfer {
 Result<Transfer> measure_bandwidth(const Call& call, unsigned queue_pairs, std::uint32_t message_bytes,
                                    Duration duration);
 
-struct Hosted {
+struct ResponderTotals {
   std::uint64_t connections = 0;
   std::uint64_t refused = 0;
 };
 
 // The other end: returns when a caller has come and gone, or none came in time.
-Result<Hosted> host_test(Purpose purpose, CmPort port, const std::vector<Network>& allowed, Duration patience,
-                         const std::function<void()>& on_listening);
+Result<ResponderTotals> host_test(Purpose purpose, CmPort port, const std::vector<Network>& allowed,
+                                  Duration patience, const std::function<void()>& on_listening);
 
 }  // namespace rdmawatch::probe

@@ -16,10 +16,15 @@ class BackgroundThread {
 
   // `done` never leaves the loop's thread, so unlike `work` it may hold a connection.
   void run(Task work, Task done = [] {});
-  // For the end, when the loop has stopped. Returns false if work is still running after `patience`.
+  // For the end, when the loop has stopped: finishes all work, and any that follows from it. Returns false if
+  // some is still running after `patience`.
+  bool drain(Duration patience);
+  // The same for work whose result no longer matters.
   bool wait_until_idle(Duration patience) { return thread_.wait_until_idle(patience); }
 
  private:
+  void finish_oldest();
+
   EventLoop::Post post_;
   std::list<Task> waiting_;
   WorkerPool thread_{1};

@@ -55,6 +55,7 @@ class StateWriter {
   };
 
   void write(Instant now, const std::function<void(const Status&)>& done);
+  void release(const Status& last_write);
   void keep_unsaved(StoreUpdate failed);
   void drop_excess();
   void note_outcome(const Status& outcome);
@@ -71,6 +72,7 @@ class StateWriter {
   MonoTime last_save_;
   MonoTime last_use_;
   unsigned running_ = 0;
+  bool loading_ = false;
   bool loaded_ = false;
   bool failing_ = false;
   bool changed_ = false;

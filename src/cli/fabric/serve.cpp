@@ -1,4 +1,4 @@
-#include "../serving.hpp"
+#include "../serve_flags.hpp"
 #include "session.hpp"
 
 namespace rdmawatch::cli {
@@ -8,16 +8,16 @@ class FabricServe final : public Command {
   void declare(Options& options) override {
     flags_.declare(options);
     flags_.declare_expectations(options);
-    serving_.declare(options, flags_.flags, "rdmawatch-fabric", ":19880");
+    serve_flags_.declare(options, flags_.flags, "rdmawatch-fabric", ":19880");
   }
 
   Exit run() override {
-    serving_.options.flags = flags_.checked();
-    return serving_.run(serve_fabric);
+    serve_flags_.options.flags = flags_.checked();
+    return serve_flags_.run(serve_fabric);
   }
 
   FabricFlags flags_;
-  Serving serving_;
+  ServeFlags serve_flags_;
 };
 
 }  // namespace

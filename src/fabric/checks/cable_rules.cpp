@@ -99,7 +99,9 @@ class CableJudge {
       JudgementBuilder builder(rule, settings, found_.cable_subject(end_));
       if (!builder.gives_way(port.link, alerts_)) run_on_side(found_, judge, side, port, alerts_, builder);
       Judgement judgement = std::move(builder).finish();
-      whole.known &= judgement.known;
+      // A counter that stuck long ago at the other end must not keep an alert up for ever.
+      if (!judgement.known && alerts_.tracker.may_rest_on(rule.id, alerts_.unit, subnet_.name_of(side.end)))
+        whole.known = false;
       if (judgement.superseded_by) whole.superseded_by = judgement.superseded_by;
       for (Finding& finding : judgement.findings) {
         found_.label(finding, *check, end_);

@@ -5,8 +5,11 @@
 namespace rdmawatch::fabric {
 
 EndEvidence::EndEvidence(const CheckContext& context, End end, const PortTrend& trend,
-                         std::uint64_t excused_damage)
-    : PortEvidence(context.now.mono), context_(context), trend_(trend), excused_damage_(excused_damage) {
+                         std::uint64_t damage_in_training)
+    : PortEvidence(context.now.mono),
+      context_(context),
+      trend_(trend),
+      damage_in_training_(damage_in_training) {
   const SubnetPort& port = context.snapshot.subnet[end];
   // It gave its counters, so it has a link whatever the last discovery saw.
   link = {.layer = LinkLayer::InfiniBand, .up = true, .linked = true};
@@ -28,7 +31,7 @@ std::vector<Observed> EndEvidence::observe(const Counter& counter) const {
     series.last_span = trend_.span;
     if (const auto moved = trend_.windows.find(*pma); moved != trend_.windows.end())
       series.window = moved->second;
-    if (pma == Pma::ReceiveErrors) series.window.add(series.last_seen.mono, excused_damage_);
+    if (pma == Pma::ReceiveErrors) series.window.add(series.last_seen.mono, damage_in_training_);
   }
   return {{place->first, series, !series.saturated, true}};
 }

@@ -9,8 +9,9 @@ namespace rdmawatch::fabric {
 // for.
 class EndEvidence final : public PortEvidence {
  public:
-  // `excused_damage` is added to the receive errors.
-  EndEvidence(const CheckContext& context, End end, const PortTrend& trend, std::uint64_t excused_damage = 0);
+  // `damage_in_training` is added to the receive errors.
+  EndEvidence(const CheckContext& context, End end, const PortTrend& trend,
+              std::uint64_t damage_in_training = 0);
 
   std::vector<Observed> observe(const Counter& counter) const override;
   Growth growth_since(const Series& series, MonoTime start) const override;
@@ -18,7 +19,7 @@ class EndEvidence final : public PortEvidence {
  private:
   const CheckContext& context_;
   const PortTrend& trend_;
-  std::uint64_t excused_damage_;
+  std::uint64_t damage_in_training_;
   mutable CounterSet::SeriesMap series_;
 };
 

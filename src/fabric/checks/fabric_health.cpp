@@ -46,13 +46,18 @@ FabricHealth::FabricHealth(Settings settings, HealthSettings health, Instant now
   reconfigure(std::move(settings), std::move(health));
 }
 
-void FabricHealth::restore(const std::vector<Alert>& firing, const Documents& stored, Instant now) {
-  tracker_.restore(firing);
+void FabricHealth::restore(std::vector<Alert> firing, const Documents& stored, Instant now) {
+  // An `ack` that was given while the store could not be read is newer than anything in it.
+  std::erase_if(firing, [&](const Alert& alert) { return acknowledged_.contains(alert.key.unit); });
+  tracker_.restore(firing, now);
   if (stored.contains(master_document)) master_ = stored.at(master_document);
   auto accepted = parse_accepted(stored.contains(accepted_document) ? stored.at(accepted_document) : "");
   if (!accepted)
     note({.at = now.wall, .message = "starting afresh: " + accepted.error().message, .worrying = true});
-  if (accepted) accepted_ = std::move(*accepted);
+  if (accepted) {
+    std::erase_if(accepted_, [](const auto& entry) { return !entry.second.acknowledged; });
+    accepted_.merge(*accepted);
+  }
   if (!snapshot_) return;
   apply_snapshot(snapshot_, now);
   unsaved_[accepted_document] = format_accepted(accepted_);
@@ -270,6 +275,7 @@ Result<Acknowledgement> FabricHealth::acknowledge(const std::string& which, Inst
     if (units.contains(unit_of(cable.a.id))) accepted_.try_emplace(cable.key(), cable);
   }
   if (which == "*") failover_.reset();
+  acknowledged_.insert(units.begin(), units.end());
   unsaved_[accepted_document] = format_accepted(accepted_);
   events_.push_back(
       {.at = now.wall, .kind = EventKind::Operator, .message = "acknowledged: " + join_some(done.accepted)});

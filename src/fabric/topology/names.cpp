@@ -50,7 +50,10 @@ Result<std::string_view> name_in(std::string_view rest, const Warn& warn) {
     if (end != std::string_view::npos && end > open.size())
       return rest.substr(open.size(), end - open.size());
   }
-  return trim(rest.substr(0, rest.find('#')));
+  const std::string_view name = trim(rest.substr(0, rest.find('#')));
+  if (name.find('"') != std::string_view::npos)
+    warn(fmt::format("the name is read as '{}', with its quotes", name.substr(0, 40)));
+  return name;
 }
 
 }  // namespace

@@ -99,10 +99,10 @@ std::optional<Conclusion> traffic_cause(const PortView& view, const Symptoms& fo
   if (found.slow_receiver()) {
     const std::string evidence = clauses(found.pausing_network, found.receiver_stalls, found.loss);
     if (found.pcie_shortfall) {
-      return Conclusion{
-          "degraded_pcie", trouble_class, true,
-          fmt::format("{} So the host cannot keep up: {}.{}", *found.pcie_shortfall, evidence, effect),
-          fix_pcie_slot};
+      return Conclusion{"degraded_pcie", trouble_class, true,
+                        fmt::format("{} So the host cannot keep up: {}.{}",
+                                    describe({.details = *found.pcie_shortfall}), evidence, effect),
+                        fix_pcie_slot};
     }
     return Conclusion{
         "slow_receiver", trouble_class, false,
@@ -175,10 +175,11 @@ std::optional<Conclusion> traffic_cause(const PortView& view, const Symptoms& fo
 
 std::optional<Conclusion> bandwidth_cause(const Symptoms& found) {
   if (found.link_shortfall)
-    return Conclusion{"degraded_link", "bandwidth", true, *found.link_shortfall,
+    return Conclusion{"degraded_link", "bandwidth", true, describe({.details = *found.link_shortfall}),
                       rule_of(RuleId::LinkDegraded).next_step};
   if (found.pcie_shortfall) {
-    return Conclusion{"degraded_pcie", "bandwidth", true, *found.pcie_shortfall, fix_pcie_slot};
+    return Conclusion{"degraded_pcie", "bandwidth", true, describe({.details = *found.pcie_shortfall}),
+                      fix_pcie_slot};
   }
   if (found.uneven_bond) {
     return Conclusion{"uneven_bond", "bandwidth", false,

@@ -43,8 +43,8 @@ void Examiner::add_unmeasured(const std::string& name, Counters needed) {
                 : "this NIC has no such counter"});
 }
 
-std::optional<Counted> Examiner::count(const char* name, Counters needed, const std::optional<Growth>& growth,
-                                       double threshold) {
+std::optional<ErrorCount> Examiner::count(const char* name, Counters needed,
+                                          const std::optional<Growth>& growth, double threshold) {
   if (!growth || growth->span == Duration::zero()) {
     add_unmeasured(name, needed);
     return std::nullopt;
@@ -54,7 +54,7 @@ std::optional<Counted> Examiner::count(const char* name, Counters needed, const 
   const bool trouble =
       add({name, outcome_of(seen >= threshold), std::to_string(growth->count), seen,
            fmt::format("{:g}", threshold), usual ? format_quantity(*usual * to_seconds(growth->span)) : ""});
-  return trouble ? std::optional(Counted{name, growth->count}) : std::nullopt;
+  return trouble ? std::optional(ErrorCount{name, growth->count}) : std::nullopt;
 }
 
 std::optional<double> Examiner::share(const std::string& name, const Counter* events, const Counter* packets,

@@ -42,9 +42,9 @@ class Examiner {
   bool add(Measurement measurement);
   void add_unmeasured(const std::string& name, Counters needed);
   // These add a measurement, and return what it found if that is trouble.
-  std::optional<Counted> count(const char* name, Counters needed, const std::optional<Growth>& growth,
-                               double threshold);
-  std::optional<Counted> count(const char* name, Counters needed, double threshold) {
+  std::optional<ErrorCount> count(const char* name, Counters needed, const std::optional<Growth>& growth,
+                                  double threshold);
+  std::optional<ErrorCount> count(const char* name, Counters needed, double threshold) {
     return count(name, needed, view_.growth(needed, window_), threshold);
   }
   std::optional<double> share(const std::string& name, const Counter* events, const Counter* packets,

@@ -14,7 +14,7 @@ constexpr double unbuffered_share = 1e-5;
 constexpr double ignored_share = 0.1;
 constexpr double stalled_share = 0.1;
 
-void keep(std::vector<Counted>& found, const std::optional<Counted>& symptom) {
+void keep(std::vector<ErrorCount>& found, const std::optional<ErrorCount>& symptom) {
   if (symptom) found.push_back(*symptom);
 }
 
@@ -115,7 +115,7 @@ void Examiner::transmit_waiting() {
   const double multiple = settings.info.value_or(trouble_threshold(settings));
   if (add({"wait to send", outcome_of(*ticks >= multiple * *usual), text, ticks,
            fmt::format("{:g} times the usual", multiple), fmt::format("{:.3g} ticks a packet", *usual)})) {
-    found_.waiting_to_send = Waiting{*ticks / *usual};
+    found_.waiting_to_send = TransmitWait{*ticks / *usual};
   }
 }
 
@@ -124,7 +124,7 @@ void Examiner::congestion() {
   if (!view_.is_ethernet()) return transmit_waiting();
   const auto marks = share_of(view_, {ecn_marked}, receive_packets, window_);
   if (const auto marked = share("ECN marks", ecn_marked, receive_packets, marks, rule(RuleId::EcnMarking)))
-    found_.marked = Marked{*marked};
+    found_.marked = EcnMarks{*marked};
   found_.paused_by_network = pauses("received");
   found_.pausing_network = pauses("sent");
 

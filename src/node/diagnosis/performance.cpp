@@ -103,13 +103,8 @@ void Examiner::pcie_link() {
   const PcieLink link = *pcie->links.current;
   const BitRate needed = port_rate().value_or(BitRate{});
   found_.pcie_shortfall = pcie_shortfall(context_, view_.device);
-  if (!found_.pcie_shortfall && link.capacity() < needed) {
-    const PcieLink attainable = pcie->links.attainable().value_or(link);
-    found_.pcie_shortfall =
-        fmt::format("The PCIe link ({}) carries at most {}, less than the port's {}{}.", to_string(link),
-                    format_bit_rate(link.capacity()), format_bit_rate(needed),
-                    attainable != link ? "; card and slot can do " + to_string(attainable) : "");
-  }
+  if (!found_.pcie_shortfall && link.capacity() < needed)
+    found_.pcie_shortfall = details::PcieBelowPort{link, pcie->links.attainable().value_or(link), needed};
   add({"PCIe link", outcome_of(found_.pcie_shortfall.has_value()),
        fmt::format("{}, at most {}", to_string(link), format_bit_rate(link.capacity())),
        link.capacity().bits_per_second, needed > BitRate{} ? format_bit_rate(needed) : ""});

@@ -14,7 +14,7 @@ std::string Paused::where() const {
   return value == 0 || priority.empty() ? "" : " on priority " + priority;
 }
 
-std::string clause(const Counted& symptom) {
+std::string clause(const ErrorCount& symptom) {
   return fmt::format("{} {}", symptom.count, symptom.what);
 }
 
@@ -32,11 +32,11 @@ std::string clause(const Paused& symptom) {
          symptom.amount(symptom.value) + symptom.where();
 }
 
-std::string clause(const Marked& symptom) {
+std::string clause(const EcnMarks& symptom) {
   return format_percent(symptom.share) + " of the packets carry an ECN mark";
 }
 
-std::string clause(const Waiting& symptom) {
+std::string clause(const TransmitWait& symptom) {
   return fmt::format("packets wait {:.0f} times as long as usual to be sent", symptom.times_usual);
 }
 

@@ -6,7 +6,7 @@ namespace rdmawatch {
 
 // What one port's measurements found to be trouble. Each can be put into a clause for the conclusion.
 
-struct Counted {
+struct ErrorCount {
   std::string_view what;
   std::uint64_t count = 0;
 };
@@ -29,11 +29,11 @@ struct Paused {
   std::string where() const;
 };
 
-struct Marked {
+struct EcnMarks {
   double share = 0;
 };
 
-struct Waiting {
+struct TransmitWait {
   double times_usual = 0;
 };
 
@@ -48,29 +48,29 @@ struct Throughput {
   std::optional<BitRate> fell_from;
 };
 
-std::string clause(const Counted& symptom);
+std::string clause(const ErrorCount& symptom);
 std::string clause(const PacketLoss& symptom);
 std::string clause(const Paused& symptom);
-std::string clause(const Marked& symptom);
-std::string clause(const Waiting& symptom);
+std::string clause(const EcnMarks& symptom);
+std::string clause(const TransmitWait& symptom);
 std::string clause(const UnevenBond& symptom);
 std::string clause(const Throughput& symptom);
 std::string clause(const Latency& symptom);
 
 struct Symptoms {
-  std::vector<Counted> cable;
-  std::optional<Counted> upstream_corruption;
+  std::vector<ErrorCount> cable;
+  std::optional<ErrorCount> upstream_corruption;
   std::optional<PacketLoss> loss;
   std::optional<Paused> paused_by_network;
   std::optional<Paused> pausing_network;
-  std::optional<Marked> marked;
-  std::optional<Waiting> waiting_to_send;
-  std::vector<Counted> receiver_stalls;
-  std::optional<Counted> peer_without_buffers;
-  std::optional<Counted> ignored_notifications;
+  std::optional<EcnMarks> marked;
+  std::optional<TransmitWait> waiting_to_send;
+  std::vector<ErrorCount> receiver_stalls;
+  std::optional<ErrorCount> peer_without_buffers;
+  std::optional<ErrorCount> ignored_notifications;
   bool ecn_silent = false;  // it could be measured, and neither marks nor notifications came
-  std::optional<std::string> link_shortfall;
-  std::optional<std::string> pcie_shortfall;
+  std::optional<Details> link_shortfall;
+  std::optional<Details> pcie_shortfall;
   std::vector<Latency> slow_paths;
   std::optional<UnevenBond> uneven_bond;
   std::optional<Throughput> throughput;

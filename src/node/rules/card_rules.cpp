@@ -31,7 +31,7 @@ std::string describe(const std::string& what, double value, const Breach& breach
 void judge_module(const Module& module, bool linked, const Part& part, JudgementBuilder& judgement) {
   double worst = 0;
   std::string message;
-  const auto look = [&](const Monitored& monitored, const char* what, double scale, const char* unit,
+  const auto look = [&](const ModuleSensor& monitored, const char* what, double scale, const char* unit,
                         bool per_lane) {
     for (const auto& [lane, value] : monitored.values) {
       const Breach breach = breach_of(value, monitored.limits);

@@ -15,14 +15,14 @@ constexpr const char* hidden_counters_advice =
     "Use the host's network, or mount the host's /sys and pass --sysfs-root. Until then only what netlink "
     "offers is read";
 
-struct Collected {
+struct CounterReadout {
   CounterBlocks blocks;
   std::vector<Error> problems;
 };
 
 // Adds the counters in `directory` to `block`, and that to `collected`. False if there is no such folder.
 bool read_folder(const std::string& directory, CounterBlock block, const ReadOptions& options,
-                 Backoff& backoff, Collected& collected) {
+                 Backoff& backoff, CounterReadout& collected) {
   auto names = list_directory(directory);
   if (!names && names.error().code == ENOENT) return false;
   if (!names) {
@@ -52,7 +52,7 @@ class PmaReader final : public SourceReader {
   explicit PmaReader(SysfsRoot root) : root_(std::move(root)) {}
 
   Sample read(const ReadRequest& request, Instant /*at*/) override {
-    Collected collected;
+    CounterReadout collected;
     for (const PortInfo& port : request.info.ports) {
       const std::string directory = root_.port(request.entry.name, port.number);
       read_folder(directory + "/counters", {Origin::Pma, port.number}, *request.options, backoff_, collected);
@@ -72,7 +72,7 @@ class DriverCounterReader final : public SourceReader {
   explicit DriverCounterReader(SysfsRoot root) : root_(std::move(root)) {}
 
   Sample read(const ReadRequest& request, Instant /*at*/) override {
-    Collected collected;
+    CounterReadout collected;
     bool hidden = false;
     for (const PortInfo& port : request.info.ports) {
       const std::string port_directory = root_.port(request.entry.name, port.number);
@@ -94,7 +94,7 @@ class DriverCounterReader final : public SourceReader {
 
  private:
   // One refresh in the driver for all counters, where sysfs may cost one for each.
-  bool read_by_netlink(const ReadRequest& request, PortNumber port, Collected& collected) {
+  bool read_by_netlink(const ReadRequest& request, PortNumber port, CounterReadout& collected) {
     if (!request.info.kernel_index) return false;
     auto counters = backoff_.attempt(to_string(port),
                                      [&] { return nldev::statistics(*request.info.kernel_index, port); });

@@ -130,7 +130,7 @@ void LldpMemory::hear(Bytes frame, MonoTime at) {
 }
 
 void LldpMemory::report(NetdevSettings& settings, MonoTime now) const {
-  const auto alive = [&](const std::optional<Heard>& heard) {
+  const auto alive = [&](const std::optional<ReceivedFrame>& heard) {
     return heard && now - heard->at <= heard->frame.lifetime;
   };
   LldpState& state = settings.lldp.emplace(LldpState{.frames = frames_, .malformed = malformed_});

@@ -58,7 +58,7 @@ double amperes(const Chunk& chunk, unsigned offset) {
   return chunk.word(offset) / 5e5;
 }
 
-void take_limits(Monitored& monitored, const Chunk& chunk, unsigned offset, const Convert& convert) {
+void take_limits(ModuleSensor& monitored, const Chunk& chunk, unsigned offset, const Convert& convert) {
   const Limits limits{convert(chunk, offset), convert(chunk, offset + 2), convert(chunk, offset + 4),
                       convert(chunk, offset + 6)};
   // Some modules leave the block empty, and some drivers return another page in its place.
@@ -67,7 +67,7 @@ void take_limits(Monitored& monitored, const Chunk& chunk, unsigned offset, cons
   if (ordered && !monitored.values.empty()) monitored.limits = limits;
 }
 
-void take_value(Monitored& monitored, unsigned lane, const Chunk& chunk, unsigned offset,
+void take_value(ModuleSensor& monitored, unsigned lane, const Chunk& chunk, unsigned offset,
                 const Convert& convert) {
   if (chunk && std::isfinite(convert(chunk, offset))) monitored.values[lane] = convert(chunk, offset);
 }
@@ -95,7 +95,7 @@ void decode_sff8472(const ModuleMemory& memory, Module& module) {
       sum = sum * chunk.word(offset) + monitors.real(coefficient);
     return sum / 1e7;
   };
-  const auto take = [&](Monitored& monitored, unsigned value, unsigned limits, const Convert& internal,
+  const auto take = [&](ModuleSensor& monitored, unsigned value, unsigned limits, const Convert& internal,
                         const Convert& external) {
     const Convert& convert = identity.bit(92, 4) ? external : internal;
     take_value(monitored, 0, monitors, value, convert);

@@ -58,7 +58,7 @@ template <> constexpr auto fields<NetdevLink> = [](auto& it, auto field) {
   field("port", it.port); field("netdev", it.netdev); field("fec", it.fec); field("down_reason", it.down_reason);
 };
 template <> constexpr auto fields<LinkReading> = [](auto& it, auto field) { field("links", it.links); field("counters", it.counters); };
-template <> constexpr auto fields<Monitored> = [](auto& it, auto field) { field("values", it.values); field("limits", it.limits); };
+template <> constexpr auto fields<ModuleSensor> = [](auto& it, auto field) { field("values", it.values); field("limits", it.limits); };
 template <> constexpr auto fields<Module> = [](auto& it, auto field) {
   field("port", it.port); field("netdev", it.netdev); field("standard", it.standard); field("vendor", it.vendor); field("part", it.part);
   field("serial", it.serial); field("celsius", it.celsius); field("supply_volts", it.supply_volts); field("receive_watts", it.receive_watts);

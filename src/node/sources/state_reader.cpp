@@ -41,7 +41,7 @@ class StateReader final : public SourceReader {
     for (const PortInfo& port : request.info.ports) {
       const PortStatus glance = read_glance(request, port, problems);
       any_read |= glance.state || glance.physical_state || glance.link_rate;
-      Known& known = known_[port.number];
+      CachedStatus& known = known_[port.number];
       if (!known.read_at || glance != known.glance ||
           at.mono - *known.read_at >= request.options->details_interval) {
         known = {at.mono, glance, with_details(request, port, glance)};
@@ -52,7 +52,7 @@ class StateReader final : public SourceReader {
   }
 
  private:
-  struct Known {
+  struct CachedStatus {
     std::optional<MonoTime> read_at;
     PortStatus glance;
     PortStatus detailed;
@@ -95,7 +95,7 @@ class StateReader final : public SourceReader {
   }
 
   SysfsRoot root_;
-  std::map<PortNumber, Known> known_;
+  std::map<PortNumber, CachedStatus> known_;
 };
 
 }  // namespace

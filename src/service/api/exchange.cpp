@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <array>
+#include "rdmawatch/base/io/log.hpp"
 #include "rdmawatch/base/text.hpp"
 
 namespace rdmawatch::api {
@@ -50,7 +52,9 @@ void Exchange::answer_with(std::shared_ptr<const http::Document> json) const {
 void Exchange::answer_in_parts(StoreQueue& store, PartWriter write_part) const {
   // Each holds a few hundred kilobytes for as long as its client takes.
   constexpr long most_under_way = 16;
-  static const auto under_way = std::make_shared<Done>();
+  // Counted apart, so that slow readers on the network cannot lock the operator out.
+  static const std::array counts{std::make_shared<Done>(), std::make_shared<Done>()};
+  const auto& under_way = counts.at(local_ ? 1 : 0);
   const auto writer = std::make_shared<JsonWriter>();
   const StoreQueue::Work<std::string> next_part =
       [writer, write_part = std::make_shared<PartWriter>(std::move(write_part))](
@@ -63,7 +67,7 @@ void Exchange::answer_in_parts(StoreQueue& store, PartWriter write_part) const {
     return part;
   };
   store.run_if_idle<std::string>(
-      next_part, [call = *this, &store, writer, next_part](Result<std::string> first) {
+      next_part, [call = *this, &store, &under_way, writer, next_part](Result<std::string> first) {
         if (!first) return call.fail(first.error());
         http::Response response{http::StatusCode::Ok, std::move(*first), "application/json"};
         if (!writer->finished()) {
@@ -71,7 +75,11 @@ void Exchange::answer_in_parts(StoreQueue& store, PartWriter write_part) const {
             return call.fail({"too many long answers are being sent; try again", EBUSY});
           response.more = [&store, writer, next_part,
                            place = under_way](const StoreQueue::Then<std::string>& take) {
-            writer->finished() ? take(std::string()) : store.run(next_part, take);
+            if (writer->finished()) return take(std::string());
+            store.run<std::string>(next_part, [take](Result<std::string> part) {
+              if (!part) log::warning("an answer was cut short: {}", part.error().message);
+              take(std::move(part));
+            });
           };
         }
         call.respond_(std::move(response));

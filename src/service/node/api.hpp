@@ -6,17 +6,17 @@
 namespace rdmawatch::api {
 
 // A request to the node's daemon.
-struct Call : Exchange {
+struct NodeExchange : Exchange {
   NodeEngine& engine;
 };
 
-Result<EventSubject> event_subject(const Call& call);
-void history(const Call& call);
+Result<EventSubject> event_subject(const NodeExchange& call);
+void history(const NodeExchange& call);
 
-void list_baselines(const Call& call);
-void diff_baselines(const Call& call);
-void save_baseline(const Call& call);
-void use_baseline(const Call& call);
-void delete_baseline(const Call& call);
+void list_baselines(const NodeExchange& call);
+void diff_baselines(const NodeExchange& call);
+void save_baseline(const NodeExchange& call);
+void use_baseline(const NodeExchange& call);
+void delete_baseline(const NodeExchange& call);
 
 }  // namespace rdmawatch::api

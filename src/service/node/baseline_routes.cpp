@@ -8,11 +8,11 @@ Error not_ready() {
   return {"the first readings are not in yet", EAGAIN};
 }
 
-void note(const Call& call, const std::string& message) {
+void note(const NodeExchange& call, const std::string& message) {
   call.engine.note({.at = call.now.wall, .kind = EventKind::Operator, .message = message});
 }
 
-void activate(const Call& call, const std::string& name, const Json& answer) {
+void activate(const NodeExchange& call, const std::string& name, const Json& answer) {
   call.engine.state().queue().run_if_idle<Baseline>(
       [name](Store& store) { return store.activate_baseline(name); },
       [call, answer](Result<Baseline> baseline) {
@@ -25,7 +25,7 @@ void activate(const Call& call, const std::string& name, const Json& answer) {
 
 }  // namespace
 
-void list_baselines(const Call& call) {
+void list_baselines(const NodeExchange& call) {
   using Summaries = std::vector<BaselineSummary>;
   call.engine.state().queue().run_if_idle<Summaries>(
       [](Store& store) { return store.baselines(); },
@@ -35,7 +35,7 @@ void list_baselines(const Call& call) {
       });
 }
 
-void diff_baselines(const Call& call) {
+void diff_baselines(const NodeExchange& call) {
   const NodeHealth& health = call.engine.health();
   if (!call.engine.ready()) return call.fail(not_ready());
   const std::vector<Baseline> at_hand{health.baseline(),
@@ -57,7 +57,7 @@ void diff_baselines(const Call& call) {
       [call](Result<Json> json) { json ? call.answer(std::move(*json)) : call.fail(json.error()); });
 }
 
-void save_baseline(const Call& call) {
+void save_baseline(const NodeExchange& call) {
   const std::string name = call.required("name");
   accept(check_baseline_name(name));
   if (!call.engine.ready()) return call.fail(not_ready());
@@ -79,11 +79,11 @@ void save_baseline(const Call& call) {
   });
 }
 
-void use_baseline(const Call& call) {
+void use_baseline(const NodeExchange& call) {
   activate(call, call.required("name"), {{"name", call.required("name")}, {"active", true}});
 }
 
-void delete_baseline(const Call& call) {
+void delete_baseline(const NodeExchange& call) {
   const std::string name = call.required("name");
   call.engine.state().queue().run_if_idle<Done>([name](Store& store) { return store.delete_baseline(name); },
                                                 [call, name](const Status& deleted) {

@@ -69,13 +69,13 @@ void NodeEngine::describe_state(StoreUpdate& update, Instant now) const {
 void NodeEngine::apply(const Listing& listing, Instant at) {
   devices_ = listing;
   settle_origin(at);
-  if (tap_.listing) tap_.listing(listing, at);
+  if (observer_.listing) observer_.listing(listing, at);
   health_->apply(listing, at);
   collect_events();
 }
 
 void NodeEngine::apply(Reading reading) {
-  if (tap_.reading) tap_.reading(reading);
+  if (observer_.reading) observer_.reading(reading);
   const Instant at = reading.at;
   if (!repeats_state(health_->node(), reading)) judge_soon();
   health_->apply(std::move(reading));

@@ -15,26 +15,26 @@ constexpr std::size_t most_workers = 2048;
 // Waking a thread costs more than most reads do. So finished reads wait here while more are queued, until
 // the last of those is done, or the timer finds that one is slow.
 struct LivePolling::Inbox {
-  struct Finished {
+  struct FinishedRead {
     ReadJob job;
     Sample sample;
     Duration took;
     Instant at;
   };
 
-  void put(Finished read) {
+  void put(FinishedRead read) {
     const std::scoped_lock lock(mutex);
     if (finished.empty()) finished.reserve(queued + 1);
     finished.push_back(std::move(read));
   }
 
-  std::vector<Finished> take() {
+  std::vector<FinishedRead> take() {
     const std::scoped_lock lock(mutex);
     return std::exchange(finished, {});
   }
 
   std::mutex mutex;
-  std::vector<Finished> finished;
+  std::vector<FinishedRead> finished;
   std::atomic<std::size_t> queued = 0;
 };
 
@@ -67,7 +67,7 @@ void LivePolling::step() {
   // Looked at first: a read that finishes after the inbox was emptied must find the timer set, or wake the
   // loop.
   bool may_hold_back = inbox_->queued > 0;
-  for (Inbox::Finished& read : inbox_->take())
+  for (Inbox::FinishedRead& read : inbox_->take())
     poller_.finish(read.job, std::move(read.sample), read.took, read.at);
 
   const Instant now = Instant::now();

@@ -50,7 +50,7 @@ std::vector<NamedUnit> units_matching(const Selector& which, const UnitNames& na
 
 }  // namespace
 
-Result<EventSubject> event_subject(const Call& call) {
+Result<EventSubject> event_subject(const NodeExchange& call) {
   const NodeHealth& health = call.engine.health();
   EventSubject subject{call.selector()};
   bool ports_are_known = false;
@@ -66,13 +66,13 @@ Result<EventSubject> event_subject(const Call& call) {
   return subject;
 }
 
-void history(const Call& call) {
+void history(const NodeExchange& call) {
   const Duration past = call.duration("since", 24h, 1s, longest_past);
   TrendQuery query{.until = call.now.wall,
                    .step = call.duration("step", history_step, history_step, longest_past),
                    .simulated = call.simulated};
   if (query.step % history_step != Duration::zero())
-    throw Call::Refused("step must be a multiple of " + format_duration(history_step));
+    throw NodeExchange::Refused("step must be a multiple of " + format_duration(history_step));
   query.since = step_start(call.now.wall - past, query.step);
   const std::string counters = call.text("counters").value_or("");
   for (const std::string_view name : split(counters, ','))

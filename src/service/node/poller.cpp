@@ -35,13 +35,13 @@ std::shared_ptr<const ReadOptions> options_of(const Config& config, bool every_d
 
 }  // namespace
 
-void Poller::Polled::schedule(Source source, MonoTime time) {
+void Poller::PolledDevice::schedule(Source source, MonoTime time) {
   slots[source].due = time;
   due = never;
   for (const Source each : all_sources) due = std::min(due, slots[each].due);
 }
 
-ReadRequest& Poller::Polled::change_request() {
+ReadRequest& Poller::PolledDevice::change_request() {
   const auto copy = std::make_shared<ReadRequest>(*request);
   request = copy;
   return *copy;
@@ -118,7 +118,7 @@ void Poller::assign_netdevs() {
         if (physical && taken.insert(netdev).second) netdevs.insert(netdev);
       }
     }
-    Polled& polled = devices_.at(device->id);
+    PolledDevice& polled = devices_.at(device->id);
     if (polled.request->netdevs == netdevs) continue;
     polled.change_request().netdevs = std::move(netdevs);
     for (const Source source : sources_with(SourceTrait::OfNetdev)) read_now(device->id, source);
@@ -171,7 +171,7 @@ Duration Poller::next_interval(const ReadJob& job, Slot& slot, Duration took) co
   return configured * std::clamp<Duration::rep>((cost + configured - 1ns) / configured, 1, longest_stretch);
 }
 
-void Poller::follow_inventory(const Device& known, Polled& device) {
+void Poller::follow_inventory(const Device& known, PolledDevice& device) {
   netdevs_changed_ |=
       !device.request->netdevs.empty() ||
       std::ranges::any_of(known.info->ports, [](const PortInfo& port) { return !port.netdev.empty(); });
@@ -191,7 +191,7 @@ void Poller::finish(const ReadJob& job, Sample sample, Duration took, Instant no
   outstanding_.erase({job.device, job.source});
   const auto polled = devices_.find(job.device);
   if (polled == devices_.end()) return;
-  Polled& device = polled->second;
+  PolledDevice& device = polled->second;
   Slot& slot = device.slots[job.source];
   if (slot.reader != job.reader) return read_now(job.device, job.source);
 

@@ -39,13 +39,13 @@ Result<std::size_t> record(NodeRuntime& runtime, const std::string& path, Durati
   write_listing(listing, start);
 
   std::size_t readings = 0;
-  runtime.engine->tap({write_listing, [&](const Reading& reading) {
-                         ++readings;
-                         const std::string& name = node.all_devices().at(reading.device).entry.name;
-                         write(encode_line({reading.at.mono - start.mono,
-                                            RecordedReading{name, reading.source, reading.took,
-                                                            reading.interval, reading.sample}}));
-                       }});
+  runtime.engine->observe({write_listing, [&](const Reading& reading) {
+                             ++readings;
+                             const std::string& name = node.all_devices().at(reading.device).entry.name;
+                             write(encode_line({reading.at.mono - start.mono,
+                                                RecordedReading{name, reading.source, reading.took,
+                                                                reading.interval, reading.sample}}));
+                           }});
   runtime.poller->reconfigure();
   const auto stop_if_done = [&] {
     const MonoTime now = Instant::now().mono;
@@ -56,7 +56,7 @@ Result<std::size_t> record(NodeRuntime& runtime, const std::string& path, Durati
   loop.on_signals({SIGINT, SIGTERM}, [&](int) { loop.stop(); });
   const LivePolling polling(loop, *runtime.poller, *runtime.engine, stop_if_done);
   if (!failure) loop.run();
-  runtime.engine->tap({});
+  runtime.engine->observe({});
   if (failure) return *failure;
   return readings;
 }

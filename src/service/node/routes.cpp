@@ -11,18 +11,18 @@
 namespace rdmawatch {
 namespace {
 
-using api::Call;
+using api::NodeExchange;
 
-void answer_about_ports(const Call& call, bool found, Json json) {
+void answer_about_ports(const NodeExchange& call, bool found, Json json) {
   found || !call.text("port") ? call.answer(std::move(json)) : call.fail(api::no_match(call));
 }
 
-void show_status(const Call& call) {
+void show_status(const NodeExchange& call) {
   const Json json = status_json(call.engine.health(), call.selector(), call.now.mono);
   answer_about_ports(call, !json["devices"].empty(), json);
 }
 
-void show_counters(const Call& call) {
+void show_counters(const NodeExchange& call) {
   const Selector which = call.selector();
   const NodeHealth& health = call.engine.health();
   const bool found = std::ranges::any_of(health.node().devices(),
@@ -30,13 +30,13 @@ void show_counters(const Call& call) {
   answer_about_ports(call, found, counters_json(health, which, call.now.mono, true));
 }
 
-void diagnose_ports(const Call& call) {
+void diagnose_ports(const NodeExchange& call) {
   const auto diagnoses = diagnose(call.engine.health(), call.selector(),
                                   call.duration("window", 5min, 1s, longest_window), call.now);
   answer_about_ports(call, !diagnoses.empty(), diagnoses_json(diagnoses, call.engine.health()));
 }
 
-void audit_ports(const Call& call) {
+void audit_ports(const NodeExchange& call) {
   const Json json = audit_json(call.engine.health(), call.selector(), call.now.mono);
   answer_about_ports(call, !json["ports"].empty() || !json["unknown"].empty(), json);
 }
@@ -45,7 +45,7 @@ void audit_ports(const Call& call) {
 
 Routes node_routes(NodeEngine& engine, bool simulated, const std::function<Instant()>& now) {
   const auto on = [&engine](auto handle) {
-    return [&engine, handle](const api::Exchange& call) { return handle(Call{call, engine}); };
+    return [&engine, handle](const api::Exchange& call) { return handle(NodeExchange{call, engine}); };
   };
   Routes routes{.engine = engine,
                 .simulated = simulated,

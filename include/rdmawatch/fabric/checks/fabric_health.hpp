@@ -15,7 +15,7 @@ class FabricHealth {
   FabricHealth(Settings settings, HealthSettings health, Instant now);
 
   // Takes up what an earlier run stored, even after sweeps have begun.
-  void restore(const std::vector<Alert>& firing, const Documents& stored, Instant now);
+  void restore(std::vector<Alert> firing, const Documents& stored, Instant now);
 
   // Returns whether what it saw calls for a new discovery.
   bool apply(SweepResult round, Instant now);
@@ -76,6 +76,7 @@ class FabricHealth {
   std::vector<Finding> structure_findings_;
   std::vector<Finding> findings_;
   AlertTracker tracker_;
+  std::set<UnitId> acknowledged_;
   Statistics statistics_;
   std::vector<Event> events_;
   Documents unsaved_;

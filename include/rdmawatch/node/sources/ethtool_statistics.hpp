@@ -21,7 +21,7 @@ class EthtoolStatistics {
   Result<std::vector<RawCounter>> read(const Ioctl& ioctl, const Wanted& wanted);
 
  private:
-  struct Selected {
+  struct WantedStatistic {
     std::uint32_t index;
     std::string name;
   };
@@ -31,7 +31,7 @@ class EthtoolStatistics {
 
   std::uint32_t count_ = 0;
   std::size_t names_hash_ = 0;
-  std::vector<Selected> selected_;
+  std::vector<WantedStatistic> selected_;
 };
 
 EthtoolStatistics::Ioctl ethtool_ioctl(const std::string& netdev);

@@ -23,12 +23,12 @@ class LldpMemory {
   void report(NetdevSettings& settings, MonoTime now) const;
 
  private:
-  struct Heard {
+  struct ReceivedFrame {
     LldpFrame frame;
     MonoTime at;
   };
-  std::optional<Heard> last_;
-  std::optional<Heard> last_dcbx_;
+  std::optional<ReceivedFrame> last_;
+  std::optional<ReceivedFrame> last_dcbx_;
   std::uint64_t frames_ = 0;
   std::uint64_t malformed_ = 0;
 };

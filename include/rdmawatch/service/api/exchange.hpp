@@ -26,6 +26,7 @@ class Exchange {
       : now(at),
         simulated(is_simulated),
         accepts_gzip(request.accepts_gzip),
+        local_(request.local_user.has_value()),
         query_(request.query),
         respond_(std::move(respond)) {}
 
@@ -54,6 +55,7 @@ class Exchange {
   const bool accepts_gzip;
 
  private:
+  bool local_;
   http::Query query_;
   http::Respond respond_;
 };

@@ -24,11 +24,11 @@ class NodeEngine final : public Engine {
   void close(Instant now) override;
 
   // Sees everything that is applied, before it is.
-  struct Tap {
+  struct Observer {
     std::function<void(const Listing&, Instant)> listing;
     std::function<void(const Reading&)> reading;
   };
-  void tap(Tap tap) { tap_ = std::move(tap); }
+  void observe(Observer observer) { observer_ = std::move(observer); }
 
   const NodeHealth& health() const { return *health_; }
   NodeHealth& change_health() {
@@ -48,7 +48,7 @@ class NodeEngine final : public Engine {
 
   std::unique_ptr<NodeHealth> health_;
   BaselineSchedule baselines_;
-  Tap tap_;
+  Observer observer_;
   Listing devices_;
   // What was restored while no GUID could yet show whether it is this machine's.
   std::optional<RememberedState> unproven_;

@@ -51,7 +51,7 @@ class Poller {
     Duration last_took{};
     bool lacked = false;  // the last reading found that the device has no such source
   };
-  struct Polled {
+  struct PolledDevice {
     // Replaced, never changed: reads under way share it.
     std::shared_ptr<const ReadRequest> request;
     bool inventoried = false;
@@ -66,7 +66,7 @@ class Poller {
   void list(Instant now);
   void follow_devices();
   void assign_netdevs();
-  void follow_inventory(const Device& known, Polled& device);
+  void follow_inventory(const Device& known, PolledDevice& device);
   void reopen(const DeviceId& id, Source source);
 
   MonoTime next_on_grid(MonoTime now, Duration interval, double phase) const;
@@ -75,7 +75,7 @@ class Poller {
   Hardware& hardware_;
   NodeEngine& engine_;
   std::shared_ptr<const ReadOptions> options_;
-  std::map<DeviceId, Polled> devices_;
+  std::map<DeviceId, PolledDevice> devices_;
 
   std::set<SlotKey> outstanding_;  // outlives a device that is removed while a read hangs
   MonoTime origin_;

@@ -6,7 +6,7 @@
 namespace rdmawatch::cli {
 
 // The options and the start of either daemon.
-class Serving {
+class ServeFlags {
  public:
   void declare(Options& declared, ConfigFlags& flags, std::string_view folder_name, std::string_view listen);
   Exit run(Status (*serve)(const ServeOptions&, const Config&)) const;

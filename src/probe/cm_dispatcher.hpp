@@ -23,15 +23,15 @@ rdma_conn_param connection_parameters(const Message& greeting);
 // 67 ms instead of the subnet's default of a second or more, so that a loss makes a tail and not a gap.
 void shorten_ack_timeout(rdma_cm_id& id);
 
-class Hub;
+class CmDispatcher;
 
 // A listener, or one end of a connection.
-class Party {
+class CmEndpoint {
  public:
-  explicit Party(Hub& hub);
-  Party(const Party&) = delete;
-  Party& operator=(const Party&) = delete;
-  virtual ~Party();
+  explicit CmEndpoint(CmDispatcher& dispatcher);
+  CmEndpoint(const CmEndpoint&) = delete;
+  CmEndpoint& operator=(const CmEndpoint&) = delete;
+  virtual ~CmEndpoint();
 
   virtual void on_event(const CmEvent& event) = 0;
   virtual void on_ping(Service /*service*/, Sequence /*ping*/) {}
@@ -45,13 +45,13 @@ class Party {
  protected:
   Status open();
 
-  Hub& hub_;
+  CmDispatcher& dispatcher_;
 };
 
-// Waits for whatever its parties expect, on one thread.
-class Hub {
+// Waits for whatever its endpoints expect, on one thread.
+class CmDispatcher {
  public:
-  static Result<std::unique_ptr<Hub>> open();
+  static Result<std::unique_ptr<CmDispatcher>> open();
   // Sleeps until something happens, `until` passes or `interrupt` becomes readable.
   void wait(MonoTime until, int interrupt = -1);
   // Handles what is there without sleeping, for a measurement that may spin.
@@ -60,8 +60,8 @@ class Hub {
   static void remember(ibv_context& device);
 
  private:
-  friend class Party;
-  struct Opened {
+  friend class CmEndpoint;
+  struct OpenDevice {
     std::string sysfs_path;
     ino_t sysfs_inode;
     int command_descriptor;
@@ -69,14 +69,14 @@ class Hub {
     ino_t command_inode;
   };
 
-  static void drain(Party& party, bool arm);
+  static void drain(CmEndpoint& endpoint, bool arm);
   void take_events();
   void release_removed_devices();
 
   Owned<rdma_event_channel, rdma_destroy_event_channel> channel_;
-  std::set<Party*> parties_;
-  // The library keeps them open for the whole process, so they outlive a hub.
-  static inline std::map<ibv_context*, Opened> opened_;
+  std::set<CmEndpoint*> endpoints_;
+  // The library keeps them open for the whole process, so they outlive a dispatcher.
+  static inline std::map<ibv_context*, OpenDevice> opened_;
   static inline std::mutex opened_mutex_;
   MonoTime next_look_;
 };

@@ -1,4 +1,4 @@
-#include "hub.hpp"
+#include "cm_dispatcher.hpp"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -37,43 +37,43 @@ void shorten_ack_timeout(rdma_cm_id& id) {
   rdma_set_option(&id, RDMA_OPTION_ID, RDMA_OPTION_ID_ACK_TIMEOUT, &exponent, sizeof(exponent));
 }
 
-Party::Party(Hub& hub) : hub_(hub) {
-  hub_.parties_.insert(this);
+CmEndpoint::CmEndpoint(CmDispatcher& dispatcher) : dispatcher_(dispatcher) {
+  dispatcher_.endpoints_.insert(this);
 }
 
-Party::~Party() {
+CmEndpoint::~CmEndpoint() {
   hang_up({});
-  hub_.parties_.erase(this);
+  dispatcher_.endpoints_.erase(this);
 }
 
-Status Party::open() {
+Status CmEndpoint::open() {
   hang_up({});
   rdma_cm_id* created = nullptr;
-  if (rdma_create_id(hub_.channel_.get(), &created, this, RDMA_PS_TCP) != 0)
+  if (rdma_create_id(dispatcher_.channel_.get(), &created, this, RDMA_PS_TCP) != 0)
     return system_error("the RDMA connection manager refuses", errno);
   id.reset(created);
   return Done{};
 }
 
-void Party::hang_up(std::string why) {
+void CmEndpoint::hang_up(std::string why) {
   if (queues) rdma_disconnect(id.get());
   queues.reset();
   id.reset();
   failure = std::move(why);
 }
 
-Result<std::unique_ptr<Hub>> Hub::open() {
-  auto hub = std::make_unique<Hub>();
-  hub->channel_.reset(rdma_create_event_channel());
-  if (!hub->channel_)
+Result<std::unique_ptr<CmDispatcher>> CmDispatcher::open() {
+  auto dispatcher = std::make_unique<CmDispatcher>();
+  dispatcher->channel_.reset(rdma_create_event_channel());
+  if (!dispatcher->channel_)
     return system_error(
         "probes need an RDMA device, the modules ib_uverbs and rdma_ucm, and access to /dev/infiniband",
         errno);
-  fcntl(hub->channel_->fd, F_SETFL, O_NONBLOCK);
-  return hub;
+  fcntl(dispatcher->channel_->fd, F_SETFL, O_NONBLOCK);
+  return dispatcher;
 }
 
-void Hub::remember(ibv_context& device) {
+void CmDispatcher::remember(ibv_context& device) {
   const std::scoped_lock lock(opened_mutex_);
   const char* path = device.device->dev_path;
   opened_[&device] = {path, inode_of(path), device.cmd_fd, device.async_fd, inode_of(device.cmd_fd)};
@@ -82,13 +82,13 @@ void Hub::remember(ibv_context& device) {
 // With some drivers, removing a device waits until every program has closed it, and librdmacm never closes
 // one that it has opened. So its descriptors are pointed elsewhere; the library drops the husk when it next
 // lists the devices.
-void Hub::release_removed_devices() {
+void CmDispatcher::release_removed_devices() {
   const std::scoped_lock lock(opened_mutex_);
   std::erase_if(opened_, [&](const auto& entry) {
     const auto& [device, opened] = entry;
     if (inode_of(opened.sysfs_path) == opened.sysfs_inode) return false;
-    for (Party* party : parties_) {
-      if (party->id && party->id->verbs == device) party->hang_up("the device was removed");
+    for (CmEndpoint* endpoint : endpoints_) {
+      if (endpoint->id && endpoint->id->verbs == device) endpoint->hang_up("the device was removed");
     }
     const FileDescriptor nothing(::open("/dev/null", O_RDWR | O_CLOEXEC));
     if (opened.command_inode != 0 && inode_of(opened.command_descriptor) == opened.command_inode) {
@@ -99,7 +99,7 @@ void Hub::release_removed_devices() {
   });
 }
 
-void Hub::take_events() {
+void CmDispatcher::take_events() {
   constexpr int most_at_once = 64;
   rdma_cm_event* raw = nullptr;
   for (int count = 0; count < most_at_once && rdma_get_cm_event(channel_.get(), &raw) == 0; ++count) {
@@ -108,28 +108,28 @@ void Hub::take_events() {
         raw->event, raw->id, {data, data + (data == nullptr ? 0 : raw->param.conn.private_data_len)}};
     rdma_ack_cm_event(raw);
     if (event.id->verbs != nullptr && event.type == RDMA_CM_EVENT_CONNECT_REQUEST) remember(*event.id->verbs);
-    static_cast<Party*>(event.id->context)->on_event(event);
+    static_cast<CmEndpoint*>(event.id->context)->on_event(event);
   }
 }
 
-void Hub::drain(Party& party, bool arm) {
-  const Status drained = party.queues->drain(arm, std::bind_front(&Party::on_ping, &party));
-  if (!drained) party.hang_up(drained.error().message);
+void CmDispatcher::drain(CmEndpoint& endpoint, bool arm) {
+  const Status drained = endpoint.queues->drain(arm, std::bind_front(&CmEndpoint::on_ping, &endpoint));
+  if (!drained) endpoint.hang_up(drained.error().message);
 }
 
-void Hub::poll_queues() {
-  for (Party* party : parties_) {
-    if (party->queues) drain(*party, false);
+void CmDispatcher::poll_queues() {
+  for (CmEndpoint* endpoint : endpoints_) {
+    if (endpoint->queues) drain(*endpoint, false);
   }
 }
 
-void Hub::wait(MonoTime until, int interrupt) {
+void CmDispatcher::wait(MonoTime until, int interrupt) {
   std::vector<pollfd> waiting{{channel_->fd, POLLIN, 0}, {interrupt, POLLIN, 0}};
-  std::vector<Party*> owners;
-  for (Party* party : parties_) {
-    if (!party->queues) continue;
-    waiting.push_back({party->queues->descriptor(), POLLIN, 0});
-    owners.push_back(party);
+  std::vector<CmEndpoint*> owners;
+  for (CmEndpoint* endpoint : endpoints_) {
+    if (!endpoint->queues) continue;
+    waiting.push_back({endpoint->queues->descriptor(), POLLIN, 0});
+    owners.push_back(endpoint);
   }
   const MonoTime end = std::min(until, next_look_);
   const auto patience =

@@ -41,6 +41,21 @@ TEST_CASE("a scan of a sound subnet finds nothing, and sends only Get and GetTab
   CHECK(subnet.sent[fabric::Agent::Administrator] == 1);
 }
 
+TEST_CASE("a scan finds discards where the 32-bit count of packets is stuck", "[fabric]") {
+  FakeFabric subnet(1, 1);
+  subnet.tamper = [](const fabric::Query& /*query*/, std::vector<std::uint8_t>& reply) {
+    constexpr std::ptrdiff_t capabilities = 64 + 2;
+    constexpr std::ptrdiff_t packets_sent = 64 + 32;
+    if (reply[1] == 0x04 && reply[17] == 0x01) std::fill_n(reply.begin() + capabilities, 2, 0);
+    if (reply[1] == 0x04 && reply[17] == 0x12) std::fill_n(reply.begin() + packets_sent, 4, 0xff);
+  };
+  subnet.on_rest = [&] { subnet["spine"].ports[1].counters[fabric::Pma::TransmitDiscards] += 9; };
+  const auto scan = subnet.scan();
+  REQUIRE(scan->assessment.health() == Health::Warning);
+  CHECK_THAT(describe(scan->assessment.findings.at(0)),
+             ContainsSubstring("spine/1 dropped 9 outbound packets (of an unknown number)"));
+}
+
 TEST_CASE("one silent node in a hundred, of 5000, costs one timeout each and under 5 s in all", "[fabric]") {
   FakeFabric subnet(125, 39);
   REQUIRE(subnet.nodes.size() == 5002);

@@ -16,7 +16,6 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 from unittest import mock
@@ -78,19 +77,20 @@ def repeat_sweep(subnet: Subnet, binary: Path, interval: float) -> float:
 def scraped(subnet: Subnet, runs: int, interval: float) -> Scraped:
     """Scrapes after each sweep, packed and plain, and asks for /-/healthy all the while."""
     waits = []
-    with serving(subnet, tools.binary(), interval) as daemon, ThreadPoolExecutor(1) as scraper:
+    with serving(subnet, tools.binary(), interval) as daemon:
         for _ in range(runs):
             time.sleep(interval)
-            for options in ["--compressed"], []:
+            for options in "--compressed", "":
                 # In a process of its own, so that this one is free to time the health checks.
-                scrape = scraper.submit(subprocess.run, [tools.installed("curl"), "-sSf", "-o", "/dev/null", *options,
-                                                         f"http://127.0.0.1:{daemon.port}/metrics"], check=True)
-                while not scrape.done():
+                scrape = subprocess.Popen([tools.installed("curl"), "-sSf", "-o", "/dev/null", *options.split(),
+                                           f"http://127.0.0.1:{daemon.port}/metrics"])
+                while scrape.poll() is None:
                     started = time.monotonic()
                     assert daemon.get("/-/healthy").status == 200
                     waits.append(time.monotonic() - started)
                     time.sleep(0.005)
-                scrape.result()
+                if scrape.returncode != 0:
+                    sys.exit("a scrape failed")
         body = daemon.get("/metrics").body
         assert daemon.process
         return Scraped(body.count(b"\nrdmawatch_fabric_port_symbol_errors_total{"), len(body),
@@ -137,7 +137,8 @@ def main() -> int:
     print(f"{daemon.ports} linked ports; a scrape has {daemon.scrape_bytes / 1e6:.1f} MB; medians of {args.runs}")
     row("ibqueryerrors --data", spread(stock))
     row("discovery and a sweep", f"{spread(first)}, {speed(first):.2f} times as fast")
-    row("repeat sweep", f"{spread(own)}, {speed(own):.2f} times as fast", str(SWEEP_SPEEDUP), speed(own) >= SWEEP_SPEEDUP)
+    row("repeat sweep", f"{spread(own)}, {speed(own):.2f} times as fast", str(SWEEP_SPEEDUP),
+        speed(own) >= SWEEP_SPEEDUP)
     if earlier:
         ratio = speed(earlier) / speed(own)
         row("the earlier release's", f"{spread(earlier)}; this takes {ratio:.2f} of it", f"1, within {NOISE}",

@@ -134,7 +134,7 @@ def after_change(report: Report, host: Host, node: GpuNode) -> None:
     with rdmawatch(host, node, {"counters": interval}) as own, node_exporter(host, node) as peer:
         for packed in (False, True):
             ours, theirs = [], []
-            for _ in range(25):
+            for _ in range(100):
                 node.carry_traffic()
                 # Each is scraped after a rest, so that neither has the warmer caches.
                 time.sleep(1.5 * interval)
@@ -173,8 +173,8 @@ def at_rest(report: Report, host: Host, node: GpuNode, minutes: int) -> None:
         (own_cpu, peer_cpu), _ = cpu_while_scraped([own, peer], SCRAPE_INTERVAL, minutes * 60 // SCRAPE_INTERVAL, node)
         report.row("anonymous memory, MB", usage.anonymous_mb(own.pid), usage.anonymous_mb(peer.pid), 0.5)
         report.row("resident memory, MB", usage.resident_mb(own.pid), usage.resident_mb(peer.pid), 0.85)
-        report.row("CPU at the defaults, % of a core", own_cpu / SCRAPE_INTERVAL * 100, peer_cpu / SCRAPE_INTERVAL * 100,
-                   None, f"for {own.counters()} counters, against {peer.counters()}")
+        report.row("CPU at the defaults, % of a core", own_cpu / SCRAPE_INTERVAL * 100,
+                   peer_cpu / SCRAPE_INTERVAL * 100, None, f"for {own.counters()} counters, against {peer.counters()}")
 
 
 def scaling(report: Report, host: Host) -> None:

@@ -23,7 +23,7 @@ Field::Key key(std::string_view name, T& setting, Codec<T> codec) {
 
 // Printed only if it is set.
 template <typename T>
-Field::Key key(std::string_view name, std::optional<T>& setting, Codec<T> codec) {
+Field::Key key(std::string_view name, std::optional<T>& setting, const Codec<T>& codec) {
   return {name, [&setting, codec](const Field& field) { setting.emplace(codec.read(field)); },
           [&setting, codec] { return setting ? codec.print(*setting) : Json(); }};
 }
@@ -72,7 +72,7 @@ Codec<T> parsed(Result<T> (*parse)(std::string_view)) {
 }
 
 template <typename T>
-Codec<std::vector<T>> list(Codec<T> item, std::size_t longest = Field::longest_list) {
+Codec<std::vector<T>> list(const Codec<T>& item, std::size_t longest = Field::longest_list) {
   const auto read = [=](const Field& field) {
     std::vector<T> values;
     for (const Field& entry : field.items()) values.push_back(item.read(entry));

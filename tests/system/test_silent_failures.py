@@ -1,4 +1,4 @@
-"""What used to fail without a word: idle settings, a lost store or socket, a stalled log, output that is not written."""
+"""Nothing fails silently: idle settings, a lost store or socket, a stalled log, output that is not written."""
 
 import contextlib
 import fcntl

@@ -1,9 +1,9 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
-#include <functional>
 
 #include "rdmawatch/fabric/settings.hpp"
 #include "rdmawatch/health/settings.hpp"

@@ -59,7 +59,7 @@ Result<EventSubject> FabricRoutes::event_subject(const api::Exchange& call) cons
   const auto which = call.text("port");
   if (!which) return EventSubject{};
   // A node's name may hold a slash, so only digits after the last one are a port.
-  EventSubject subject{parse_selector(*which).value_or({*which})};
+  EventSubject subject{parse_selector(*which).value_or({which})};
   // A node that has left is known only by its events.
   const auto snapshot = engine_.health().snapshot(call.now.mono);
   subject.known =

@@ -16,7 +16,7 @@ struct Codec {
 };
 
 template <typename T>
-Field::Key key(std::string_view name, T& setting, Codec<T> codec) {
+Field::Key key(std::string_view name, T& setting, const Codec<T>& codec) {
   return {name, [&setting, codec](const Field& field) { setting = codec.read(field); },
           [&setting, codec] { return codec.print(setting); }};
 }

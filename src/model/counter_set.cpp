@@ -49,7 +49,10 @@ std::uint64_t packets_possible(std::optional<BitRate> rate, Duration span) {
 }  // namespace
 
 std::string stored_name(const SeriesKey& key) {
-  return std::string(key.counter->name) + "/" + key.detail + "/" + key.member;
+  std::string name;
+  name.reserve(key.counter->name.size() + key.detail.size() + key.member.size() + 2);
+  name.append(key.counter->name).append("/").append(key.detail).append("/").append(key.member);
+  return name;
 }
 
 std::optional<SeriesKey> parse_stored_name(std::string_view name) {

@@ -27,7 +27,7 @@ class ExactNumbers final : public std::num_put<char> {
 // so whatever locale it sets is replaced by one that prints numbers exactly.
 class ExactText final : std::streambuf {
  public:
-  explicit ExactText(std::string& text) : text_(text) {}
+  explicit ExactText(std::string& text) : text_(text) { setp(buffer_.begin(), buffer_.end()); }
   std::ostream& stream() { return stream_; }
 
  private:
@@ -36,14 +36,22 @@ class ExactText final : std::streambuf {
   }
   std::streamsize xsputn(const char* letters, std::streamsize count) override {
     // The serializer writes a label's value letter by letter.
-    count == 1 ? text_.push_back(*letters) : static_cast<void>(text_.append(letters, count));
-    return count;
+    if (count != 1 || pptr() == epptr()) return std::streambuf::xsputn(letters, count);
+    *pptr() = *letters;
+    pbump(1);
+    return 1;
   }
   int_type overflow(int_type letter) override {
-    text_ += traits_type::to_char_type(letter);
-    return letter;
+    sync();
+    return sputc(traits_type::to_char_type(letter));
+  }
+  int sync() override {
+    text_.append(pbase(), pptr() - pbase());
+    setp(buffer_.begin(), buffer_.end());
+    return 0;
   }
 
+  std::array<char, 4096> buffer_{};
   std::string& text_;
   const std::locale exact_{std::locale::classic(), new ExactNumbers};
   std::ostream stream_{this};
@@ -95,9 +103,11 @@ Labels Labels::with(std::string_view name, std::string_view value) const& {
   return std::move(copy).with(name, value);
 }
 
-Labels Labels::with(std::string_view name, std::string_view value) && {
-  if (!value.empty()) text_.append(name).append(1, '\0').append(printable(value)).push_back('\0');
-  return std::move(*this);
+Labels& Labels::add(std::string_view name, std::string_view value) {
+  if (value.empty()) return *this;
+  text_.append(name).push_back('\0');
+  text_.append(printable(value)).push_back('\0');
+  return *this;
 }
 
 Families::Family& Families::family_of(const Metric& metric) {
@@ -149,6 +159,7 @@ void Families::flush_to(std::string& text) {
     }
     prometheus::TextSerializer().Serialize(out.stream(), one);
   }
+  out.stream().flush();
   *this = {};
 }
 

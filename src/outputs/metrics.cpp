@@ -66,16 +66,17 @@ void add_port(Families& families, const Port& port, const PortStatus* status, co
 void add_counter_samples(Families& families, const Device& device, const UnitId& unit,
                          const CounterSet& counters, const Baseline& baseline, const Labels& unit_labels,
                          MonoTime now) {
+  Labels labels;  // outside the loop, so that its memory is used again
   for (const auto& [key, series] : counters.series()) {
     if (!device.is_current(series, now)) continue;
     const Counter& counter = *key.counter;
-    const Labels labels = unit_labels.with("netdev", series.netdev).with(counter.detail_label, key.detail);
-    if (series.saturated) families.add(named("saturated"), labels.with("counter", counter.name), 1);
-    if (counter.has_baseline() && !baseline.name.empty()) {
-      families.add(named("baseline_delta"), labels.with("counter", counter.name),
-                   counter.in_base_unit(baseline.delta(unit, key, series)));
-    }
+    labels = unit_labels;
+    labels.add("netdev", series.netdev).add(counter.detail_label, key.detail);
     families.add(counter, labels, series.value(counter));
+    labels.add("counter", counter.name);
+    if (series.saturated) families.add(named("saturated"), labels, 1);
+    if (counter.has_baseline() && !baseline.name.empty())
+      families.add(named("baseline_delta"), labels, counter.in_base_unit(baseline.delta(unit, key, series)));
   }
 }
 

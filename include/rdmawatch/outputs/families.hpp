@@ -26,7 +26,8 @@ struct Metric {
 class Labels {
  public:
   Labels with(std::string_view name, std::string_view value) const&;
-  Labels with(std::string_view name, std::string_view value) &&;
+  Labels with(std::string_view name, std::string_view value) && { return std::move(add(name, value)); }
+  Labels& add(std::string_view name, std::string_view value);
   // Names and values in turn, each before a NUL.
   const std::string& text() const { return text_; }
   auto operator<=>(const Labels&) const = default;

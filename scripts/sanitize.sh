@@ -15,7 +15,7 @@ if [[ ${1:-} == thread ]]; then
   configure "$BUILD/tsan" "${options[@]}" -DRDMAWATCH_TESTS=ON -DRDMAWATCH_SANITIZE=thread
   compile "$BUILD/tsan"
   export TSAN_OPTIONS="halt_on_error=1 report_thread_leaks=0 suppressions=$ROOT/tests/tsan-suppressions.txt"
-  ctest --test-dir "$BUILD/tsan" --output-on-failure --no-tests=error --tests-regex '^daemon$'
+  ctest --test-dir "$BUILD/tsan" --output-on-failure --no-tests=error --tests-regex '^service$'
   # A daemon that ends at a race fails its test.
   RDMAWATCH_BINARY=$BUILD/tsan/rdmawatch "$PYTHON" -m pytest \
     tests/system/test_{hung_reads,hotplug,signals,store,baseline,past,tls,top,replay,check}.py \

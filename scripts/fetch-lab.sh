@@ -52,18 +52,18 @@ unpack_kernel() {
   unpack "headers-$release" "linux-headers-$release"
 }
 
-# Debian has no Helm.
-fetch_helm() {
-  [[ ! -x $LAB/helm/bin/helm ]] && ! command -v helm >/dev/null || return 0
+# Debian has neither Helm nor Kubernetes' API server.
+fetch_kubernetes() {
+  [[ ! -x $LAB/kubernetes/bin/helm ]] || return 0
   if command -v micromamba >/dev/null; then
-    say "fetching Helm into build/lab/helm"
-    micromamba create --quiet --yes --prefix "$LAB/helm" --override-channels --channel conda-forge kubernetes-helm >&2
+    say "fetching Helm and Kubernetes' API server into build/lab/kubernetes"
+    conda_create "$LAB/kubernetes" etcd=3.4.16 kubernetes-{server,client}=1.34.3 kubernetes-helm=4.2.0
   else
-    say "there is neither helm nor micromamba to fetch it with; the chart's tests will be skipped"
+    say "there is no micromamba to fetch Helm and Kubernetes with; the chart's tests will be skipped"
   fi
 }
 
-fetch_helm
+fetch_kubernetes
 unpack prometheus prometheus
 unpack alertmanager prometheus-alertmanager
 unpack node-exporter prometheus-node-exporter

@@ -62,6 +62,11 @@ install_packages() {
   apt_as_root install -y --no-install-recommends "${missing[@]}" || die "could not install the packages; $advice"
 }
 
+# conda_create FOLDER [OPTION...] PACKAGE...
+conda_create() {
+  micromamba create --quiet --yes --override-channels --channel conda-forge --prefix "$@" >&2
+}
+
 # configure FOLDER [CMAKE_OPTION...]
 configure() {
   local folder=$1 generator=(-G Ninja)

@@ -24,7 +24,7 @@ SITE = {
 
 @pytest.fixture
 def helm(host):
-    program = shutil.which("helm") or tools.unpacked("helm/bin/helm")
+    program = shutil.which("helm") or tools.unpacked("kubernetes/bin/helm")
 
     def run(*args, values=None, **options):
         if values is not None:

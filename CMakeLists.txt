@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.20)
-project(rdmawatch VERSION 0.1.0 LANGUAGES CXX)
+project(rdmawatch VERSION 0.2.0 LANGUAGES CXX)
 
 find_package(Catch2 QUIET)
 find_library(RAPIDCHECK rapidcheck)
@@ -17,13 +17,13 @@ include(cmake/Module.cmake)
 include(GNUInstallDirs)
 
 find_package(Threads REQUIRED)
-find_package(Boost 1.74 CONFIG REQUIRED)
+find_package(Boost 1.74 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(spdlog 1.8 REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json 3.9 REQUIRED)
 find_package(PkgConfig REQUIRED)
-foreach(module libibumad libibverbs libmnl librdmacm libsystemd libxcrypt openssl prometheus-cpp-core sqlite3 yaml-cpp zlib)
+foreach(module libibumad libibverbs libmnl librdmacm libxcrypt openssl prometheus-cpp-core sqlite3 yaml-cpp zlib)
   pkg_check_modules(${module} REQUIRED IMPORTED_TARGET ${module})
 endforeach()
 
@@ -40,13 +40,14 @@ rdmawatch_module(node/sources USES model base_io PRIVATE PkgConfig::libibverbs P
 rdmawatch_module(fabric/mad USES fabric_topology base_io PRIVATE PkgConfig::libibumad)
 rdmawatch_module(fabric EXCEPT topology checks mad USES fabric_checks fabric_mad)
 rdmawatch_module(simulation USES model PRIVATE Threads::Threads)
-rdmawatch_module(probe USES model base_io PRIVATE PkgConfig::libibverbs PkgConfig::librdmacm Threads::Threads)
+rdmawatch_module(probe USES model base_io PRIVATE PkgConfig::libibverbs PkgConfig::librdmacm Threads::Threads
+                 ${CMAKE_DL_LIBS})
 rdmawatch_module(store USES node base_io PRIVATE PkgConfig::sqlite3)
-rdmawatch_module(config USES health  fabric_topology probe PRIVATE PkgConfig::yaml-cpp)
+rdmawatch_module(config USES health fabric_topology probe PRIVATE PkgConfig::yaml-cpp)
 rdmawatch_module(outputs USES node fabric_checks PkgConfig::prometheus-cpp-core)
 rdmawatch_module(http USES base_io PRIVATE Boost::headers PkgConfig::openssl PkgConfig::zlib Threads::Threads)
 rdmawatch_module(service USES config fabric http node_sources outputs simulation store
-                 PRIVATE Boost::headers PkgConfig::libsystemd PkgConfig::libxcrypt PkgConfig::openssl Threads::Threads)
+                 PRIVATE Boost::headers PkgConfig::libxcrypt PkgConfig::openssl Threads::Threads)
 rdmawatch_module(cli USES service PRIVATE CLI11::CLI11)
 set_source_files_properties(src/base/version.cpp PROPERTIES COMPILE_DEFINITIONS RDMAWATCH_VERSION="${PROJECT_VERSION}")
 

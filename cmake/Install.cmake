@@ -25,19 +25,18 @@ endfunction()
 
 if(TARGET rdmawatch)
   install(TARGETS rdmawatch)
-else()
-  install(PROGRAMS ${RDMAWATCH_BINARY} TYPE BIN RENAME rdmawatch)
 endif()
 
 install_with_binary_path(systemd/*.service lib/systemd/system)
 install_with_binary_path(systemd/drop-ins/*.conf ${data}/systemd/drop-ins)
 install_with_binary_path(packaging/node-problem-detector/*.json ${data}/node-problem-detector)
-file(GLOB udev_rules CONFIGURE_DEPENDS ${top}/systemd/*.rules)
-install(FILES ${udev_rules} DESTINATION lib/udev/rules.d)
+# Inactive here: it would take the devices from a site's own group or mode on every node.
+install(FILES ${top}/systemd/90-rdmawatch-umad.rules DESTINATION ${data}/udev)
 install(FILES ${top}/systemd/sysusers/rdmawatch.conf DESTINATION lib/sysusers.d)
 
 install(DIRECTORY ${top}/config/ DESTINATION ${data})
 install(PROGRAMS ${top}/packaging/slurm/health-check.sh DESTINATION ${data}/slurm)
+install(PROGRAMS ${top}/packaging/node-problem-detector/bundle.sh DESTINATION ${data}/node-problem-detector)
 install(DIRECTORY ${top}/dashboards/json DESTINATION ${data}/dashboards)
 install(FILES ${top}/dashboards/provisioning.yml DESTINATION ${data}/dashboards)
 install(FILES ${top}/README.md ${top}/LICENSE TYPE DOC)

@@ -1,4 +1,4 @@
-# Lays out the installed files around RDMAWATCH_BINARY, without a compiler. build.sh uses it.
+# Lays out the installed files other than the program, without a compiler. build.sh uses it.
 cmake_minimum_required(VERSION 3.20)
 project(rdmawatch LANGUAGES NONE)
 

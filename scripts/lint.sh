@@ -43,7 +43,7 @@ install_packages "${BUILD_PACKAGES[@]}" "${UNIT_TEST_PACKAGES[@]}" "${LINT_PACKA
 check clang-format '\.[ch]pp$' clang-format-19 --dry-run -Werror
 check shellcheck '\.sh$|^\.ci/run$' shellcheck --external-sources
 check flake8 '\.py$' "$PYTHON" -m flake8
-check mypy '^(scripts|bench)/.*\.py$' env MYPYPATH=tests "$PYTHON" -m mypy --strict --follow-imports=silent
+check mypy '^(scripts|bench|packaging)/.*\.py$' env MYPYPATH=tests "$PYTHON" -m mypy --strict --follow-imports=silent
 check dashboards '^dashboards/|^scripts/dashboards\.sh$' dashboards
 check clang-tidy '^(src|tests/unit|tests/fuzz)/.*\.cpp$' tidy
 ((${#failed[@]} == 0)) || die "failed: ${failed[*]}"

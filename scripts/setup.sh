@@ -11,7 +11,7 @@ PATH=$PATH:/usr/sbin:/sbin
 BUILD_PACKAGES=(
   build-essential cmake ninja-build ccache pkg-config
   libboost-dev libssl-dev libcrypt-dev libibumad-dev librdmacm-dev libibverbs-dev libmnl-dev
-  libyaml-cpp-dev libfmt-dev libcli11-dev nlohmann-json3-dev libsqlite3-dev zlib1g-dev libsystemd-dev
+  libyaml-cpp-dev libfmt-dev libcli11-dev nlohmann-json3-dev libsqlite3-dev zlib1g-dev
   prometheus-cpp-dev libspdlog-dev
 )
 UNIT_TEST_PACKAGES=(catch2 librapidcheck-dev)
@@ -64,7 +64,10 @@ install_packages() {
 
 # conda_create FOLDER [OPTION...] PACKAGE...
 conda_create() {
-  micromamba create --quiet --yes --override-channels --channel conda-forge --prefix "$@" >&2
+  local output
+  # With --quiet it would not say why it failed.
+  output=$(micromamba create --yes --override-channels --channel conda-forge --prefix "$@" 2>&1) ||
+    die "micromamba could not make $1:"$'\n'"$output"
 }
 
 # configure FOLDER [CMAKE_OPTION...]

@@ -1,10 +1,10 @@
 #!/usr/bin/env bash
 # Tries rdmawatch in a minimal Debian root under build/roots/, where nothing on this machine can help it along.
 # Usage, as root: scripts/test-fresh-root.sh MODE
-#   deb FILE        Debian 12: the package alone serves the demo, and only a purge deletes its config and state
-#   container FILE  Debian 12: Buildah makes the image of that .deb, with a minimal root as its base, and runs the demo
-#   clone           Debian 12: the README's two commands work in a clone of HEAD, for a user with sudo
-#   debian13        Debian 13: HEAD builds and passes its unit tests
+#   deb FILE [SUITE] Debian 12, or that suite: the package alone serves the demo, and only a purge deletes its config and state
+#   container FILE   Debian 12: Buildah makes the image of that .deb, with a minimal root as its base, and runs the demo
+#   clone            Debian 12: the README's two commands work in a clone of HEAD, for a user with sudo
+#   debian13         Debian 13: HEAD builds and passes its unit tests
 # The last two keep their root, with its packages and its build. Delete it to start afresh.
 set -euo pipefail
 # shellcheck source=scripts/setup.sh
@@ -132,8 +132,8 @@ unit_tests() {
 root_with_package() {
   [[ -f $1 ]] || die "no such file: $1"
   rm -rf "$root"
-  make_root bookworm
-  install -D -m 644 "$1" "$root/tmp/packages/rdmawatch_under-test.deb"
+  make_root "${2:-bookworm}"
+  install -D -m 644 "$1" "$root/tmp/packages/$(basename "$1")"
 }
 
 clone_into() {
@@ -144,15 +144,15 @@ clone_into() {
 }
 
 main() {
-  [[ ${1-}:$# =~ ^((deb|container):2|(clone|debian13):1)$ ]] ||
-    die "usage: scripts/test-fresh-root.sh deb FILE | container FILE | clone | debian13"
+  [[ ${1-}:$# =~ ^(deb:[23]|container:2|(clone|debian13):1)$ ]] ||
+    die "usage: scripts/test-fresh-root.sh deb FILE [SUITE] | container FILE | clone | debian13"
   ((EUID == 0)) || die "making and entering a root needs root"
   install_packages mmdebstrap git
   mkdir -p "$ROOTS"
   root=$ROOTS/$1
   case $1 in
     deb)
-      stage "root" root_with_package "$2"
+      stage "root" root_with_package "${@:2}"
       stage "install" inside root install_deb
       stage "serve --demo" inside root run_deb
       stage "remove and purge" inside root purge_deb

@@ -5,6 +5,8 @@ if [ "$1" = remove ] && [ -z "${DPKG_ROOT-}" ] && [ -d /run/systemd/system ]; th
 fi
 
 if [ "$1" = purge ]; then
+  link=${DPKG_ROOT-}/etc/udev/rules.d/90-rdmawatch-umad.rules
+  case $(readlink "$link") in /usr/share/rdmawatch/*) rm "$link" ;; esac
   units="@UNITS@"
   for unit in $units; do
     deb-systemd-helper purge "$unit" >/dev/null || true

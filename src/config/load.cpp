@@ -1,7 +1,6 @@
 #include <unistd.h>
 
-#include <cstdlib>
-
+#include "rdmawatch/base/io/environment.hpp"
 #include "rdmawatch/base/io/file.hpp"
 #include "rdmawatch/base/listen_address.hpp"
 #include "rdmawatch/config/config.hpp"
@@ -11,11 +10,6 @@ namespace {
 
 constexpr const char* system_config = "/etc/rdmawatch/rdmawatch.yaml";
 constexpr std::size_t largest_config = std::size_t{256} * 1024;
-
-std::optional<std::string> environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr && *value != '\0' ? std::optional<std::string>(value) : std::nullopt;
-}
 
 }  // namespace
 

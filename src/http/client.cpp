@@ -1,36 +1,28 @@
 #include "rdmawatch/http/client.hpp"
 
 #include <sys/socket.h>
-#include <sys/un.h>
 
 #include <array>
 #include <cerrno>
 
-#include "rdmawatch/base/io/file.hpp"
+#include "rdmawatch/base/io/unix_socket.hpp"
 #include "rdmawatch/base/text.hpp"
 
 namespace rdmawatch::http {
 
 Result<Response> fetch(const std::string& socket_path, const Request& request, Duration patience) {
   const auto failure = [&] { return system_error(socket_path, errno == EAGAIN ? ETIMEDOUT : errno); };
-  sockaddr_un address{.sun_family = AF_UNIX};
-  if (socket_path.size() >= sizeof(address.sun_path)) return system_error(socket_path, ENAMETOOLONG);
-  socket_path.copy(address.sun_path, socket_path.size());
-  const FileDescriptor connection(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
-  const timeval limit{patience / 1s, patience % 1s / 1us};
-  for (const int option : {SO_RCVTIMEO, SO_SNDTIMEO})
-    setsockopt(connection.get(), SOL_SOCKET, option, &limit, sizeof(limit));
-  if (connect(connection.get(), reinterpret_cast<const sockaddr*>(&address), sizeof(address)) != 0)
-    return failure();
+  const auto connection = connect_unix_socket(socket_path, SocketKind::Stream, patience);
+  if (!connection) return connection.error();
 
   // In HTTP/1.0 the answer is simply all that comes before the connection closes.
   const std::string sent =
       request.method + " " + format_target(request.path, request.query) + " HTTP/1.0\r\n\r\n";
-  if (send(connection.get(), sent.data(), sent.size(), MSG_NOSIGNAL) != std::ssize(sent)) return failure();
+  if (send(connection->get(), sent.data(), sent.size(), MSG_NOSIGNAL) != std::ssize(sent)) return failure();
   constexpr std::size_t largest_answer = std::size_t{256} << 20U;
   std::string received;
   std::array<char, 65536> buffer;
-  while (const ssize_t size = recv(connection.get(), buffer.data(), buffer.size(), 0)) {
+  while (const ssize_t size = recv(connection->get(), buffer.data(), buffer.size(), 0)) {
     if (size < 0 && errno == EINTR) continue;
     if (size < 0) return failure();
     received.append(buffer.data(), size);

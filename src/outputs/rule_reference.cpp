@@ -55,6 +55,19 @@ std::string expand(std::string_view description) {
   return text;
 }
 
+// The link to the runbook may lead nowhere on a phone, so this must be enough to act on.
+std::string description_of(const Rule& rule) {
+  constexpr std::string_view steps = "$steps";
+  constexpr std::string_view fabric_socket = " --socket /run/rdmawatch-fabric/rdmawatch.sock";
+  std::string text(rule.description);
+  text.replace(text.find(steps), steps.size(), rule.next_step);
+  const std::string option = rule.raised_by == RaisedBy::Both
+                                 ? fmt::format("{{{{ if $labels.check }}}}{}{{{{ end }}}}", fabric_socket)
+                             : rule.raised_by == RaisedBy::Fabric ? std::string(fabric_socket)
+                                                                  : "";
+  return fmt::format("{} For the details, run 'rdmawatch check{}' on $instance.", text, option);
+}
+
 // Each line after the first begins with `indent` spaces.
 std::string fold(std::string_view text, std::size_t indent) {
   constexpr std::size_t columns = 120;
@@ -137,7 +150,7 @@ std::string render_alert_rules() {
     if (rule.also_in_promql)
       expression += fmt::format(" unless on (rule{}) rdmawatch:rule:in_promql",
                                 rule.raised_by == RaisedBy::Both ? ", check" : "");
-    text += "\n" + alert_rule(rule.name, expression, rule.summary, rule.description, "alerts.md");
+    text += "\n" + alert_rule(rule.name, expression, rule.summary, description_of(rule), "alerts.md");
     other_rules += fmt::format("            rule!=\"{}\",\n", rule.name);
   }
   return text + "\n      # Also catches the rules of a daemon that is newer than this file.\n" +

@@ -2,7 +2,9 @@
 
 #include <fcntl.h>
 
+#include <dlfcn.h>
 #include <algorithm>
+#include <optional>
 
 namespace rdmawatch::probe {
 namespace {
@@ -16,6 +18,20 @@ constexpr std::uint8_t receiver_not_ready_timer = 12;
 
 constexpr std::uint64_t work_id(Service service, unsigned index) {
   return std::uint64_t{index} << 1 | static_cast<unsigned>(service);
+}
+
+std::optional<ibv_ah_attr> path_of(rdma_cm_id& connection) {
+  // It came with rdma-core 23. The queue pair is the second choice, since some drivers lose its service
+  // level.
+  static const auto ask_connection_manager = reinterpret_cast<int (*)(rdma_cm_id*, ibv_qp_attr*, int*)>(
+      dlvsym(RTLD_DEFAULT, "rdma_init_qp_attr", "RDMACM_1.2"));
+  ibv_qp_attr state{.qp_state = IBV_QPS_RTR};
+  int filled = 0;
+  ibv_qp_init_attr ignored{};
+  const int failure = ask_connection_manager != nullptr
+                          ? ask_connection_manager(&connection, &state, &filled)
+                          : ibv_query_qp(connection.qp, &state, IBV_QP_AV, &ignored);
+  return failure == 0 ? std::optional(state.ah_attr) : std::nullopt;
 }
 
 }  // namespace
@@ -46,8 +62,9 @@ Status Queues::create() {
   memory_.resize(is_bulk() ? greeting_.message_bytes : slot_bytes * 4 * ping_depth);
   domain_.reset(ibv_alloc_pd(id_.verbs));
   if (domain_)
+    // The parentheses avoid a macro, which without optimisation calls a function of rdma-core 28.
     region_.reset(
-        ibv_reg_mr(domain_.get(), memory_.data(), memory_.size(), unsigned{IBV_ACCESS_LOCAL_WRITE}));
+        (ibv_reg_mr)(domain_.get(), memory_.data(), memory_.size(), unsigned{IBV_ACCESS_LOCAL_WRITE}));
   if (!region_) return system_error("cannot register memory (see ulimit -l)", errno);
   channel_.reset(ibv_create_comp_channel(id_.verbs));
   if (channel_)
@@ -93,12 +110,11 @@ void Queues::create_datagram_queue(ibv_qp_init_attr wanted) {
 void Queues::pair_with(QueueNumber datagram_queue) {
   ibv_qp_attr state{.min_rnr_timer = receiver_not_ready_timer};
   ibv_modify_qp(id_.qp, &state, IBV_QP_MIN_RNR_TIMER);
-  // Asking the queue pair instead would lose the service level on some drivers.
-  state = {.qp_state = IBV_QPS_RTR};
-  int filled = 0;
-  if (!datagrams_ || datagram_queue == QueueNumber{} || rdma_init_qp_attr(&id_, &state, &filled) != 0) return;
-  state.ah_attr.port_num = id_.port_num;
-  datagram_path_.reset(ibv_create_ah(domain_.get(), &state.ah_attr));
+  if (!datagrams_ || datagram_queue == QueueNumber{}) return;
+  auto path = path_of(id_);
+  if (!path) return;
+  path->port_num = id_.port_num;
+  datagram_path_.reset(ibv_create_ah(domain_.get(), &*path));
   peer_queue_ = datagram_queue;
 }
 

@@ -1,6 +1,7 @@
 """A stand-in for systemd's notification socket."""
 
 import contextlib
+import re
 import socket
 
 import pytest
@@ -10,7 +11,7 @@ import pytest
 def notifications(path):
     """Listens at `path`, and gives a function that waits for a notification with the wanted text."""
     with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as manager:
-        manager.bind(str(path))
+        manager.bind(re.sub("^@", "\0", str(path)))
         manager.settimeout(30)
 
         def hear(wanted):

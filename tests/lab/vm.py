@@ -55,7 +55,12 @@ class Guest(Machine):
 
     @functools.cached_property
     def rdmawatch(self):
-        return self.copy_in(tools.binary())
+        carried = tools.binary().parents[1] / "lib/rdmawatch"
+        if not carried.is_dir():
+            return self.copy_in(tools.binary())
+        prefix = self.scratch()
+        self.run(["cp", "-R", f"{HOST_VIEW}{tools.binary().parent}", f"{HOST_VIEW}{carried.parent}", prefix], timeout=180)
+        return prefix / "bin/rdmawatch"
 
     def console(self):
         return self._qemu.output()

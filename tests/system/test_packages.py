@@ -12,14 +12,17 @@ import pytest
 
 from lab import tools
 from lab.host import Host
-from lab.packages import build_packages
+from lab.packages import build_packages, unpack
 
 CONFIG = "/etc/rdmawatch/rdmawatch.yaml"
+RULE = "90-rdmawatch-umad.rules"
+FABRIC = "rdmawatch-fabric.service"
 SHIPPED = {
-    "systemd/*.service": "lib/systemd/system", "systemd/*.rules": "lib/udev/rules.d",
+    "systemd/*.service": "lib/systemd/system", "systemd/*.rules": "share/rdmawatch/udev",
     "systemd/drop-ins/*.conf": "share/rdmawatch/systemd/drop-ins", "config/*.yaml": "share/rdmawatch",
     "config/prometheus/*.yml": "share/rdmawatch/prometheus", "dashboards/json/*": "share/rdmawatch/dashboards/json",
     "packaging/slurm/*": "share/rdmawatch/slurm", "docs/*": "share/doc/rdmawatch/docs",
+    "packaging/node-problem-detector/*": "share/rdmawatch/node-problem-detector",
 }
 
 
@@ -36,12 +39,7 @@ def packages(builder):
 
 @pytest.fixture(scope="module")
 def unpacked(builder, packages):
-    """The folder that stands for each package's prefix."""
-    deb, rpm, tarball = (builder.scratch() for _ in range(3))
-    builder.run(["dpkg-deb", "-x", packages[".deb"], deb])
-    builder.run(f"cd {rpm}; rpm2cpio {packages['.rpm']} | {tools.installed('cpio')} -id")
-    builder.run(["tar", "-xf", packages[".gz"], "-C", tarball, "--strip-components=1"])
-    return {".deb": deb / "usr", ".rpm": rpm / "usr", ".gz": tarball}
+    return {suffix: unpack(builder, package) for suffix, package in packages.items()}
 
 
 @pytest.mark.parametrize("suffix, prefix", [(".deb", "/usr"), (".rpm", "/usr"), (".gz", "/usr/local")])
@@ -59,6 +57,78 @@ def test_each_has_every_file_and_names_its_own_binary(host, unpacked, suffix, pr
     monitor = json.loads((tree / "share/rdmawatch/node-problem-detector/rdmawatch.json").read_text())
     commands = re.findall(r"^Exec\w+=[-+!]*(\S*rdmawatch) ", units, re.M)
     assert set(commands) == {monitor["rules"][0]["path"]} == {f"{prefix}/bin/rdmawatch"}
+
+
+@pytest.mark.parametrize("suffix", [".deb", ".rpm", ".gz"])
+def test_none_has_an_active_udev_rule(unpacked, suffix):
+    assert [path.parent.name for path in unpacked[suffix].rglob("*.rules")] == ["udev"]
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.M)
+    return {re.sub(r"[^\w\- ]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("suffix", [".deb", ".rpm", ".gz"])
+def test_every_link_in_the_installed_docs_leads_somewhere(unpacked, suffix):
+    links = [(page, *link.partition("#")[::2]) for page in (unpacked[suffix] / "share/doc/rdmawatch").rglob("*.md")
+             for link in re.findall(r"\]\((?!https?:)([^)]+)\)", page.read_text())]
+    assert len(links) > 50
+
+    def leads_somewhere(page, path, anchor):
+        target = page.parent / path if path else page
+        return target.exists() and (not anchor or anchor in anchors(target))
+
+    assert [(page.name, path, anchor) for page, path, anchor in links if not leads_somewhere(page, path, anchor)] == []
+
+
+class DpkgRoot:
+    """A folder that dpkg installs into. The packages' scripts run outside it, and are told where it is."""
+
+    def __init__(self, host):
+        self.host, self.path = host, host.scratch()
+        (self.path / "var/lib/dpkg").mkdir(parents=True)
+
+    def dpkg(self, *args):
+        self.host.run(["env", f"PATH={tools.SYSTEM_PATH}", "dpkg", f"--root={self.path}", "--log=/dev/null",
+                       "--force-not-root,depends,script-chrootless", *args])
+
+    def install_version(self, version):
+        """A stand-in, with the rule where 0.1.0 had it."""
+        tree = self.host.scratch()
+        self.host.run(["install", "-D", "-t", tree / "usr/lib/udev/rules.d", tools.ROOT / "systemd" / RULE])
+        (tree / "DEBIAN").mkdir(0o755)
+        (tree / "DEBIAN/control").write_text(
+            f"Package: rdmawatch\nVersion: {version}\nArchitecture: all\nMaintainer: lab\nDescription: lab\n")
+        self.host.run(["dpkg-deb", "--build", tree, f"{tree}.deb"])
+        self.dpkg("--install", f"{tree}.deb")
+
+    def link(self, path, target):
+        (self.path / path).parent.mkdir(parents=True, exist_ok=True)
+        (self.path / path).symlink_to(target)
+
+    def active_rules(self):
+        return {str(path.relative_to(self.path)): os.readlink(path) if path.is_symlink() else "a file"
+                for folder in self.path.rglob("rules.d") for path in folder.iterdir()}
+
+
+@pytest.mark.parametrize("old, fabric, masked, expected", [
+    ("0.1.0-1", True, False, f"/usr/share/rdmawatch/udev/{RULE}"), ("0.1.0-1", False, False, None),
+    ("0.1.0-1", True, True, "/dev/null"), ("0.2.0-0", True, False, None), (None, True, False, None),
+])
+def test_the_udev_rule_stays_active_only_for_a_fabric_service_that_had_it(host, packages, old, fabric, masked, expected):
+    root, rule = DpkgRoot(host), f"etc/udev/rules.d/{RULE}"
+    if old:
+        root.install_version(old)
+    if fabric:
+        root.link(f"etc/systemd/system/multi-user.target.wants/{FABRIC}", f"/usr/lib/systemd/system/{FABRIC}")
+    if masked:
+        root.link(rule, "/dev/null")
+    root.dpkg("--install", packages[".deb"])
+    assert root.active_rules() == ({rule: expected} if expected else {})
+    assert (root.path / "usr/share/rdmawatch/udev" / RULE).is_file()
+    root.dpkg("--purge", "rdmawatch")
+    assert root.active_rules() == ({rule: "/dev/null"} if masked else {})
 
 
 def test_lintian_finds_no_error(host, packages):
@@ -149,8 +219,17 @@ def test_the_shells_complete_commands_options_choices_and_files(host, unpacked, 
 @pytest.mark.parametrize("args, complaint", [
     (["snap"], "usage:"), (["--binary"], "usage:"), (["--binary", "/no such"], "not a program: /no such"),
     (["--binary", "/bin/true", "deb"], "is not rdmawatch"), (["--release", "1-2"], "a release is a number"),
+    (["--arch", "riscv64"], "usage:"), (["--arch", "aarch64", "--system-libraries"], "only for portable packages"),
 ])
 def test_the_script_refuses_what_it_cannot_package(host, args, complaint):
     folder = host.scratch()
     refused = host.run([tools.ROOT / "packaging/build.sh", "--output", folder, *args], check=False)
     assert refused.status == 1 and complaint in refused.stderr.decode() and not any(folder.iterdir())
+
+
+def test_without_micromamba_it_says_so_and_names_the_other_way(host):
+    folder = host.scratch()
+    for command in ("bash", "dirname", "mktemp", "rm", "sort", "uname"):
+        (folder / command).symlink_to(tools.installed(command))
+    refused = host.run(["env", f"PATH={folder}", tools.ROOT / "packaging/build.sh"], check=False)
+    assert refused.status == 1 and re.search("need micromamba.*--system-libraries", refused.stderr.decode())

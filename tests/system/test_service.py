@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+import time
 
 import pytest
 
@@ -29,6 +30,29 @@ def test_the_watchdog_is_answered_whatever_the_links_do(supervised):
     assert hear("RdmaPortDown").startswith("WATCHDOG=1\nSTATUS=critical")
     daemon.stop()
     hear("STOPPING=1")
+
+
+def test_it_reaches_an_abstract_socket_and_takes_the_watchdog_of_its_own_process(host, serve):
+    name = f"@{host.scratch()}"
+    with notifications(name) as hear:
+        serve(launcher=["sh", "-c", f'NOTIFY_SOCKET={name} WATCHDOG_USEC=20000 WATCHDOG_PID=$$ exec "$@"', "sh"])
+        hear("READY=1")
+        # At the usual 15 s apart these would take half an hour.
+        deadline = time.monotonic() + 30
+        for _ in range(120):
+            assert hear("WATCHDOG=1") and time.monotonic() < deadline
+
+
+@pytest.mark.parametrize("socket, watchdog", [("/no/such", "junk"), ("/" + "x" * 200, "9" * 19), ("@", "0")])
+def test_it_serves_whatever_systemds_variables_hold(serve, socket, watchdog):
+    assert serve(launcher=["env", f"NOTIFY_SOCKET={socket}", f"WATCHDOG_USEC={watchdog}"]).get("/-/healthy").status == 200
+
+
+@pytest.mark.parametrize("unit", ["rdmawatch", "rdmawatch-fabric"])
+def test_a_unit_names_its_folders_for_a_systemd_that_would_not(unit):
+    settings = dict(re.findall(r"^(\w+)=(.*)", (tools.ROOT / f"systemd/{unit}.service").read_text(), re.M))
+    assert settings["Environment"].split() == [f"STATE_DIRECTORY=/var/lib/{settings['StateDirectory']}",
+                                               f"RUNTIME_DIRECTORY=/run/{settings['RuntimeDirectory']}"]
 
 
 def test_a_refused_reload_fails_the_command_but_leaves_the_daemon_ready(supervised):

@@ -2,6 +2,7 @@
 
 import signal
 import time
+from pathlib import Path
 
 import pytest
 
@@ -118,6 +119,19 @@ def test_loss_is_loss_on_ud_and_a_long_tail_on_rc(rig, impaired, start):
     assert rig.rdma_statistic("rxe0")["completer_retry_err"] > retries
     assert after.value("probe_lost_total", transport="rc") == 0
     assert after.value("probe_lost_total", transport="ud") < growth(before, after, "probe_sent_total", "ud") / 2
+
+
+@on_one_kernel
+def test_both_transports_work_with_an_rdma_core_that_lacks_rdma_init_qp_attr(host, guest, rig, start_daemon):
+    library = Path("/usr/lib/x86_64-linux-gnu/librdmacm.so.1")
+    old = host.scratch() / library.name
+    old.write_bytes(library.read_bytes().replace(b"RDMACM_1.2\0", b"RDMACM_0.2\0"))
+    assert old.read_bytes() != library.read_bytes()
+    old = guest.copy_in(old)
+    daemon = start_daemon(guest, config={"devices": {"include": ["rxe*"]}, "probe": CALLER | RESPONDER}, interval="1s",
+                          launcher=["env", f"LD_LIBRARY_PATH={old.parent}"])
+    assert str(old).encode() in guest.read(f"/proc/{daemon.process.pid}/maps")
+    wait_for_answers(daemon, 5)
 
 
 @on_one_kernel

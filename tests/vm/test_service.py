@@ -5,6 +5,7 @@ The tests follow one installation through its life, and so depend on their order
 
 import contextlib
 import json
+import os
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -13,7 +14,7 @@ from lab import tools
 from lab.driver import Driver
 from lab.exposition import Exposition
 from lab.host import Host
-from lab.packages import build_packages
+from lab.packages import build_packages, portable_package
 from lab.soft_roce import ADDRESSES, SoftRoce
 from lab.vm import Guest
 from lab.wait import wait_until
@@ -92,13 +93,19 @@ class System:
                    f"restart {count}", 180)
 
 
+def first_and_upgrade(host):
+    if old := os.environ.get("RDMAWATCH_OLD_DEB"):
+        return old, portable_package("*_amd64.deb")
+    return [build_packages(host, "deb", release=release)[".deb"] for release in (1, 2)]
+
+
 @pytest.fixture(scope="module")
 def system():
     with contextlib.closing(Host()) as host, ThreadPoolExecutor(1) as builder:
-        first, upgrade = (builder.submit(build_packages, host, "deb", release=release) for release in (1, 2))
+        packages = builder.submit(first_and_upgrade, host)
         system = System(host, Guest(host, "6.1"))
-        system.upgrade = upgrade.result()[".deb"]
-        system.install(first.result()[".deb"])
+        first, system.upgrade = packages.result()
+        system.install(first)
         assert system.property("ActiveState") == "active", system.run("journalctl", "--no-pager").text
         yield system
 

@@ -5,6 +5,7 @@
 #include <cerrno>
 #include <climits>
 
+#include <cstring>
 #include "rdmawatch/base/text.hpp"
 #include "rdmawatch/fabric/mad/transport.hpp"
 
@@ -30,18 +31,22 @@ struct LocalPort {
 
 std::vector<LocalPort> local_ports() {
   std::vector<LocalPort> ports;
-  const std::unique_ptr<umad_device_node, void (*)(umad_device_node*)> devices(umad_get_ca_device_list(),
-                                                                               umad_free_ca_device_list);
-  for (const umad_device_node* device = devices.get(); device != nullptr; device = device->next) {
+  // Not umad_get_ca_device_list, which needs rdma-core 26. A host can have hundreds of virtual functions.
+  constexpr int most_devices = 4096;
+  // NOLINTNEXTLINE(*-avoid-c-arrays): the library's own type.
+  const auto names = std::make_unique<char[][UMAD_CA_NAME_LEN]>(most_devices);
+  const int count = umad_get_cas_names(names.get(), most_devices);
+  for (int index = 0; index < count; ++index) {
+    const std::string device(names[index], strnlen(names[index], UMAD_CA_NAME_LEN));
     umad_ca_t adapter{};
-    if (umad_get_ca(device->ca_name, &adapter) != 0) continue;
+    if (umad_get_ca(device.c_str(), &adapter) != 0) continue;
     for (const umad_port_t* port : adapter.ports) {
       if (port == nullptr) continue;
       // Without the file that names the link layer, the library says "IB".
       const std::string_view link_layer = port->link_layer;
       const std::span keys(port->pkeys, port->pkeys_size);
       const auto full = std::ranges::find(keys, 0xffff);
-      ports.push_back({device->ca_name, port->portnum, link_layer == "InfiniBand" || link_layer == "IB",
+      ports.push_back({device, port->portnum, link_layer == "InfiniBand" || link_layer == "IB",
                        (be32toh(port->capmask) & no_subnet_management) != 0 ? 0 : port->state,
                        static_cast<int>(port->sm_sl),
                        full == keys.end() ? 0 : static_cast<int>(full - keys.begin())});
@@ -145,7 +150,8 @@ Result<std::unique_ptr<Transport>> open_umad(const std::optional<std::string>& p
   const int descriptor = umad_open_port(chosen.device.c_str(), chosen.number);
   if (descriptor < 0) {
     return system_error(
-        fmt::format("cannot open {}, which needs the ib_umad module and access to /dev/infiniband/umad*",
+        fmt::format("cannot open {}, which needs the ib_umad module and access to /dev/infiniband/umad* "
+                    "(root has that, and the service once its udev rule is enabled)",
                     chosen.name()),
         -descriptor);
   }

@@ -39,8 +39,8 @@ stand_in() {
     echo "$version { $(sed -n "s/@@$version\$/;/p" <<<"$symbols") };"
   done >"$stem.map"
   "$TOOLS-gcc" -shared -nostdlib -fPIC -Wl,-soname,"$soname",--version-script,"$stem.map" -o "$stem.so" "$stem.c"
-  printf 'Name: %s\nDescription: stand-in\nVersion: 0\nCflags: -I%s\nLibs: %s\n' \
-    "$name" "$PINNED/rdma-core/include" "$stem.so" >"$LIBRARIES/lib/pkgconfig/$name.pc"
+  printf 'Name: %s\nDescription: stand-in\nVersion: 0\nCflags: -I%s\nLibs: -L%s -l%s\n' \
+    "$name" "$PINNED/rdma-core/include" "$LIBRARIES/lib" "${name#lib}" >"$LIBRARIES/lib/pkgconfig/$name.pc"
 }
 
 # carry FILE: copies the pinned libraries that it needs, and those that they need.

@@ -1,0 +1,6 @@
+apiVersion: v2
+name: rdmawatch
+description: Watches the InfiniBand and RoCE ports of every node
+type: application
+version: 0.1.0
+appVersion: "0.1.0"

@@ -2,5 +2,5 @@ apiVersion: v2
 name: rdmawatch
 description: Watches the InfiniBand and RoCE ports of every node
 type: application
-version: 0.1.0
-appVersion: "0.1.0"
+version: 0.2.0
+appVersion: "0.2.0"

@@ -1,7 +1,10 @@
+{{- range include "rdmawatch.daemons" . | fromJsonArray }}
+---
 apiVersion: v1
 kind: ConfigMap
 metadata:
-  {{- include "rdmawatch.metadata" . | nindent 2 }}
+  {{- include "rdmawatch.metadata" (dict "root" $ "daemon" .) | nindent 2 }}
 data:
   rdmawatch.yaml: |
-    {{- .Values.config | default dict | toYaml | nindent 4 }}
+    {{- .config | nindent 4 }}
+{{- end }}

@@ -1,62 +1,84 @@
+{{- $web := include "rdmawatch.web" . | fromJson }}
+{{- range include "rdmawatch.daemons" . | fromJsonArray }}
+---
 apiVersion: apps/v1
 kind: DaemonSet
 metadata:
-  {{- include "rdmawatch.metadata" . | nindent 2 }}
+  {{- include "rdmawatch.metadata" (dict "root" $ "daemon" .) | nindent 2 }}
 spec:
   selector:
     matchLabels:
-      {{- include "rdmawatch.selector" . | nindent 6 }}
+      {{- toYaml .selector | nindent 6 }}
   updateStrategy:
     rollingUpdate: {maxUnavailable: 10%}
   template:
     metadata:
       labels:
-        {{- include "rdmawatch.selector" . | nindent 8 }}
+        {{- toYaml .selector | nindent 8 }}
       annotations:
         # Restarts the pods when the config changes.
-        checksum/config: {{ .Values.config | toYaml | sha256sum | quote }}
+        checksum/config: {{ sha256sum .config | quote }}
+        {{- if $web.logins }}
+        # A running daemon follows its web config, but never gives up logins. Losing this restarts it.
+        rdmawatch/logins: "true"
+        {{- end }}
+        {{- with .peerGroup }}
+        rdmawatch/peer-group: {{ quote . }}
+        {{- end }}
     spec:
       # In a network namespace of its own, sysfs hides the counters and the netdevs.
       hostNetwork: true
       automountServiceAccountToken: false
-      imagePullSecrets: {{ toJson .Values.image.pullSecrets }}
-      nodeSelector: {{ toJson .Values.nodeSelector }}
-      tolerations: {{ toJson .Values.tolerations }}
-      priorityClassName: {{ .Values.priorityClassName | quote }}
+      imagePullSecrets: {{ include "rdmawatch.texts" (list "image.pullSecrets" ($.Values.image.pullSecrets | default list)) }}
+      nodeSelector: {{ toJson .nodeSelector }}
+      {{- with .terms }}
+      affinity:
+        nodeAffinity:
+          requiredDuringSchedulingIgnoredDuringExecution:
+            nodeSelectorTerms:
+              {{- range . }}
+              - matchExpressions: {{ toJson . }}
+              {{- end }}
+      {{- end }}
+      tolerations: {{ include "rdmawatch.texts" (list (print .key "tolerations") (.tolerations | default list) "tolerationSeconds") }}
+      priorityClassName: {{ quote .priorityClassName }}
       containers:
         - name: rdmawatch
-          {{- $repository := required "set image.repository to the image built from packaging/Containerfile" .Values.image.repository }}
-          image: "{{ $repository }}:{{ .Values.image.tag | default .Chart.AppVersion }}"
-          imagePullPolicy: {{ .Values.image.pullPolicy }}
+          image: {{ include "rdmawatch.image" $ | quote }}
+          imagePullPolicy: {{ $.Values.image.pullPolicy }}
           args:
+            {{- if .fabric }}
+            - fabric
+            {{- end }}
             - serve
             - --config=/etc/rdmawatch/rdmawatch.yaml
-            - --listen=:{{ .Values.port }}
+            - --listen=:{{ .port }}
             - --state-dir=/var/lib/rdmawatch
             - --socket=/run/rdmawatch/rdmawatch.sock
             - --log-format=json
+            {{- if $web.secret }}
+            - --web.config.file=/etc/rdmawatch-web/web.yml
+            {{- end }}
           ports:
-            - {name: metrics, containerPort: {{ .Values.port }}}
+            - {name: metrics, containerPort: {{ .port }}}
           livenessProbe:
-            httpGet: {path: /-/healthy, port: metrics}
-            timeoutSeconds: 5
+            {{- include "rdmawatch.probe" (list $web "/-/healthy") | nindent 12 }}
           readinessProbe:
-            httpGet: {path: /-/ready, port: metrics}
-            timeoutSeconds: 5
-          resources: {{ toJson .Values.resources }}
+            {{- include "rdmawatch.probe" (list $web "/-/ready") | nindent 12 }}
+          resources: {{ toJson .resources }}
           securityContext:
             # The kubelet makes the node's folders for root, and added capabilities reach no other user.
             runAsUser: 0
             runAsGroup: 0
             readOnlyRootFilesystem: true
-            {{- if .Values.privileged }}
+            {{- if .privileged }}
             privileged: true
             {{- else }}
             allowPrivilegeEscalation: false
             seccompProfile: {type: RuntimeDefault}
             capabilities:
               drop: [ALL]
-              add: {{ toJson .Values.capabilities }}
+              add: {{ toJson (.capabilities | default list) }}
             {{- end }}
           volumeMounts:
             - {name: config, mountPath: /etc/rdmawatch, readOnly: true}
@@ -64,13 +86,48 @@ spec:
             - {name: run, mountPath: /run/rdmawatch}
             # Tells a store that came with a cloned disk from the node's own.
             - {name: machine-id, mountPath: /etc/machine-id, readOnly: true}
+            {{- if $web.secret }}
+            - {name: web, mountPath: /etc/rdmawatch-web, readOnly: true}
+            {{- end }}
+            {{- if .files }}
+            - {name: files, mountPath: /etc/rdmawatch-files, readOnly: true}
+            {{- end }}
+            {{- if and .fabric .privileged }}
+            # The container's own /dev has only the devices that were there at its start.
+            - {name: devices, mountPath: /dev/infiniband}
+            {{- end }}
       volumes:
         - name: config
           configMap:
-            name: {{ include "rdmawatch.name" . }}
+            name: {{ quote .name }}
         - name: state
-          hostPath: {path: {{ .Values.stateDir | quote }}, type: DirectoryOrCreate}
+          hostPath: {path: {{ quote .stateDir }}, type: DirectoryOrCreate}
         - name: run
-          hostPath: {path: {{ .Values.runDir | quote }}, type: DirectoryOrCreate}
+          hostPath: {path: {{ quote .runDir }}, type: DirectoryOrCreate}
         - name: machine-id
           hostPath: {path: /etc/machine-id, type: File}
+        {{- if $web.secret }}
+        # One volume, so that a renewal changes the certificate and its key at once.
+        - name: web
+          projected:
+            defaultMode: 256  # 0400
+            sources:
+              - secret: {name: {{ quote $web.secret }}, items: [{key: web.yml, path: web.yml}]}
+              {{- with $web.certificate }}
+              - secret: {name: {{ quote . }}, items: [{key: tls.crt, path: tls.crt}, {key: tls.key, path: tls.key}]}
+              {{- end }}
+              {{- with $web.clientCA }}
+              - secret: {name: {{ quote . }}, items: [{key: ca.crt, path: client-ca.crt}]}
+              {{- end }}
+        {{- end }}
+        {{- with .files }}
+        - name: files
+          projected:
+            defaultMode: 256
+            sources: {{ include "rdmawatch.texts" (list "fabric.files" . "mode" "optional") }}
+        {{- end }}
+        {{- if and .fabric .privileged }}
+        - name: devices
+          hostPath: {path: /dev/infiniband, type: Directory}
+        {{- end }}
+{{- end }}

@@ -1,4 +1,4 @@
-{{- if .Values.prometheusRule.enabled }}
+{{- if include "rdmawatch.makes" (list . "prometheusRule" "PrometheusRule") }}
 {{- $groups := list }}
 {{- range .Values.prometheusRule.files }}
   {{- /* rules/ is a link to config/prometheus/, which `helm package` turns into a copy. */}}
@@ -8,8 +8,7 @@
 apiVersion: monitoring.coreos.com/v1
 kind: PrometheusRule
 metadata:
-  {{- include "rdmawatch.metadata" . | nindent 2 }}
-    {{- with .Values.prometheusRule.labels }}{{ toYaml . | nindent 4 }}{{ end }}
+  {{- include "rdmawatch.metadata" (dict "root" . "labels" .Values.prometheusRule.labels) | nindent 2 }}
 spec:
   groups:
     {{- toYaml $groups | nindent 4 }}

@@ -10,9 +10,11 @@ groups:
         annotations:
           summary: rdmawatch does not answer.
           description: >-
-            Prometheus cannot scrape {{ $labels.instance }}, so nothing watches its
-            {{ if eq $labels.job "rdmawatch-fabric" }}fabric{{ else }}RDMA ports{{ end }}. Check the node and the
-            daemon's log.
+            Scrapes of {{ $labels.instance }} fail, so nothing watches its
+            {{ if eq $labels.job "rdmawatch-fabric" }}fabric{{ else }}RDMA ports{{ end }}. If the machine is up, run
+            'systemctl status {{ $labels.job }}' there. If the daemon has stopped, 'journalctl -u {{ $labels.job }}'
+            says why, and 'rdmawatch config check' finds a bad config. If it runs, check the firewall, its listen
+            address, and the scrape job's TLS and login.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/prometheus.md#rdmawatchdown
 
@@ -27,7 +29,9 @@ groups:
         annotations:
           summary: RDMA cards of one model run different firmware.
           description: >-
-            Cards with the board ID {{ $labels.board_id }} run {{ $value }} firmware versions. Bring them to one.
+            Cards with the board ID {{ $labels.board_id }} run {{ $value }} firmware versions. The query
+            'rdmawatch_device_info{board_id="{{ $labels.board_id }}"}' lists each card's node and version. Upgrade the
+            stragglers and confirm with 'rdmawatch status' there, or silence this for the length of a trial.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/prometheus.md#rdmafirmwaredrift
 
@@ -51,8 +55,9 @@ groups:
         annotations:
           summary: A node has fewer active RDMA ports than its peers.
           description: >-
-            {{ $labels.instance }} has {{ $value }} ports up, fewer than the median of {{ $labels.peer_group }}.
-            Compare 'rdmawatch status' there and on a peer.
+            {{ $labels.instance }} has {{ $value }} RDMA ports up, fewer than the median of {{ $labels.peer_group }}.
+            Compare 'rdmawatch status' there and on a peer. For a port that is down, check its cable and switch port.
+            For a missing card, look in 'lspci' and 'dmesg'. If the node is meant to differ, give it another peer_group.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/prometheus.md#rdmafewerportsthanpeers
 
@@ -69,9 +74,10 @@ groups:
         annotations:
           summary: An RDMA link is slower than the same link on its peers.
           description: >-
-            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} on {{ $labels.instance }} runs below the
-            median rate of that port in {{ $labels.peer_group }}. Check the cable's type and the switch port's
-            settings.
+            {{ $labels.device }}/{{ $labels.port }} on {{ $labels.instance }} runs below the median rate of that port in
+            {{ $labels.peer_group }}. Compare the rate and width in 'rdmawatch status
+            {{ $labels.device }}/{{ $labels.port }}' there and on a peer. Reseat the cable if lanes are missing.
+            Otherwise check the cable's type and the switch port's speed.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/prometheus.md#rdmaslowerthanpeers
 
@@ -96,9 +102,10 @@ groups:
         annotations:
           summary: A RoCE port's PFC priorities differ from its peers'.
           description: >-
-            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} on {{ $labels.instance }} has PFC on
-            {{ $labels.pfc }}, which is not the rule in {{ $labels.peer_group }}. Compare 'rdmawatch audit' there and
-            on a peer.
+            {{ $labels.device }}/{{ $labels.port }} on {{ $labels.instance }} has the PFC priorities {{ $labels.pfc }},
+            unlike most of {{ $labels.peer_group }}, so its RoCE traffic may be dropped. Compare 'rdmawatch audit
+            {{ $labels.device }}/{{ $labels.port }}' there and on a peer. Give the odd one the switch's priorities, with
+            'dcb pfc set dev NETDEV prio-pfc PRIORITY:on' or the vendor's tool, and keep that in its boot set-up.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/prometheus.md#rdmapfcdrift
 
@@ -121,9 +128,10 @@ groups:
         annotations:
           summary: A RoCE port's MTU differs from its peers'.
           description: >-
-            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} on {{ $labels.instance }} has a netdev MTU of
-            {{ $labels.mtu }}, which is not the rule in {{ $labels.peer_group }}. Compare 'rdmawatch audit' there and
-            on a peer.
+            {{ $labels.device }}/{{ $labels.port }} on {{ $labels.instance }} has a netdev MTU of {{ $labels.mtu }},
+            unlike most of {{ $labels.peer_group }}, so large packets may be dropped. Compare 'rdmawatch audit
+            {{ $labels.device }}/{{ $labels.port }}' there and on a peer. Correct the odd one with 'ip link set NETDEV
+            mtu BYTES' and in its network config. The switch port must allow that size too.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/prometheus.md#rdmamtudrift
 
@@ -143,8 +151,10 @@ groups:
         annotations:
           summary: An InfiniBand port's P_Keys differ from its peers'.
           description: >-
-            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} on {{ $labels.instance }} has the P_Keys
-            {{ $labels.pkeys }}, which are not the rule in {{ $labels.peer_group }}. Check the subnet manager's
-            partition file.
+            {{ $labels.device }}/{{ $labels.port }} on {{ $labels.instance }} has the P_Keys {{ $labels.pkeys }}, unlike
+            most of {{ $labels.peer_group }}, so it may not reach them. Compare 'rdmawatch audit
+            {{ $labels.device }}/{{ $labels.port }}' there and on a peer. Correct the subnet manager's partition file
+            for the port GUID that 'rdmawatch status {{ $labels.device }}/{{ $labels.port }}' shows. If the node is
+            meant to differ, give it another peer_group.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/prometheus.md#rdmapkeydrift

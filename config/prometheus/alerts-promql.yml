@@ -1,5 +1,5 @@
 # Symbol errors, link downs and PFC pause growth judged by Prometheus from the raw counters, for sites that tune
-# centrally. Needs Prometheus 2.42 or later, for keep_firing_for.
+# centrally. Needs Prometheus 2.42 or vmalert 1.92 or later, for keep_firing_for.
 groups:
   - name: rdmawatch-promql
     rules:
@@ -33,9 +33,10 @@ groups:
         annotations: &symbol_errors
           summary: Symbol errors are growing on an RDMA link.
           description: >-
-            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} on
-            {{ $labels.instance }}{{ with $labels.netdev }} ({{ . }}){{ end }} has too high a bit error ratio. Clean,
-            reseat or replace the cable.
+            {{ $labels.device }}/{{ $labels.port }} on {{ $labels.instance }}{{ with $labels.netdev }}
+            ({{ . }}){{ end }} has too high a bit error ratio. Run 'rdmawatch diagnose
+            {{ $labels.device }}/{{ $labels.port }}' there for the counts. Clean and reseat both ends of the cable. If
+            the errors go on, replace the cable, then try another switch port.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmasymbolerrors
 
@@ -46,18 +47,26 @@ groups:
         annotations: *symbol_errors
 
       # The window is shorter than a reboot, so that it never compares counters from both sides of one.
+      # VictoriaMetrics counts a new series from 0, so without the second condition old drops would fire.
       - alert: RdmaLinkDowned
         expr: |
           max without (netdev) (
-            increase(rdmawatch_port_link_downed_total[2m]) > 0 or increase(rdmawatch_phy_link_down_events_total[2m]) > 0
+            increase(rdmawatch_port_link_downed_total[2m]) > 0
+              and max_over_time(rdmawatch_port_link_downed_total[2m])
+                > min_over_time(rdmawatch_port_link_downed_total[2m])
+            or increase(rdmawatch_phy_link_down_events_total[2m]) > 0
+              and max_over_time(rdmawatch_phy_link_down_events_total[2m])
+                > min_over_time(rdmawatch_phy_link_down_events_total[2m])
           )
         keep_firing_for: 1h
         labels: {severity: warning}
         annotations:
           summary: An RDMA link dropped.
           description: >-
-            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} on {{ $labels.instance }} lost its link and
-            has it again. Unless someone worked on it, look at its symbol errors and optics.
+            {{ $labels.device }}/{{ $labels.port }} on {{ $labels.instance }} lost its link within the last hour. Run
+            'rdmawatch events {{ $labels.device }}/{{ $labels.port }}' there to see when, and whether it is back. Unless
+            someone worked on the cable or the switch, run 'rdmawatch diagnose {{ $labels.device }}/{{ $labels.port }}',
+            and reseat or replace the cable if that finds errors or weak light.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmalinkdowned
 
@@ -78,10 +87,12 @@ groups:
         annotations: &pause_growth
           summary: PFC pauses keep growing.
           description: >-
-            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} on
-            {{ $labels.instance }}{{ with $labels.netdev }} ({{ . }}){{ end }} has {{ $labels.direction }} pauses for
-            minutes{{ with $labels.priority }} on priority {{ . }}{{ end }}. Sent pauses point to this host, received
-            ones to the network.
+            {{ $labels.device }}/{{ $labels.port }} on {{ $labels.instance }}{{ with $labels.netdev }}
+            ({{ . }}){{ end }} has {{ $labels.direction }} pauses for minutes{{ with $labels.priority }} on priority
+            {{ . }}{{ end }}. Run 'rdmawatch diagnose {{ $labels.device }}/{{ $labels.port }}' there.
+            {{ if eq $labels.direction "sent" }}This host cannot keep up: check the card's PCIe link, and the job's NUMA
+            placement and memory load.{{ else }}The network holds this host back: look for incast or a peer that sends
+            pauses, and check that the switches mark with ECN before they pause.{{ end }}
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmapfcpausegrowth
 

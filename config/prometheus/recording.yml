@@ -6,10 +6,11 @@ groups:
         expr: rate(rdmawatch_port_receive_bytes_total[5m])
       - record: port:rdmawatch_transmit_bytes:rate5m
         expr: rate(rdmawatch_port_transmit_bytes_total[5m])
+      # Not from the two above: vmalert adds its external labels to those, and they would match no raw series.
       - record: port:rdmawatch_receive_utilisation:ratio_rate5m
-        expr: port:rdmawatch_receive_bytes:rate5m / rdmawatch_port_rate_bytes_per_second
+        expr: rate(rdmawatch_port_receive_bytes_total[5m]) / rdmawatch_port_rate_bytes_per_second
       - record: port:rdmawatch_transmit_utilisation:ratio_rate5m
-        expr: port:rdmawatch_transmit_bytes:rate5m / rdmawatch_port_rate_bytes_per_second
+        expr: rate(rdmawatch_port_transmit_bytes_total[5m]) / rdmawatch_port_rate_bytes_per_second
 
       # As in the daemon, a share needs 1,000 packets a second: one mark on an idle link means nothing.
       - record: port:rdmawatch_ecn_marked:ratio_rate5m

@@ -8,6 +8,7 @@ import pytest
 
 from lab import tools
 from lab.alerting import PROMETHEUS_FILES, rules_in
+from lab.prometheus import PROMETHEUS, program
 
 FORWARD, PROMQL, FLEET, RECORDING = "alerts.yml", "alerts-promql.yml", "fleet.yml", "recording.yml"
 NODE = {"job": "rdmawatch", "instance": "n1"}
@@ -211,9 +212,15 @@ def as_promtool_test(case):
 
 
 @pytest.fixture
-def promtool(host):
+def promtool_release():
+    """tests/release/ runs this file with another."""
+    return PROMETHEUS
+
+
+@pytest.fixture
+def promtool(host, promtool_release):
     def run(*args):
-        result = host.run([tools.unpacked("prometheus/usr/bin/promtool"), *args], check=False, timeout=180)
+        result = host.run([program(promtool_release, "promtool"), *args], check=False, timeout=180)
         assert result.status == 0, result.text + result.stderr.decode()
 
     return run
@@ -303,7 +310,35 @@ def test_annotations_name_the_port_and_link_to_the_runbook(run_rules, external, 
                 "runbook_url": f"{base}/alerts.md#rdmapfcpausegrowth"}}]}]}])
 
 
-def test_recording_rules(run_rules):
+@pytest.mark.parametrize("direction, advice", [
+    ("sent", "This host cannot keep up: check the card's PCIe link, and the job's NUMA placement and memory load."),
+    ("received", "The network holds this host back: look for incast or a peer that sends pauses, and check that the "
+                 "switches mark with ECN before they pause.")])
+def test_the_advice_on_pauses_follows_their_direction(run_rules, direction, advice):
+    run_rules([PROMQL], [{
+        "input_series": [series(f"pfc_pause_frames_{direction}_total", PRIORITY, "0+60x10")],
+        "alert_rule_test": [{"eval_time": "9m", "alertname": "RdmaPfcPauseGrowth", "exp_alerts": [{
+            "exp_labels": {**PRIORITY, "direction": direction, "severity": "info"},
+            "exp_annotations": {
+                "summary": "PFC pauses keep growing.",
+                "description": f"mlx5_0/1 on n1 (eth0) has {direction} pauses for minutes on priority 3. "
+                               f"Run 'rdmawatch diagnose mlx5_0/1' there. {advice}",
+                "runbook_url": "/usr/share/doc/rdmawatch/docs/alerts.md#rdmapfcpausegrowth"}}]}]}])
+
+
+def test_descriptions_name_a_command_that_works(host):
+    commands = set()
+    for rule in [rule for file, rule in SHIPPED if file != FORWARD]:
+        text = re.sub(r"\{\{ \$labels\.(device|port) \}\}", lambda m: PORT[m[1]], rule["annotations"]["description"])
+        named = re.findall(r"'rdmawatch ([^']+)'", text)
+        assert named, rule["alert"]
+        commands.update(named)
+    for command in commands:
+        subject = [tools.ROOT / "config/rdmawatch.yaml"] if command == "config check" else ["--demo", "healthy"]
+        host.cli(*command.split(), *subject)
+
+
+def recording_test():
     per_second = {"port_receive_bytes": 512, "port_transmit_bytes": 256, "port_receive_packets": 1024,
                   "ecn_marked_packets": 128, "out_of_sequence": 64}
     inputs = [series(f"{name}_total", PORT, f"0+{60 * rate}x10") for name, rate in per_second.items()] + [
@@ -322,8 +357,12 @@ def test_recording_rules(run_rules):
         "priority:rdmawatch_pause_received:ratio_rate5m": (PRIORITY, 0.5),
         "priority:rdmawatch_pause_sent:ratio_rate5m": (PRIORITY, 0.25)}
     assert set(expected) == {rule["record"] for rule in rules_in(RECORDING)}
-    run_rules([RECORDING], [{"input_series": inputs, "promql_expr_test": [
-        expect(f"{name} + 0", 10, [sample]) for name, sample in expected.items()]}])
+    return {"input_series": inputs, "promql_expr_test": [
+        expect(f"{name} + 0", 10, [sample]) for name, sample in expected.items()]}
+
+
+def test_recording_rules(run_rules):
+    run_rules([RECORDING], [recording_test()])
 
 
 def test_every_alert_has_a_firing_and_a_quiet_case():

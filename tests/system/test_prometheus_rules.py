@@ -270,8 +270,11 @@ def test_the_promql_file_leaves_the_fabric_to_its_daemon(run_rules):
 
 def test_a_shared_rule_does_not_put_a_switch_on_the_management_node(run_rules):
     node, fabric = (warning(where, rule="RdmaPortFlapping") for where in (PORT, SWITCH_PORT))
-    texts = ["mlx5_0/1 on n1 has dropped or retrained repeatedly. Drain the node, then reseat or replace the cable.",
-             "leaf1/7 in the fabric of m1 has dropped or retrained repeatedly. Reseat or replace the cable."]
+    steps = ("Clean and reseat both ends of the cable; if it goes on, replace the cable, then try another switch port. "
+             "For the details, run 'rdmawatch check")
+    texts = [f"mlx5_0/1 on n1 has dropped or retrained repeatedly. Drain the node first. {steps}' on n1.",
+             f"leaf1/7 in the fabric of m1 has dropped or retrained repeatedly. {steps} "
+             "--socket /run/rdmawatch-fabric/rdmawatch.sock' on m1."]
     run_rules([FORWARD], [{
         "input_series": [series("alert", labels, "1 1") for labels in (node, fabric)],
         "alert_rule_test": [{"eval_time": "1m", "alertname": "RdmaPortFlapping", "exp_alerts": [{
@@ -290,7 +293,9 @@ def test_a_failing_probe_names_its_peer_and_its_port_if_it_has_one(run_rules):
             "exp_annotations": {
                 "summary": "A peer does not answer RDMA probes.",
                 "description": f"n1 gets no answer from 10.0.0.7{through}. "
-                               "Check that the peer is up, responds and allows this host.",
+                               "Check that the peer is up, responds and allows this host; if it does, RDMA traffic is "
+                               "being lost on the way. If many nodes name this peer, look at the peer. "
+                               "For the details, run 'rdmawatch check' on n1.",
                 "runbook_url": "/usr/share/doc/rdmawatch/docs/alerts.md#rdmaprobefailing"}}
             for through, path in paths.items()]}]}])
 
@@ -306,7 +311,10 @@ def test_annotations_name_the_port_and_link_to_the_runbook(run_rules, external, 
             "exp_annotations": {
                 "summary": "PFC pauses keep growing.",
                 "description": "mlx5_0/1 on n1 (eth0) has sent pauses for minutes on priority 3. "
-                               "Sent pauses point to this host, received ones to the network.",
+                               "Pauses sent mean that this host cannot keep up: check PCIe, NUMA placement and memory "
+                               "bandwidth. Pauses received mean that the network holds it back: look for incast or a "
+                               "slow receiver, and check that ECN marks first. "
+                               "For the details, run 'rdmawatch check' on n1.",
                 "runbook_url": f"{base}/alerts.md#rdmapfcpausegrowth"}}]}]}])
 
 

@@ -15,6 +15,8 @@ set(ENV{PKG_CONFIG_LIBDIR} ${PINNED}/${ARCH}/lib/pkgconfig)
 set(ENV{PKG_CONFIG_PATH} "")
 
 set(CMAKE_CXX_FLAGS_INIT "-fPIE -fstack-protector-strong -D_FORTIFY_SOURCE=2 -ffile-prefix-map=${CMAKE_SOURCE_DIR}/=")
+# With _FORTIFY_SOURCE, GCC 14 sees a write past a buffer in fmt that cannot happen.
+string(APPEND CMAKE_CXX_FLAGS_INIT " -Wno-array-bounds")
 # RPATH, unlike RUNPATH, goes before LD_LIBRARY_PATH, where a cluster's compiler modules put an older libstdc++.
 set(CMAKE_EXE_LINKER_FLAGS_INIT "-pie -Wl,-z,relro,-z,now,--disable-new-dtags,-rpath-link,${PINNED}/${ARCH}/lib")
 set(CMAKE_INSTALL_RPATH "$ORIGIN/../lib/rdmawatch")

@@ -17,8 +17,9 @@ groups:
         annotations:
           summary: An RDMA device is missing.
           description: >-
-            {{ $labels.device }} on {{ $labels.instance }} is known or expected, and is not there. Look in lspci and
-            the kernel log.
+            {{ $labels.device }} on {{ $labels.instance }} is gone. Look in lspci and the kernel log: the card fell off
+            the bus or its driver did not load. If it was removed on purpose, run 'rdmawatch ack {{ $labels.device }}'
+            there. For the details, run 'rdmawatch check' on {{ $labels.instance }}.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmadevicemissing
 
@@ -28,7 +29,9 @@ groups:
           summary: An InfiniBand port has no subnet manager.
           description: >-
             {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} on {{ $labels.instance }} has a link, but
-            nothing has activated it. Check that a subnet manager runs.
+            nothing has activated it. If many nodes say so, the manager is down or cut off. Check that a subnet manager
+            runs and can reach this switch (sminfo), and read its log. For the details, run 'rdmawatch check' on {{
+            $labels.instance }}.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmanosubnetmanager
 
@@ -37,8 +40,9 @@ groups:
         annotations:
           summary: An RDMA port is down.
           description: >-
-            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} on {{ $labels.instance }} has been up before,
-            or is expected to be, and is not. Check the cable and the switch port.
+            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} on {{ $labels.instance }} is down. Check the
+            cable and the switch port. If the port was retired, run 'rdmawatch ack {{ $labels.device }}{{ with
+            $labels.port }}/{{ . }}{{ end }}' there. For the details, run 'rdmawatch check' on {{ $labels.instance }}.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmaportdown
 
@@ -49,7 +53,9 @@ groups:
           description: >-
             {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} {{ if $labels.check }}in the fabric of{{ else
             }}on{{ end }} {{ $labels.instance }} runs below its accepted or expected rate or width, or its bond lost a
-            member. Reseat the cable.
+            member. Reseat the cable and compare the settings of both ends. If that is intended, accept it with
+            'rdmawatch ack'. For the details, run 'rdmawatch check{{ if $labels.check }} --socket
+            /run/rdmawatch-fabric/rdmawatch.sock{{ end }}' on {{ $labels.instance }}.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmalinkdegraded
 
@@ -59,8 +65,10 @@ groups:
           summary: An RDMA link keeps dropping.
           description: >-
             {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} {{ if $labels.check }}in the fabric of{{ else
-            }}on{{ end }} {{ $labels.instance }} has dropped or retrained repeatedly. {{ if $labels.check }}Reseat{{
-            else }}Drain the node, then reseat{{ end }} or replace the cable.
+            }}on{{ end }} {{ $labels.instance }} has dropped or retrained repeatedly. {{ if not $labels.check }}Drain
+            the node first. {{ end }}Clean and reseat both ends of the cable; if it goes on, replace the cable, then try
+            another switch port. For the details, run 'rdmawatch check{{ if $labels.check }} --socket
+            /run/rdmawatch-fabric/rdmawatch.sock{{ end }}' on {{ $labels.instance }}.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmaportflapping
 
@@ -70,8 +78,9 @@ groups:
           summary: An RDMA link dropped.
           description: >-
             {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} {{ if $labels.check }}in the fabric of{{ else
-            }}on{{ end }} {{ $labels.instance }} lost its link and has it again. Unless someone worked on it, look at
-            its symbol errors and optics.
+            }}on{{ end }} {{ $labels.instance }} lost its link and has it again. Unless someone worked on the cable or
+            restarted the switch, look at this port's symbol errors and optics. For the details, run 'rdmawatch check{{
+            if $labels.check }} --socket /run/rdmawatch-fabric/rdmawatch.sock{{ end }}' on {{ $labels.instance }}.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmalinkdowned
 
@@ -82,7 +91,9 @@ groups:
           description: >-
             {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} {{ if $labels.check }}in the fabric of{{ else
             }}on{{ end }} {{ $labels.instance }}{{ with $labels.netdev }} ({{ . }}){{ end }} has too high a bit error
-            ratio. Clean, reseat or replace the cable.
+            ratio. Clean and reseat both ends of the cable; if it goes on, replace the cable, then try another switch
+            port. After the repair, end the alert with 'rdmawatch ack'. For the details, run 'rdmawatch check{{ if
+            $labels.check }} --socket /run/rdmawatch-fabric/rdmawatch.sock{{ end }}' on {{ $labels.instance }}.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmasymbolerrors
 
@@ -92,8 +103,10 @@ groups:
           summary: Packets arrive damaged on an RDMA link.
           description: >-
             {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} {{ if $labels.check }}in the fabric of{{ else
-            }}on{{ end }} {{ $labels.instance }} counts receive, CRC or link integrity errors. Clean, reseat or replace
-            the cable.
+            }}on{{ end }} {{ $labels.instance }} counts receive, CRC or link integrity errors. Clean and reseat both
+            ends of the cable; if it goes on, replace the cable, then try another switch port. For the details, run
+            'rdmawatch check{{ if $labels.check }} --socket /run/rdmawatch-fabric/rdmawatch.sock{{ end }}' on {{
+            $labels.instance }}.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmalinkerrors
 
@@ -103,8 +116,8 @@ groups:
           summary: The signal on an RDMA link has little margin.
           description: >-
             {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} on {{ $labels.instance }}{{ with
-            $labels.netdev }} ({{ . }}){{ end }} needs much error correction. Clean the fibre's ends, and plan to
-            replace the cable.
+            $labels.netdev }} ({{ . }}){{ end }} needs much error correction, but loses nothing yet. Clean the fibre's
+            ends, and plan to replace the cable. For the details, run 'rdmawatch check' on {{ $labels.instance }}.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmasignaldegraded
 
@@ -116,7 +129,9 @@ groups:
             {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} {{ if $labels.check }}in the fabric of{{ else
             }}on{{ end }} {{ $labels.instance }} discards packets or receives them out of sequence{{ with
             $labels.priority }} on priority {{ . }}{{ end }}. {{ if $labels.check }}Look for a stalled receiver beyond
-            it.{{ else }}Run 'rdmawatch diagnose' there.{{ end }}
+            it, or an MTU that differs.{{ else }}Run 'rdmawatch diagnose PORT'. Sequence errors without discards of the
+            port's own mean that a switch drops the packets.{{ end }} For the details, run 'rdmawatch check{{ if
+            $labels.check }} --socket /run/rdmawatch-fabric/rdmawatch.sock{{ end }}' on {{ $labels.instance }}.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmapacketloss
 
@@ -126,7 +141,8 @@ groups:
           summary: An RDMA port is retransmitting.
           description: >-
             {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} on {{ $labels.instance }} has to send packets
-            again. Look for discards on the switches and at the receivers.
+            again. What this port sends is being lost: look for discards on the switches and at the receivers. For the
+            details, run 'rdmawatch check' on {{ $labels.instance }}.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmaretransmits
 
@@ -137,8 +153,10 @@ groups:
           description: >-
             {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} on {{ $labels.instance }}{{ with
             $labels.netdev }} ({{ . }}){{ end }} has {{ $labels.direction }} pauses almost without a break{{ with
-            $labels.priority }} on priority {{ . }}{{ end }}. Find the host that sends them, and take it off the
-            network.
+            $labels.priority }} on priority {{ . }}{{ end }}. If the pauses are sent, take this node off the network,
+            since it stalls everyone who sends to it. If they are received, find the host that sends them, by this alert
+            on another node or by the switch's pause counters. For the details, run 'rdmawatch check' on {{
+            $labels.instance }}.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmapfcstorm
 
@@ -147,8 +165,9 @@ groups:
         annotations:
           summary: An InfiniBand port waits far longer than usual to send.
           description: >-
-            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} on {{ $labels.instance }} is held back by the
-            fabric. Follow PortXmitWait from switch to switch.
+            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} on {{ $labels.instance }} waits far longer
+            than usual to send. The fabric is holding this port back: follow PortXmitWait from switch to switch to the
+            slow receiver or the full link. For the details, run 'rdmawatch check' on {{ $labels.instance }}.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmacongestion
 
@@ -157,8 +176,9 @@ groups:
         annotations:
           summary: Many RoCE packets carry an ECN mark.
           description: >-
-            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} on {{ $labels.instance }} receives through a
-            switch queue that stays full. Look for incast or uneven hashing.
+            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} on {{ $labels.instance }} receives many
+            packets with an ECN mark. A switch queue on the way here stays full: look for incast or uneven hashing
+            across paths. For the details, run 'rdmawatch check' on {{ $labels.instance }}.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmaecnmarking
 
@@ -169,7 +189,9 @@ groups:
           description: >-
             {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} on {{ $labels.instance }}{{ with
             $labels.netdev }} ({{ . }}){{ end }} has {{ $labels.direction }} pauses for minutes{{ with $labels.priority
-            }} on priority {{ . }}{{ end }}. Sent pauses point to this host, received ones to the network.
+            }} on priority {{ . }}{{ end }}. Pauses sent mean that this host cannot keep up: check PCIe, NUMA placement
+            and memory bandwidth. Pauses received mean that the network holds it back: look for incast or a slow
+            receiver, and check that ECN marks first. For the details, run 'rdmawatch check' on {{ $labels.instance }}.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmapfcpausegrowth
 
@@ -179,7 +201,7 @@ groups:
           summary: An RDMA card's PCIe link is slower than it should be.
           description: >-
             {{ $labels.device }} on {{ $labels.instance }} runs below its accepted or expected PCIe speed or width.
-            Reseat the card.
+            Reseat the card and its riser. For the details, run 'rdmawatch check' on {{ $labels.instance }}.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmapciedegraded
 
@@ -189,7 +211,8 @@ groups:
           summary: An RDMA card has PCIe errors.
           description: >-
             {{ $labels.device }} on {{ $labels.instance }} reports uncorrectable PCIe errors, or many correctable ones.
-            Reseat the card.
+            Reseat the card and its riser; the kernel log's AER lines name the error. For the details, run 'rdmawatch
+            check' on {{ $labels.instance }}.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmapcieerrors
 
@@ -199,8 +222,9 @@ groups:
           summary: A transceiver is outside its own limits.
           description: >-
             {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} on {{ $labels.instance }}{{ with
-            $labels.netdev }} ({{ . }}){{ end }} has a module past a warning or alarm limit. Clean the fibre, or replace
-            the module.
+            $labels.netdev }} ({{ . }}){{ end }} has a module past a warning or alarm limit. For weak light received,
+            clean the fibre's ends and check the far module; for heat, the airflow; else replace this module. For the
+            details, run 'rdmawatch check' on {{ $labels.instance }}.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmaoptics
 
@@ -210,7 +234,8 @@ groups:
           summary: An RDMA card or its module is too hot.
           description: >-
             {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} on {{ $labels.instance }} is past its own
-            temperature limit. Check the fans and the airflow.
+            temperature limit. Check the server's fans and airflow, and the temperature of the aisle. For the details,
+            run 'rdmawatch check' on {{ $labels.instance }}.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmaoverheating
 
@@ -219,8 +244,8 @@ groups:
         annotations:
           summary: An RDMA driver reported a fatal fault.
           description: >-
-            {{ $labels.device }} on {{ $labels.instance }} may have stopped working. Drain the node and read the kernel
-            log.
+            {{ $labels.device }} on {{ $labels.instance }} may have stopped working. Drain the node, save the kernel
+            log, and reset the card or reboot. For the details, run 'rdmawatch check' on {{ $labels.instance }}.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmadriverfault
 
@@ -230,7 +255,8 @@ groups:
           summary: An RDMA port's settings do not fit its network.
           description: >-
             {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} on {{ $labels.instance }} differs from its
-            switch or from what is expected, or is not lossless. Run 'rdmawatch audit' there.
+            switch or from what is expected, or is not lossless. 'rdmawatch audit' shows both sides. Correct the side
+            that is wrong. For the details, run 'rdmawatch check' on {{ $labels.instance }}.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmaconfigmismatch
 
@@ -240,7 +266,9 @@ groups:
           summary: A peer does not answer RDMA probes.
           description: >-
             {{ $labels.instance }} gets no answer from {{ $labels.peer }}{{ with $labels.device }} through {{ . }}{{
-            end }}{{ with $labels.port }}/{{ . }}{{ end }}. Check that the peer is up, responds and allows this host.
+            end }}{{ with $labels.port }}/{{ . }}{{ end }}. Check that the peer is up, responds and allows this host; if
+            it does, RDMA traffic is being lost on the way. If many nodes name this peer, look at the peer. For the
+            details, run 'rdmawatch check' on {{ $labels.instance }}.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmaprobefailing
 
@@ -250,7 +278,9 @@ groups:
           summary: RDMA round trips take longer than usual.
           description: >-
             {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} on {{ $labels.instance }} reaches {{
-            $labels.peer }} more slowly than usual. Compare other peers, and run 'rdmawatch diagnose' at both ends.
+            $labels.peer }} more slowly than usual. A queue on the way is filling, or a host is slow to wake: compare
+            other peers, and run 'rdmawatch diagnose' at both ends. For the details, run 'rdmawatch check' on {{
+            $labels.instance }}.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmalatencydeviation
 
@@ -260,7 +290,9 @@ groups:
           summary: An RDMA error counter is stuck at its maximum.
           description: >-
             {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} {{ if $labels.check }}in the fabric of{{ else
-            }}on{{ end }} {{ $labels.instance }} is blind to new errors on that counter. Clear it with 'perfquery -R'.
+            }}on{{ end }} {{ $labels.instance }} is blind to new errors on that counter. Clear the port's counters with
+            'perfquery -R'; rdmawatch's totals carry on across that. For the details, run 'rdmawatch check{{ if
+            $labels.check }} --socket /run/rdmawatch-fabric/rdmawatch.sock{{ end }}' on {{ $labels.instance }}.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmacountersaturated
 
@@ -269,8 +301,11 @@ groups:
         annotations:
           summary: rdmawatch cannot read a device.
           description: >-
-            The health of {{ or $labels.device "the fabric" }} on {{ $labels.instance }} is unknown. Look in the
-            daemon's log, and in the kernel's for firmware timeouts.
+            The health of {{ or $labels.device "the fabric" }} on {{ $labels.instance }} is unknown. The daemon's log
+            has the reason. {{ if $labels.check }}Check its port, and its access to /dev/infiniband/umad*.{{ else }}Look
+            in the kernel log for firmware timeouts; a device that does not answer may need a reset.{{ end }} For the
+            details, run 'rdmawatch check{{ if $labels.check }} --socket /run/rdmawatch-fabric/rdmawatch.sock{{ end }}'
+            on {{ $labels.instance }}.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmasourcestale
 
@@ -279,8 +314,9 @@ groups:
         annotations:
           summary: rdmawatch cannot save its state.
           description: >-
-            Baselines and history are not being saved on {{ $labels.instance }}, though monitoring goes on. Check the
-            state folder's disk.
+            Baselines and history are not being saved on {{ $labels.instance }}. Free space on the state folder's disk,
+            or mend its permissions. Monitoring goes on meanwhile. For the details, run 'rdmawatch check{{ if
+            $labels.check }} --socket /run/rdmawatch-fabric/rdmawatch.sock{{ end }}' on {{ $labels.instance }}.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmastorefailing
 
@@ -289,8 +325,9 @@ groups:
         annotations:
           summary: The subnet does not have one steady master subnet manager.
           description: >-
-            {{ $labels.instance }} finds {{ $labels.check }}. Run 'rdmawatch fabric sa managers' there, and read the
-            managers' logs.
+            {{ $labels.instance }} finds {{ $labels.check }}. List the managers with 'rdmawatch fabric sa managers'
+            there. Start a manager, or stop all masters but one. After a failover, read the old master's log. For the
+            details, run 'rdmawatch check --socket /run/rdmawatch-fabric/rdmawatch.sock' on {{ $labels.instance }}.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmafabricsubnetmanager
 
@@ -300,7 +337,9 @@ groups:
           summary: Addresses in the fabric clash or are invalid.
           description: >-
             {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }}, seen from {{ $labels.instance }}, has {{
-            $labels.check }}. The report on that daemon's page names the ports.
+            $labels.check }}. Have the subnet manager sweep again, and look for a second one or for hand-set LIDs.
+            Unplug one of two nodes with the same GUID. For the details, run 'rdmawatch check --socket
+            /run/rdmawatch-fabric/rdmawatch.sock' on {{ $labels.instance }}.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmafabricaddressing
 
@@ -310,7 +349,9 @@ groups:
           summary: The fabric's routes lose packets or can deadlock.
           description: >-
             {{ $labels.instance }} finds a {{ $labels.check }} at {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{
-            end }}. Check the routing engine, and have the subnet manager route again.
+            end }}. Have the subnet manager route again. For a credit loop, use an engine that is free of deadlock, such
+            as updn with root GUIDs or ftree, and check in its log that it did not fall back to minhop. For the details,
+            run 'rdmawatch check --socket /run/rdmawatch-fabric/rdmawatch.sock' on {{ $labels.instance }}.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmafabricrouting
 
@@ -320,7 +361,8 @@ groups:
           summary: A node of the fabric does not answer.
           description: >-
             {{ $labels.instance }} finds {{ $labels.check }} at {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{
-            end }}. Check the node's power, driver and cables.
+            end }}. Check the node's power, driver and cables, and that the M_Key is right. For the details, run
+            'rdmawatch check --socket /run/rdmawatch-fabric/rdmawatch.sock' on {{ $labels.instance }}.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmafabricnodesilent
 
@@ -330,7 +372,8 @@ groups:
           summary: A link of the fabric is up but not active.
           description: >-
             {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }}, seen from {{ $labels.instance }}, has a link
-            that the subnet manager has not brought up. Read its log.
+            that carries no traffic. The subnet manager has not brought it up: read its log. For the details, run
+            'rdmawatch check --socket /run/rdmawatch-fabric/rdmawatch.sock' on {{ $labels.instance }}.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmafabriclinkinit
 
@@ -340,7 +383,9 @@ groups:
           summary: A cable between switches is gone.
           description: >-
             {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }}, seen from {{ $labels.instance }}, has lost
-            its link to another switch. Check the cable and both switches.
+            its link to another switch. Check the cable and both switches. If it was removed on purpose, accept that
+            with 'rdmawatch ack'. For the details, run 'rdmawatch check --socket /run/rdmawatch-fabric/rdmawatch.sock'
+            on {{ $labels.instance }}.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmafabriclinklost
 
@@ -350,7 +395,8 @@ groups:
           summary: Partitions keep nodes from talking.
           description: >-
             {{ $labels.instance }} finds a P_Key mismatch at {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end
-            }}. Correct the subnet manager's partition file.
+            }}. Correct the subnet manager's partition file. For the details, run 'rdmawatch check --socket
+            /run/rdmawatch-fabric/rdmawatch.sock' on {{ $labels.instance }}.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmafabricpartitions
 
@@ -359,8 +405,9 @@ groups:
         annotations:
           summary: Traffic cannot be routed out of the subnet.
           description: >-
-            {{ $labels.instance }} finds a fault in {{ $labels.check }}. Check the subnet prefix, the router's
-            partitions and the hosts' GIDs.
+            {{ $labels.instance }} finds a fault in {{ $labels.check }}. Give each subnet a prefix of its own, add the
+            router to the partition, or have the subnet manager assign routable GIDs; 'rdmawatch check' says which. For
+            the details, run 'rdmawatch check --socket /run/rdmawatch-fabric/rdmawatch.sock' on {{ $labels.instance }}.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmafabricrouter
 
@@ -370,7 +417,9 @@ groups:
           summary: A port of the fabric waits long to send.
           description: >-
             {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }}, seen from {{ $labels.instance }}, is held
-            back by its far end. Follow the wait with 'rdmawatch fabric path'.
+            back by its far end. Follow the wait from switch to switch with 'rdmawatch fabric path'; where it ends is
+            the slow receiver or the full link. For the details, run 'rdmawatch check --socket
+            /run/rdmawatch-fabric/rdmawatch.sock' on {{ $labels.instance }}.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmafabriccongestion
 
@@ -379,8 +428,9 @@ groups:
         annotations:
           summary: Fabric nodes of one model run different firmware.
           description: >-
-            {{ $labels.instance }} finds several versions. List them with 'rdmawatch fabric nodes', and bring them to
-            one.
+            {{ $labels.instance }} finds several versions, which 'rdmawatch fabric nodes' lists. Bring nodes of one
+            model to one version. For the details, run 'rdmawatch check --socket /run/rdmawatch-fabric/rdmawatch.sock'
+            on {{ $labels.instance }}.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmafabricfirmware
 

@@ -1,3 +1,5 @@
+#include <sys/resource.h>
+
 #include "daemon_link.hpp"
 #include "rdmawatch/base/text.hpp"
 
@@ -101,6 +103,29 @@ void show_addresses(const Json& port) {
   if (!port["gids"].empty()) print(table.text(2));
 }
 
+// The limit is this process's, inherited from the shell that would also start the job. So no daemon can tell
+// of it.
+void add_memlock_note(Json& report) {
+  // What Linux gives a process by default since 5.16; jobs register gigabytes.
+  constexpr rlim_t kernels_default = rlim_t{8} << 20U;
+  rlimit limit{};
+  if (report["ports"].empty() || report["simulated"] == true || getrlimit(RLIMIT_MEMLOCK, &limit) != 0 ||
+      limit.rlim_cur >= kernels_default)
+    return;
+  report["findings"].push_back(
+      {{"check", "small_memlock"},
+       {"severity", "info"},
+       {"device", report["ports"][0]["device"]},
+       {"port", report["ports"][0]["port"]},
+       {"netdev", nullptr},
+       {"message", fmt::format("This shell may lock only {} KiB of memory (ulimit -l), so a job that it "
+                               "starts cannot register its buffers.",
+                               limit.rlim_cur / 1024)},
+       {"next_step",
+        "Set memlock to unlimited: in limits.conf, with LimitMEMLOCK in the service that starts jobs, or "
+        "with --ulimit for a container."}});
+}
+
 class Audit final : public ReportCommand {
   void declare_own(Options& options) override {
     options.value("port", "PORT", port_, "Only this device or port; globs work");
@@ -112,8 +137,11 @@ class Audit final : public ReportCommand {
   Json report() override {
     daemon_.reading().every_detail = true;
     daemon_.reading().lldp = lldp_.has_value();
-    if (lldp_) return daemon_.read("audit", {{"port", port_}}, duration_flag("--lldp", *lldp_, 100ms, 10min));
-    return daemon_.get_or_read("audit", {{"port", port_}}, audit_patience, traffic_sample);
+    Json report =
+        lldp_ ? daemon_.read("audit", {{"port", port_}}, duration_flag("--lldp", *lldp_, 100ms, 10min))
+              : daemon_.get_or_read("audit", {{"port", port_}}, audit_patience, traffic_sample);
+    add_memlock_note(report);
+    return report;
   }
 
   void show(const Json& report) const override {

@@ -49,11 +49,9 @@ class Check final : public ReportCommand {
       }
       return report;
     } catch (const CommandError& failure) {
-      return {{"status", "unknown"},
-              {"summary", failure.what()},
-              {"alerts", Json::array()},
-              {"source", nullptr},
-              {"daemon_error", nullptr}};
+      return {{"status", "unknown"},   {"summary", failure.what()}, {"alerts", Json::array()},
+              {"source", nullptr},     {"daemon_error", nullptr},   {"store", nullptr},
+              {"store_error", nullptr}};
     }
   }
 
@@ -64,7 +62,9 @@ class Check final : public ReportCommand {
     std::ranges::transform(status, status.begin(),
                            [](char letter) { return static_cast<char>(std::toupper(letter)); });
     std::string notes = report.value("simulated", false) ? " (SIMULATED)" : "";
-    if (report["source"] == "own_reading") notes += " (no daemon: own reading)";
+    if (report["source"] == "own_reading")
+      notes +=
+          report["store_error"].is_null() ? " (no daemon: own reading)" : " (no daemon, store unreadable)";
     std::string summary = printable(text_of(report["summary"]));
 
     if (caller_ == Caller::NodeProblemDetector)

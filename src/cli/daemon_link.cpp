@@ -34,7 +34,7 @@ bool nobody_there(const Result<http::Response>& response) {
 
 Json sourced(Json json, const char* source) {
   json["source"] = source;
-  json["daemon_error"] = nullptr;
+  json["daemon_error"] = json["store"] = json["store_error"] = nullptr;
   return json;
 }
 
@@ -59,6 +59,10 @@ void DaemonLink::declare(Options& options) {
 void DaemonLink::declare_with_fallback(Options& options) {
   declare_socket(options, reading_.flags);
   reading_.declare(options);
+  reading_.with_store = true;
+  options.value(
+      "--state-dir", "DIR", reading_.flags.state_dir,
+      "Without a daemon: the folder whose store is read, and never written (default: the daemon's)");
 }
 
 Result<http::Response> DaemonLink::ask_daemon(const http::Request& request, Duration patience) const {
@@ -120,8 +124,11 @@ Json DaemonLink::read(const std::string& route, const Parameters& parameters, Du
   if (!reading_.health().node().devices().empty()) std::this_thread::sleep_for(watch_for);
   reading_.read();
   reading_.judge_without_waiting();
-  return sourced(json_of(ask_own_reading(request_of("GET", route, parameters))),
-                 reading_.demo ? "demo" : "own_reading");
+  Json answer = sourced(json_of(ask_own_reading(request_of("GET", route, parameters))),
+                        reading_.demo ? "demo" : "own_reading");
+  if (const auto& store = reading_.store)
+    (*store ? answer["store"] = **store : answer["store_error"] = store->error().message);
+  return answer;
 }
 
 }  // namespace rdmawatch::cli

@@ -86,6 +86,16 @@ void show_diagnosis(const Json& port, bool in_full) {
   if (!port["steps"].empty()) show_steps(port["steps"]);
 }
 
+std::string coverage_of(const Json& ports) {
+  const Duration window = from_seconds(ports[0]["window_seconds"]);
+  Duration seen{};
+  for (const Json& port : ports)
+    seen = std::max(seen, from_seconds(port.value("seen_seconds", to_seconds(window))));
+  // A window begins on a reading, and so is a little short.
+  if (seen >= window * 7 / 8) return fmt::format("Measured over the last {}.", format_duration(window));
+  return fmt::format("The readings cover only {} of the last {}.", format_age(seen), format_duration(window));
+}
+
 class Diagnose final : public ReportCommand {
   void declare_own(Options& options) override {
     options.value("port", "PORT", port_,
@@ -110,12 +120,13 @@ class Diagnose final : public ReportCommand {
     const Json& ports = report["ports"];
     if (ports.empty())
       return print("No RDMA devices, so there is nothing to diagnose. '--demo' shows a simulated node.\n");
-    const bool without_daemon = report["source"] == "own_reading";
-    if (without_daemon)
-      print(paint(std::string(daemon_.tries_daemon() ? "No daemon answered, so this" : "This") +
-                      " is a short reading of its own, without the past.",
-                  Colour::Yellow) +
-            "\n\n");
+    if (report["source"] == "own_reading")
+      print(
+          paint(fmt::format("{} is a short reading of its own, {}.",
+                            daemon_.tries_daemon() ? "No daemon answered, so this" : "This",
+                            report["store"].is_null() ? "without the past" : "with the past from the store"),
+                Colour::Yellow) +
+          "\n\n");
     const auto in_full = [&](const Json& port) {
       return port_ || ports.size() == 1 || port["class"] != "none" || !port["warnings"].empty();
     };
@@ -127,10 +138,7 @@ class Diagnose final : public ReportCommand {
     for (const Json& port : ports) {
       if (!in_full(port)) show_diagnosis(port, false);
     }
-    if (!without_daemon)
-      print(paint("Measured over the last " + format_duration(from_seconds(ports[0]["window_seconds"])) + ".",
-                  Colour::Faint) +
-            "\n");
+    if (report["source"] != "own_reading" || window_) print(paint(coverage_of(ports), Colour::Faint) + "\n");
   }
 
   Exit status_of(const Json& report) const override {

@@ -50,8 +50,24 @@ void LocalReading::judge_without_waiting() {
     config.health.rules[rule].hold = 0s;
     for (Override& entry : config.health.overrides) entry.rules[rule].hold.reset();
   }
+  // An alert from the store ends as soon as this reading shows that its cause has.
+  for (const Rule& rule : all_rules(config.health)) {
+    if (!demo) config.health.rules[rule.name].clear_after = 0s;
+  }
   runtime_->engine->reconfigure(config);
   runtime_->engine->evaluate(now_);
+}
+
+std::shared_ptr<Store> LocalReading::copy_store(const Config& config) {
+  // Whoever names a sysfs root means that tree, which this machine's store knows nothing of.
+  if (!with_store || (flags.sysfs_root && !config.state_dir)) return nullptr;
+  std::string folder = state_dir_of(config);
+  auto copy = Store::copy_of(folder, Instant::now().wall);
+  if (!copy && copy.error().code == ENOENT && !config.state_dir)
+    copy = Store::copy_of(folder = system_state_dir, Instant::now().wall);
+  if (copy) store = folder;
+  if (!copy && copy.error().code != ENOENT) store = copy.error();
+  return copy.value_or(nullptr);
 }
 
 void LocalReading::read() {
@@ -67,7 +83,7 @@ void LocalReading::read() {
   for (const std::string& port : ports) asked.push_back(require(parse_selector(port), Exit::Usage));
 
   runtime_ = demo ? require(demo_node(config, *demo), Exit::Usage)
-                  : require(open_node(one_shot_config(config), nullptr, every_detail));
+                  : require(open_node(one_shot_config(config), copy_store(config), every_detail));
   now_ = read_everything(*runtime_);
   warn_of(config.warnings);
   warn_of(health().idle_selectors().value_or(std::vector<std::string>()));

@@ -28,8 +28,13 @@ class LocalReading {
   std::vector<std::string> ports;
   bool every_detail = false;
   bool lldp = false;
+  bool with_store = false;
+  // The folder whose store was used, or why the one that is there was not.
+  std::optional<Result<std::string>> store;
 
  private:
+  std::shared_ptr<Store> copy_store(const Config& config);
+
   std::optional<NodeRuntime> runtime_;
   Instant now_;
 };

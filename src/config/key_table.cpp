@@ -21,6 +21,19 @@ Keys interval_keys(PerSource<Duration>& intervals) {
   return keys;
 }
 
+// These choose what is read, so they cannot go by what only reading shows.
+Codec<std::vector<Selector>> filter_list() {
+  const auto read = [](const Field& field) {
+    Selector which = selector().read(field);
+    if (which.role == Role::NoRdma || which.role == Role::Shared)
+      field.fail(fmt::format(
+          "the role {} shows only once a port is read; choose such ports by board_id, pci or name",
+          to_string(*which.role)));
+    return which;
+  };
+  return list(Codec<Selector>{read, selector().print});
+}
+
 Codec<bool> compat_list() {
   return {[](const Field& field) { return !list(choice<int>({"node_exporter"})).read(field).empty(); },
           [](bool on) { return on ? Json::array({"node_exporter"}) : Json::array(); }};
@@ -46,6 +59,15 @@ Codec<probe::Peer> probe_peer() {
           }};
 }
 
+Codec<double> share() {
+  const auto read = [](const Field& field) {
+    const double value = field.number();
+    if (value <= 0 || value > 1) field.fail("this is a share above 0 and up to 100%; write it as 2%");
+    return value;
+  };
+  return {read, number().print};
+}
+
 Keys probe_keys(probe::Settings& it, HealthSettings& health) {
   const Codec<probe::Network> network{
       [](const Field& field) { return field.require(probe::Network::parse(field.text())); },
@@ -60,6 +82,7 @@ Keys probe_keys(probe::Settings& it, HealthSettings& health) {
       key("timeout", it.timeout, duration(1ms, 10s)),
       key("learn", health.probe_learning, duration(1s, 7 * 24h)),
       key("least_rise", health.probe_least_rise, duration(0s, 1s)),
+      key("loss_limit", health.probe_loss_limit, share()),
       key("max_connections", it.max_connections, count(1, probe::Settings::most_connections)),
   };
 }
@@ -109,8 +132,8 @@ Keys config_keys(Config& config, LaterReads& later) {
       key("sysfs_root", config.sysfs_root, text()),
       key("state_dir", config.state_dir, text()),
       key("socket", config.socket, text()),
-      section("devices", {key("include", health.filter.include, list(selector())),
-                          key("exclude", health.filter.exclude, list(selector())),
+      section("devices", {key("include", health.filter.include, filter_list()),
+                          key("exclude", health.filter.exclude, filter_list()),
                           key("virtual_functions", health.virtual_functions, list(selector()))}),
       section("intervals", interval_keys(config.intervals)),
       section("ethtool", {key("extra", config.extra_ethtool, list(text()))}),

@@ -61,10 +61,14 @@ Codec<std::string> codec::listen_address() {
 
 Codec<Selector> codec::selector() {
   const auto as_map = record<Selector>([](Selector& it) -> Keys {
-    return {key("name", it.name, text()), key("pci", it.pci, text()),
+    return {key("name", it.name, text()),
+            key("pci", it.pci, text()),
             key("port", it.port, count<PortNumber>()),
             key("link_layer", it.link_layer, choice<LinkLayer>({"Unknown", "InfiniBand", "Ethernet"})),
-            key("netdev", it.netdev, text())};
+            key("netdev", it.netdev, text()),
+            key("board_id", it.board_id, text()),
+            key("hca_type", it.hca_type, text()),
+            key("role", it.role, choice<Role>({role_names.begin(), role_names.end()}))};
   });
   return {[as_map](const Field& field) {
             return field.is_map() ? as_map.read(field) : field.require(parse_selector(field.text()));

@@ -98,6 +98,8 @@ Keys tuning_keys(RuleTuning& it, const Rule& rule) {
   }
   if (rule.uses(FrameRate))
     keys.push_back(key("warning_frame_rate", it.warning_frame_rate, threshold(&Field::number)));
+  if (rule.uses(WarningCount))
+    keys.push_back(key("warning_count", it.warning_count, threshold(&Field::number)));
   return keys;
 }
 
@@ -137,10 +139,11 @@ RuleTunings tunings_in_effect(const HealthSettings& health) {
   RuleTunings all;
   for (const Rule& rule : all_rules(health)) {
     const RuleSettings it = settings_for(rule, health);
-    all[rule.name] = {it.enabled,     it.hold,         it.clear_after,
-                      it.window,      it.info,         it.warning,
-                      it.critical,    it.min_count,    it.min_packet_rate,
-                      it.long_window, it.long_warning, it.warning_frame_rate};
+    all[rule.name] = {it.enabled,      it.hold,         it.clear_after,
+                      it.window,       it.info,         it.warning,
+                      it.critical,     it.min_count,    it.min_packet_rate,
+                      it.long_window,  it.long_warning, it.warning_frame_rate,
+                      it.warning_count};
   }
   return all;
 }

@@ -40,6 +40,13 @@ void JudgementBuilder::raise_at(double value, Details details, const std::option
     raise(*severity, value, std::move(details)).next_step = next_step.value_or(rule.next_step);
 }
 
+void JudgementBuilder::limit_to(Severity worst) {
+  for (Finding& finding : judgement_.findings) {
+    finding.severity = std::min(finding.severity, worst);
+    if (finding.expiry) finding.expiry->severity = std::min(finding.expiry->severity, worst);
+  }
+}
+
 bool JudgementBuilder::gives_way(const LinkFacts& link, const UnitAlerts& alerts) {
   const auto stronger = std::ranges::find_if(rule.gives_way_to, [&](const Precedence& other) {
     return applies(other, link) && alerts.severity_of(other.rule) > Severity::Info;

@@ -10,6 +10,11 @@
 namespace rdmawatch {
 namespace {
 
+// With FEC, errors come a codeword at a time. So one event gives several symbol errors, and can damage a few
+// packets.
+constexpr std::uint64_t symbols_of_one_event = 16;
+constexpr std::uint64_t packets_of_many_events = 10;
+
 std::optional<Severity> at_least_a_fault(std::optional<Severity> severity, bool is_fault,
                                          const RuleSettings& settings) {
   return is_fault ? std::max(severity, settings.mildest_fault()) : severity;
@@ -52,8 +57,10 @@ void judge_symbol_series(const LinkContext& link, const Observed& errors, Judgem
   const auto arrived =
       port.growth({counters::receive_errors, counters::phy_crc_errors}, settings.window, errors.key.member);
   const std::uint64_t damaged = recent && arrived ? arrived->count : 0;
-  const Severity severity =
-      damaged > 0 && settings.critical ? Severity::Critical : recent.value_or(Severity::Warning);
+  Severity severity = recent.value_or(Severity::Warning);
+  if (growth.count <= symbols_of_one_event && settings.critical == judgement.rule.defaults.critical)
+    severity = std::min(severity, settings.mildest_fault().value_or(severity));
+  if (damaged >= packets_of_many_events && settings.critical) severity = Severity::Critical;
   Finding& finding =
       judgement
           .raise(severity, bit_error_ratio(static_cast<double>(growth.count), port.link.cable_rate, window),
@@ -64,11 +71,13 @@ void judge_symbol_series(const LinkContext& link, const Observed& errors, Judgem
   if (left) finding.expiry = EvidenceExpiry{Severity::Warning, link.now + *left};
 }
 
-// Only discards on a lossless port are sure to be a fault, so only they may page.
-std::optional<Severity> grade_loss(const LinkContext& link, const Share& share, bool may_page,
+// Only discards on a lossless port are sure to be a fault, so only they may page, or alert by their number.
+std::optional<Severity> grade_loss(const LinkContext& link, const Share& share, bool lossless,
                                    RuleSettings settings) {
-  if (!may_page) settings.critical.reset();
-  return at_least_a_fault(share.grade(settings), link.from_scan && share.events.count > 0, settings);
+  if (!lossless) settings.critical = settings.warning_count = std::nullopt;
+  const bool too_many = settings.reaches_warning_count(static_cast<double>(share.events.count));
+  return at_least_a_fault(share.grade(settings), too_many || (link.from_scan && share.events.count > 0),
+                          settings);
 }
 
 Finding& raise_loss(JudgementBuilder& judgement, Severity severity, const details::Loss& loss) {

@@ -58,10 +58,29 @@ std::optional<Share> sequence_errors(const PortEvidence& port, Duration window) 
   return share_of(port, {counters::out_of_sequence}, counters::receive_packets, window);
 }
 
+std::uint64_t failed_work_requests(const PortEvidence& port, Duration window) {
+  const std::uint64_t failed = port.count({counters::failed_requests}, window);
+  return failed - std::min(failed, port.count({counters::flushed_requests}, window));
+}
+
+std::uint64_t connections_given_up(const PortEvidence& port, Duration window) {
+  using namespace counters;
+  if (const auto counted = port.growth({retries_exceeded, unresponsive_peers}, window)) return counted->count;
+  // Older firmware has no such counter. There it shows as a request that failed amid timeouts.
+  return std::min(failed_work_requests(port, window), port.count({ack_timeouts}, window));
+}
+
+std::uint64_t timeouts_of_lost_peers(const PortEvidence& port, Duration window) {
+  constexpr std::uint64_t most_tries = 8;
+  return std::min(port.count({counters::ack_timeouts}, window),
+                  most_tries * connections_given_up(port, window));
+}
+
 std::optional<Share> retransmits(const PortEvidence& port, Duration window) {
   using namespace counters;
   if (const auto events = share_of(port, {retransmit_events}, transmit_packets, window)) return events;
-  const auto causes = share_of(port, {sequence_naks, implied_naks, ack_timeouts}, transmit_packets, window);
+  auto causes = share_of(port, {sequence_naks, implied_naks, ack_timeouts}, transmit_packets, window);
+  if (causes) causes->events.count -= std::min(causes->events.count, timeouts_of_lost_peers(port, window));
   const auto packets = share_of(port, {retransmitted_packets}, transmit_packets, window);
   return packets && (!causes || packets->events.count > causes->events.count) ? packets : causes;
 }
@@ -81,6 +100,12 @@ std::vector<Discards> discards(const PortEvidence& port, const RoceSettings& roc
   };
   add_whole_port(transmit_discards, transmit_packets, Outbound, "sent");
   add_whole_port(receive_discards, receive_packets, Inbound, "received");
+
+  // Broadcom counts by queue, and does not say which is RoCE's. Gaps in RoCE's sequence show that it was hit.
+  const auto by_queue = share_of(port, {queue_discards}, receive_packets, window);
+  if (by_queue && by_queue->events.count > port.count({receive_discards}, window) &&
+      port.count({out_of_sequence}, window) > 0)
+    found.push_back({with_dropped(*by_queue), Inbound, false, {.direction = "received"}});
 
   const auto by_priority = port.observe(*priority_discards);
   for (const Observed& dropped : by_priority.empty() ? port.observe(*phy_receive_discards) : by_priority) {

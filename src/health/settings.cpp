@@ -31,6 +31,10 @@ std::optional<Severity> RuleSettings::grade(double value) const {
   return worst;
 }
 
+bool RuleSettings::reaches_warning_count(double events) const {
+  return warning && warning_count && events > 0 && events >= std::max(*warning_count, min_count);
+}
+
 std::optional<Severity> RuleSettings::mildest_fault() const {
   for (const Severity severity : {Severity::Warning, Severity::Critical, Severity::Info}) {
     if (threshold(severity)) return severity;
@@ -61,6 +65,8 @@ void RuleTuning::apply_to(RuleSettings& settings) const {
   };
   // Whoever sets the window means that window, not that and a hidden day as well.
   if (window && *window != settings.window) settings.long_window = {};
+  // Likewise, whoever raises the limit of a share wants to hear nothing below it.
+  if (warning && settings.warning && *warning > settings.warning) settings.warning_count.reset();
   take(enabled, settings.enabled);
   take(hold, settings.hold);
   take(clear_after, settings.clear_after);
@@ -73,6 +79,7 @@ void RuleTuning::apply_to(RuleSettings& settings) const {
   take(long_window, settings.long_window);
   take(long_warning, settings.long_warning);
   take(warning_frame_rate, settings.warning_frame_rate);
+  take(warning_count, settings.warning_count);
 }
 
 }  // namespace rdmawatch

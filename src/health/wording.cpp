@@ -14,7 +14,10 @@ std::string in_words(const details::LinkMode& mode) {
 }
 
 std::string runs_slower(std::string_view what, const std::string& actual, const std::string& wanted,
-                        bool by_config) {
+                        bool by_config, unsigned like_ports) {
+  if (like_ports > 0)
+    return fmt::format("The {} runs at {}, but that of {} like ports at {}.", what, actual, like_ports,
+                       wanted);
   return by_config ? fmt::format("The {} runs at {}, but {} is expected.", what, actual, wanted)
                    : fmt::format("The {} runs at {}; it has run at {}.", what, actual, wanted);
 }
@@ -74,7 +77,7 @@ struct Statement {
   }
 
   std::string operator()(const details::SlowLink& seen) const {
-    return runs_slower("link", in_words(seen.actual), in_words(seen.wanted), seen.by_config);
+    return runs_slower("link", in_words(seen.actual), in_words(seen.wanted), seen.by_config, seen.like_ports);
   }
 
   std::string operator()(const details::BondShort& seen) const {
@@ -84,14 +87,21 @@ struct Statement {
   }
 
   std::string operator()(const details::SlowPcie& seen) const {
-    return runs_slower("PCIe link", to_string(seen.actual), to_string(seen.wanted), seen.by_config);
+    return runs_slower("PCIe link", to_string(seen.actual), to_string(seen.wanted), seen.by_config,
+                       seen.like_ports);
+  }
+
+  std::string operator()(const details::UntrainedPcie& seen) const {
+    return fmt::format(
+        "The PCIe link{} runs at {} and carries at most {}, though both of its ends can do {}.",
+        seen.above.empty() ? "" : " above the card's PCIe switch " + seen.above, to_string(seen.actual),
+        format_bit_rate(seen.actual.capacity()), to_string(seen.attainable));
   }
 
   std::string operator()(const details::PcieBelowPort& seen) const {
-    return fmt::format(
-        "The PCIe link ({}) carries at most {}, less than the port's {}{}.", to_string(seen.actual),
-        format_bit_rate(seen.actual.capacity()), format_bit_rate(seen.port_rate),
-        seen.attainable != seen.actual ? "; card and slot can do " + to_string(seen.attainable) : "");
+    return fmt::format("The PCIe link ({}) carries at most {}, less than the port's {}; the card can do {}.",
+                       to_string(seen.actual), format_bit_rate(seen.actual.capacity()),
+                       format_bit_rate(seen.port_rate), to_string(seen.card));
   }
 
   std::string operator()(const details::Custom& seen) const {

@@ -126,6 +126,10 @@ constexpr auto counters = std::to_array<Counter>({
   {"fec_corrected_blocks", Activity, "Blocks repaired by forward error correction. Some are normal."},
   line_error("fec_uncorrectable_blocks", "Blocks with more errors than forward error correction can repair."),
   {.name = "fec_corrected_errors", .kind = Activity, .help = "Bit errors repaired by forward error correction. Some are normal.", .moved_by_link_drop = true},
+  {"fec_codewords", Activity, "Codewords by their number of symbol errors, which forward error correction repaired. Kernels after 6.12 count them.", "errors"},
+  {"module_bus_stuck_events", Error, "Times the bus to the module stuck: a short circuit in the module or its cage."},
+  {"module_high_temperature_events", Error, "Times the module was switched off for being too hot."},
+  {"module_short_circuit_events", Error, "Times the module or its cable was found bad or shorted."},
   {"fec_lane_errors", Activity, "Bit errors on a lane before forward error correction.", "lane"},
 
   // The NIC's view of its PCIe link
@@ -139,6 +143,9 @@ constexpr auto counters = std::to_array<Counter>({
   {"pcie_correctable_errors", Error, "PCIe errors that the link repaired, from AER."},
   {"pcie_nonfatal_errors", Error, "Uncorrectable PCIe errors that lost a transaction, from AER."},
   {"pcie_fatal_errors", Error, "Uncorrectable PCIe errors that took the link down, from AER."},
+  {"pcie_bridge_correctable_errors", Error, "PCIe errors that a bridge on the way to the CPU repaired, from AER.", "bridge"},
+  {"pcie_bridge_nonfatal_errors", Error, "Uncorrectable PCIe errors that lost a transaction at a bridge on the way to the CPU, from AER.", "bridge"},
+  {"pcie_bridge_fatal_errors", Error, "Uncorrectable PCIe errors that took down a link on the way to the CPU, from AER.", "bridge"},
   {"firmware_command_errors", Error, "Commands that the device's firmware refused."},
   {"firmware_command_timeouts", Error, "Commands that the device's firmware did not answer."},
 

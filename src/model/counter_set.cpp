@@ -46,6 +46,28 @@ std::uint64_t packets_possible(std::optional<BitRate> rate, Duration span) {
       std::min(rate->bytes_per_second() / smallest_packet_bytes * to_seconds(span), 1e18));
 }
 
+bool counts_bytes(const Counter& counter) {
+  return counter.name.ends_with("_bytes");
+}
+
+// Generous: a card's own loopback can pass its link's rate, and drivers refresh some counters only once a
+// second.
+std::uint64_t most_growth(const Counter& counter, const Spelling& spelling, const IngestContext& context,
+                          Duration span) {
+  if (counter.kind == CounterKind::Untyped) return UINT64_MAX;
+  const BitRate rate{2 *
+                     std::max(context.link_rate.value_or(BitRate{}), BitRate::gigabits(800)).bits_per_second};
+  const bool counts_packets =
+      !counts_bytes(counter) && (counter.kind == CounterKind::Traffic || counter.kind == CounterKind::Error);
+  const double per_second = counts_bytes(counter) ? rate.bytes_per_second() : rate.bits_per_second;
+  const std::uint64_t most =
+      counts_packets ? packets_possible(rate, span + 2s)
+                     : static_cast<std::uint64_t>(std::min(per_second * to_seconds(span + 2s), 1e18));
+  const bool wrapping_errors =
+      counter.kind == CounterKind::Error && spelling.width.overflow == Overflow::Wraps;
+  return std::min(most / spelling.multiplier, wrapping_errors ? spelling.width.maximum() / 2 : UINT64_MAX);
+}
+
 }  // namespace
 
 std::string stored_name(const SeriesKey& key) {
@@ -72,13 +94,17 @@ CounterSet::Candidates CounterSet::choose_spellings(std::span<const CounterBlock
     for (const RawCounter& raw : block->counters) {
       SeriesKey key{nullptr, "", context.bonded ? block->netdev : ""};
       Candidate candidate{block, raw.name, {}, 0, raw.value, proven_64};
-      if (const CatalogMatch* match = match_spelling(block->origin, raw.name, context.family)) {
+      const bool named_by_us = block->origin == Origin::Aer || block->origin == Origin::Link;
+      const auto at = named_by_us ? raw.name.find('@') : std::string::npos;
+      const std::string_view name =
+          std::string_view(raw.name).substr(0, at == std::string::npos ? at : at + 1);
+      if (const CatalogMatch* match = match_spelling(block->origin, name, context.family)) {
         key.counter = match->counter;
-        key.detail = match->detail;
+        key.detail = at == std::string::npos ? match->detail : raw.name.substr(at + 1);
         candidate.spelling = *match->spelling;
         // counters_ext/ comes first in the catalog, but has nothing to add where counters/ is wide.
         candidate.preference = proven_64 && match->family.empty() ? 0 : match->preference;
-      } else if (block->origin == Origin::Aer || block->origin == Origin::Link) {
+      } else if (named_by_us) {
         continue;
       } else {
         key.counter = block->origin == Origin::Ethtool ? &ethtool_stat : &driver_stat;
@@ -103,6 +129,24 @@ CounterSet::Candidates CounterSet::choose_spellings(std::span<const CounterBlock
     }
   }
   return chosen;
+}
+
+Plausibility CounterSet::compare_with_last(const Candidates& candidates, const IngestContext& context) const {
+  // A dying cable can fill three or four error counters in one interval, but not more.
+  constexpr unsigned too_many_stuck = 5;
+  Plausibility plausible;
+  unsigned newly_stuck = 0;
+  for (const auto& [key, candidate] : candidates) {
+    const auto known = series_.find(key);
+    if (!candidate.raw || known == series_.end() || known->second.source != context.source) continue;
+    const Series& series = known->second;
+    plausible.neighbours_are_back |=
+        key.counter->kind == CounterKind::Traffic && series.doubt.is_back(series.raw, *candidate.raw);
+    if (!series.saturated && is_saturated(*candidate.raw, candidate.spelling.width, candidate.proven_64))
+      ++newly_stuck;
+  }
+  plausible.neighbours_all_stuck = newly_stuck >= too_many_stuck;
+  return plausible;
 }
 
 bool CounterSet::link_dropped(const Candidates& candidates, const std::string& member) const {
@@ -135,6 +179,7 @@ void CounterSet::begin_series(const SeriesKey& key, const Candidate& candidate,
   series.last_growth = 0;
   series.last_span = {};
   series.window = {};
+  series.doubt = {};
 }
 
 IngestOutcome CounterSet::ingest(std::span<const CounterBlock* const> blocks, const IngestContext& context) {
@@ -143,7 +188,7 @@ IngestOutcome CounterSet::ingest(std::span<const CounterBlock* const> blocks, co
     return series.origin == candidate.block->origin && series.spelling == candidate.name;
   };
 
-  // A 64-bit counter never wraps, so one that fell shows that its neighbours were reset too.
+  // A 64-bit counter never wraps, so one that fell far shows that its neighbours were reset too.
   bool wide_counter_fell = false;
   for (auto& [key, series] : series_) {
     if (series.source != context.source) continue;
@@ -156,13 +201,15 @@ IngestOutcome CounterSet::ingest(std::span<const CounterBlock* const> blocks, co
     if (found == candidates.end() || !key.counter->is_cumulative()) continue;
     const Candidate& candidate = found->second;
     wide_counter_fell |= candidate.raw && candidate.spelling.width.bits == 64 &&
-                         same_spelling(series, candidate) && *candidate.raw < series.raw;
+                         same_spelling(series, candidate) && series.raw > 0 &&
+                         *candidate.raw <= series.raw / 2;
   }
   std::erase_if(series_, [](const auto& entry) {
     return entry.second.presence == Presence::Gone && !entry.first.counter->is_cumulative();
   });
 
   IngestOutcome outcome;
+  Plausibility plausible = compare_with_last(candidates, context);
   for (const auto& [key, candidate] : candidates) {
     if (!candidate.raw) continue;
     auto known = series_.find(key);
@@ -183,10 +230,15 @@ IngestOutcome CounterSet::ingest(std::span<const CounterBlock* const> blocks, co
     Series& series = known->second;
     if (continues && key.counter->kind != CounterKind::Gauge) {
       series.last_span = context.at.mono - series.last_seen.mono;
+      const bool registered_anew = context.last_registered >= series.last_seen.mono;
+      if (registered_anew) series.doubt = {};
+      plausible.most_growth = most_growth(*key.counter, candidate.spelling, context, series.last_span);
+      const std::uint64_t capacity = counts_bytes(*key.counter)
+                                         ? plausible.most_growth
+                                         : packets_possible(context.link_rate, series.last_span);
       const CounterStep step =
-          step_between(series.raw, *candidate.raw, candidate.spelling.width,
-                       {wide_counter_fell || context.last_registered >= series.last_seen.mono,
-                        packets_possible(context.link_rate, series.last_span)});
+          believable_step(series.raw, *candidate.raw, candidate.spelling.width,
+                          {wide_counter_fell || registered_anew, capacity}, plausible, series.doubt);
       series.last_growth = step.growth * series.multiplier;
       series.total += series.last_growth;
       const bool belongs_to_drop =

@@ -15,6 +15,37 @@ CounterStep step_between(std::uint64_t previous, std::uint64_t current, Width wi
   return {current, true};
 }
 
+bool Doubt::is_back(std::uint64_t previous, std::uint64_t current) const {
+  return left_at > previous && current >= *left_at &&
+         current - *left_at <= std::max<std::uint64_t>(1, *left_at / 8);
+}
+
+CounterStep believable_step(std::uint64_t previous, std::uint64_t current, Width width, StepContext context,
+                            const Plausibility& plausible, Doubt& doubt) {
+  if (const auto before = doubt.left_at;
+      before && current >= *before && current - *before <= plausible.most_growth) {
+    const bool spike_is_over = previous > *before && current < previous;
+    if (spike_is_over || doubt.is_back(previous, current) ||
+        (previous < *before && plausible.neighbours_are_back)) {
+      doubt = {};
+      return {current - *before};
+    }
+  }
+  const CounterStep step = step_between(previous, current, width, context);
+  const bool sticks = width.overflow == Overflow::Sticks && !width.may_be_64;
+  const bool past_its_width = sticks && previous <= width.maximum() && current > width.maximum();
+  const bool all_ones =
+      sticks && plausible.neighbours_all_stuck && previous < current && current == width.maximum();
+  const bool small_step_back = step.reset && !context.device_reset && current > previous / 2;
+  if (past_its_width || all_ones || small_step_back || step.growth > plausible.most_growth) {
+    doubt.left_at = doubt.left_at.value_or(previous);
+    return {};
+  }
+  if (step.reset && current == 0) doubt.left_at = previous;
+  if (step.growth > 0) doubt = {};
+  return step;
+}
+
 bool is_saturated(std::uint64_t value, Width width, bool proven_64) {
   if (width.overflow != Overflow::Sticks) return false;
   return value == UINT64_MAX || (value == width.maximum() && !(width.may_be_64 && proven_64));

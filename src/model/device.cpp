@@ -17,7 +17,7 @@ std::string_view name_in(std::span<const std::string_view> names, Enum value) {
 }  // namespace
 
 std::vector<std::string> PortInfo::physical_netdevs() const {
-  if (representor || netdev.empty()) return {};
+  if (is_stand_in() || netdev.empty()) return {};
   return members.empty() ? std::vector{netdev} : members;
 }
 
@@ -60,8 +60,12 @@ std::string_view to_string(LinkLayer layer) {
 }
 
 std::string_view to_string(FunctionKind kind) {
-  static constexpr auto names = std::to_array<std::string_view>({"pf", "vf", "sf"});
+  static constexpr auto names = std::to_array<std::string_view>({"pf", "vf", "sf", "smi"});
   return name_in(names, kind);
+}
+
+std::string_view to_string(Role role) {
+  return name_in(role_names, role);
 }
 
 std::string_view to_string(LogicalState state) {

@@ -15,6 +15,10 @@ std::string to_string(PcieLink link) {
   return fmt::format("{:g} GT/s x{}", link.gigatransfers, link.lanes);
 }
 
+bool is_fatal(const HealthReporter& reporter, std::string_view family) {
+  return reporter.name == "fw_fatal" || (reporter.name == "fw" && family != "mlx5");
+}
+
 std::optional<PcieLink> PcieLinks::attainable() const {
   if (!card || !slot) return std::nullopt;
   return PcieLink{std::min(card->gigatransfers, slot->gigatransfers), std::min(card->lanes, slot->lanes)};

@@ -1,5 +1,7 @@
 #include "rdmawatch/model/network_settings.hpp"
 
+#include <fmt/format.h>
+#include <algorithm>
 #include "rdmawatch/base/text.hpp"
 
 namespace rdmawatch {
@@ -52,6 +54,29 @@ bool GidEntry::is_routable() const {
   constexpr std::uint64_t mapped_169_254 = 0xffff'a9fe;
   return !gid.is_link_local() &&
          (gid.prefix != 0 || static_cast<std::uint64_t>(gid.guid) >> 16 != mapped_169_254);
+}
+
+std::string to_string(Ipv4Address address) {
+  const auto bits = static_cast<std::uint32_t>(address);
+  return fmt::format("{}.{}.{}.{}", bits >> 24U, bits >> 16U & 0xffU, bits >> 8U & 0xffU, bits & 0xffU);
+}
+
+std::optional<Ipv4Address> ipv4_of(const Gid& gid) {
+  const auto low = static_cast<std::uint64_t>(gid.guid);
+  if (gid.prefix != 0 || low >> 32U != 0xffff) return std::nullopt;
+  return static_cast<Ipv4Address>(low & UINT32_MAX);
+}
+
+Ipv4Address PortAddress::subnet() const {
+  const std::uint64_t hosts = (std::uint64_t{1} << (32 - std::min(prefix_length, 32U))) - 1;
+  return static_cast<Ipv4Address>(static_cast<std::uint32_t>(address) & ~hosts);
+}
+
+const GidEntry* PortSettings::job_gid() const {
+  if (!gids) return nullptr;
+  const auto found = std::ranges::find_if(
+      *gids, [](const GidEntry& entry) { return entry.type == roce_v2 && entry.is_routable(); });
+  return found == gids->end() ? nullptr : &*found;
 }
 
 }  // namespace rdmawatch

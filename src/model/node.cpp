@@ -55,7 +55,8 @@ void Node::continue_from(CounterTotals earlier) {
   }
 }
 
-void Node::apply(const Listing& listing, Instant at) {
+void Node::apply(const Listing& listing, Instant at,
+                 const std::function<bool(const DeviceEntry&)>& known_by_name) {
   // A device keeps its identity while it stays registered, whatever appears beside it.
   std::map<Registration, DeviceId> registered;
   for (const auto& [id, device] : devices_) registered.emplace(device.entry.registration, id);
@@ -71,7 +72,8 @@ void Node::apply(const Listing& listing, Instant at) {
     }
   }
   for (const DeviceEntry* entry : newcomers) {
-    DeviceId id = identify(*entry, listing);
+    DeviceId id =
+        known_by_name && known_by_name(*entry) ? DeviceId{"name:" + entry->name} : identify(*entry, listing);
     while (present.contains(id)) id.text += "+";
     present.emplace(id, entry);
   }
@@ -81,6 +83,7 @@ void Node::apply(const Listing& listing, Instant at) {
     if (known.second.watched())
       record(at, EventKind::Device, known.second, std::nullopt, "device removed", true);
     add_totals(departed_, known.second);
+    departures_[known.first] = {at, known.second.entry, known.second.incidents};
     return true;
   });
   for (const auto& [id, entry] : present) {
@@ -93,11 +96,28 @@ void Node::apply(const Listing& listing, Instant at) {
     device.id = id;
     device.entry = *entry;
     device.counters = resume({id, std::nullopt});
-    for (const Source source : all_sources) device.sources[source].due_by = at.mono + first_reading_patience;
-    if (listed_) record(at, EventKind::Device, device, std::nullopt, "device added");
+    note_arrival(device, at);
   }
   listed_ = true;
   index_devices();
+  relate_devices();
+}
+
+void Node::note_arrival(Device& device, Instant at) {
+  for (const SourceInfo& source : source_table) {
+    SourceState& state = device.sources[source.id];
+    state.answered = source.has(SourceTrait::Unawaited);
+    state.offered = !state.answered;
+    state.due_by = state.answered ? MonoTime::max() : at.mono + first_reading_patience;
+  }
+  if (listed_) record(at, EventKind::Device, device, std::nullopt, "device added");
+  const auto left = departures_.extract(device.id);
+  if (!left || left.mapped().entry.guid != device.entry.guid) return;
+  device.incidents = left.mapped().incidents;
+  // It was only excluded for a while.
+  if (left.mapped().entry.registration == device.entry.registration) return;
+  device.incidents.last_reset = {at, fmt::format("the device was registered anew, after {} away",
+                                                 format_age(at.mono - left.mapped().at.mono))};
 }
 
 void Node::update_entry(Device& device, const DeviceEntry& entry, Instant at) {
@@ -107,6 +127,7 @@ void Node::update_entry(Device& device, const DeviceEntry& entry, Instant at) {
   if (before.registration != entry.registration) {
     device.last_registered = at.mono;
     record(at, EventKind::Reset, device, std::nullopt, "the driver registered the device anew");
+    device.incidents.last_reset = {at, "the driver registered the device anew"};
   }
   if (before.guid && entry.guid && before.guid != entry.guid)
     note_replaced_card(device.id, entry, *before.guid, at);
@@ -123,8 +144,12 @@ void Node::note_replaced_card(const DeviceId& id, const DeviceEntry& entry, Guid
   const auto present = devices_.find(id);
   if (present == devices_.end()) return;
   present->second.counters = CounterSet(totals_only(present->second.counters.totals()));
-  for (auto& [number, port] : present->second.ports)
+  present->second.incidents = {};
+  present->second.reporters.clear();
+  for (auto& [number, port] : present->second.ports) {
     port.counters = CounterSet(totals_only(port.counters.totals()));
+    port.drops = {};
+  }
 }
 
 void Node::apply(const Notice& notice) {
@@ -132,7 +157,7 @@ void Node::apply(const Notice& notice) {
   if (found == devices_.end()) return;
   Device& device = found->second;
   ++device.notices[notice.kind];
-  if (notice.fatal) device.last_fatal = notice;
+  if (notice.fatal) device.incidents.last_fatal = notice;
   // A driver in trouble repeats itself many times a second, and GIDs change with every container.
   if (notice.kind == "gid_change" || notice.at.mono < device.quiet_until[notice.kind]) return;
   device.quiet_until[notice.kind] = notice.at.mono + notice_spacing;
@@ -164,6 +189,7 @@ CounterTotals Node::totals() const {
 }
 
 void Node::forget_departed(WallTime last_seen_before) {
+  std::erase_if(departures_, [&](const auto& entry) { return entry.second.at.wall < last_seen_before; });
   std::erase_if(departed_, [&](const auto& entry) {
     return std::ranges::all_of(entry.second,
                                [&](const auto& saved) { return saved.second.seen < last_seen_before; });
@@ -175,12 +201,13 @@ void Node::forget_recent_growth(const UnitId& unit) {
   if (found == devices_.end()) return;
   if (!unit.port) {
     found->second.counters.forget_recent_growth();
-    found->second.last_fatal.reset();
+    found->second.incidents = {};
   }
   for (auto& [number, port] : found->second.ports) {
     if (unit.port && unit.port != number) continue;
     port.counters.forget_recent_growth();
     port.drops = {};
+    port.gid_move.reset();
   }
 }
 

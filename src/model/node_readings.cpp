@@ -5,6 +5,7 @@
 #include <cerrno>
 
 #include "rdmawatch/model/node.hpp"
+#include "rdmawatch/model/roles.hpp"
 
 namespace rdmawatch {
 
@@ -44,6 +45,9 @@ void Node::apply(Reading reading) {
     note_changed_modules(device, *modules, reading.at);
   } else if (const auto* settings = std::get_if<NetworkSettings>(&payload)) {
     note_neighbors(device, *settings, reading.at);
+    note_gids(device, *settings, reading.at);
+  } else if (const auto* reporters = std::get_if<HealthReporters>(&payload)) {
+    note_reporters(device, *reporters, reading.at);
   } else if (std::holds_alternative<NotOffered>(payload) &&
              (reading.source == Source::Ethtool || reading.source == Source::Link)) {
     apply_counters(device, {}, reading);
@@ -109,6 +113,39 @@ void Node::note_neighbors(Device& device, const NetworkSettings& settings, Insta
   }
 }
 
+void Node::note_gids(Device& device, const NetworkSettings& settings, Instant at) {
+  for (const PortSettings& read : settings) {
+    const GidEntry* gid = read.job_gid();
+    if (gid == nullptr || !device.ports.contains(read.port)) continue;
+    Port& port = device.ports.at(read.port);
+    const auto before = std::exchange(port.job_gid, *gid);
+    if (!before || before->index == gid->index) continue;
+    port.gid_move = {at.mono, before->index, gid->index};
+    record(at, EventKind::Inventory, device, read.port,
+           fmt::format("the routable RoCE v2 GID moved from index {} to {}", before->index, gid->index),
+           true);
+  }
+}
+
+void Node::note_reporters(Device& device, const HealthReporters& reporters, Instant at) {
+  const bool failed = std::ranges::any_of(reporters, [&](const HealthReporter& reporter) {
+    return reporter.in_error && is_fatal(reporter, family_of_driver(device.entry.driver));
+  });
+  auto& since = device.incidents.firmware_failed_since;
+  since = failed ? std::optional(since.value_or(at.mono)) : std::nullopt;
+  for (const HealthReporter& before : std::exchange(device.reporters, reporters)) {
+    const auto now = std::ranges::find(reporters, before.name, &HealthReporter::name);
+    if (now == reporters.end() || (now->errors <= before.errors && now->recoveries <= before.recoveries))
+      continue;
+    record(at, EventKind::Driver, device, std::nullopt,
+           fmt::format("devlink's reporter {} has now counted {} errors and {} recoveries", now->name,
+                       now->errors, now->recoveries),
+           true);
+    if (now->recoveries > before.recoveries && is_fatal(*now, family_of_driver(device.entry.driver)))
+      device.incidents.last_reset = {at, "the firmware recovered from a fatal error"};
+  }
+}
+
 void Node::note_source(Device& device, const Reading& reading) {
   SourceState& state = device.sources[reading.source];
   const auto say = [&](const std::string& message, bool worrying) {
@@ -147,18 +184,23 @@ void Node::apply_info(Device& device, const DeviceInfo& info, Instant at) {
     record(at, EventKind::Inventory, device, std::nullopt,
            fmt::format("firmware changed from {} to {}", device.info->firmware, info.firmware));
   }
-  device.info = info;
+  DeviceInfo with_roles = info;
+  // Older recordings have none.
+  assign_roles(device.entry, with_roles);
+  if (device.info == with_roles) return;
+  device.info = std::move(with_roles);
   std::erase_if(device.ports, [&](const auto& known) {
     if (std::ranges::find(info.ports, known.first, &PortInfo::number) != info.ports.end()) return false;
     departed_[{device.id, known.first}] = known.second.counters.totals();
     return true;
   });
-  for (const PortInfo& port_info : info.ports) {
+  for (const PortInfo& port_info : device.info->ports) {
     const auto [place, is_new] = device.ports.try_emplace(port_info.number);
     place->second.info = port_info;
     if (is_new) place->second.counters = resume({device.id, port_info.number});
   }
   if (was_watched != device.watched()) index_devices();
+  relate_devices();
 }
 
 void Node::apply_status(const Device& device, Port& port, const PortStatus& status, Instant at) {
@@ -213,9 +255,9 @@ void Node::apply_counters(Device& device, const CounterBlocks& blocks, const Rea
              fmt::format("link drops between two polls: {}", outcome.unseen_drops), true);
     if (outcome.connections_given_up > 0) {
       record(reading.at, EventKind::Transport, device, number,
-             fmt::format(
-                 "connections given up after their last retry: {}; a peer went away, as when a job is killed",
-                 outcome.connections_given_up));
+             fmt::format("connections given up after their last retry: {}; a peer went away, as when a job "
+                         "is killed, or the path to it broke",
+                         outcome.connections_given_up));
     }
     if (outcome.reset.empty()) return;
     const std::size_t others = outcome.reset.size() - 1;

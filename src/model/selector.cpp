@@ -57,7 +57,8 @@ bool name_matches(const std::string& name, const std::string& device, std::optio
 
 bool Selector::names_ports() const {
   const auto has_port = [](const NameList::Item& item) { return item.port.has_value(); };
-  return port || link_layer || netdev || (name && std::ranges::any_of(parse_names(*name).items, has_port));
+  return port || link_layer || netdev || board_id || hca_type || role ||
+         (name && std::ranges::any_of(parse_names(*name).items, has_port));
 }
 
 std::vector<Selector> Selector::items() const {
@@ -86,6 +87,8 @@ bool Selector::matches(const DeviceEntry& device, const PortInfo& info) const {
     return !candidate.empty() && glob_matches(*netdev, candidate);
   };
   return matches_port(device, info.number) && (!link_layer || link_layer == info.link_layer) &&
+         (!role || role == info.role) && (!board_id || glob_matches(*board_id, info.board_id)) &&
+         (!hca_type || glob_matches(*hca_type, info.hca_type)) &&
          (!netdev || named(info.netdev) || std::ranges::any_of(info.members, named));
 }
 
@@ -106,6 +109,9 @@ std::string to_string(const Selector& selector) {
   if (selector.port) parts.push_back("port=" + to_string(*selector.port));
   if (selector.link_layer) parts.push_back("link_layer=" + std::string(to_string(*selector.link_layer)));
   if (selector.netdev) parts.push_back("netdev=" + *selector.netdev);
+  if (selector.board_id) parts.push_back("board_id=" + *selector.board_id);
+  if (selector.hca_type) parts.push_back("hca_type=" + *selector.hca_type);
+  if (selector.role) parts.push_back("role=" + std::string(to_string(*selector.role)));
   return parts.empty() ? "*" : join(parts, ",");
 }
 
@@ -122,6 +128,11 @@ bool DeviceFilter::may_admit(const DeviceEntry& device) const {
   return (include.empty() || std::ranges::any_of(include, could_match)) &&
          (asked.empty() || std::ranges::any_of(asked, could_match)) &&
          std::ranges::none_of(exclude, must_match);
+}
+
+bool DeviceFilter::any_selector(const std::function<bool(const Selector&)>& holds) const {
+  return std::ranges::any_of(include, holds) || std::ranges::any_of(exclude, holds) ||
+         std::ranges::any_of(asked, holds);
 }
 
 bool DeviceFilter::admits(const DeviceEntry& device, const PortInfo& port) const {

@@ -2,10 +2,14 @@
 
 #include <algorithm>
 
+#include "carrying.hpp"
+
 namespace rdmawatch {
 namespace {
 
-void improve_port(AcceptedPort& accepted, const Port& port, const PortStatus* status) {
+void improve_port(AcceptedPort& accepted, const PortView& view, bool may_be_down) {
+  const Port& port = view.port;
+  const PortStatus* status = view.status;
   // A port switched between InfiniBand and Ethernet is a different link. An unreadable file is no such
   // switch.
   const LinkLayer before = accepted.info.link_layer;
@@ -13,8 +17,10 @@ void improve_port(AcceptedPort& accepted, const Port& port, const PortStatus* st
   if (before != LinkLayer::Unknown && before != layer) accepted = {};
   accepted.info = port.info;
   accepted.info.link_layer = layer;
-  // An InfiniBand link that only lacks a subnet manager is cabled, and so in use.
-  if (status != nullptr && layer == LinkLayer::InfiniBand && status->linked() == true) accepted.up = true;
+  accepted.info.role = port.shape;
+  accepted.carries_rdma = accepted.carries_rdma || must_be_taken_to_carry(view);
+  // Nodes are rebooted before anyone looks, so the port's own memory counts as much as ours.
+  if (!may_be_down && shows_past_use(view)) accepted.up = accepted.carries_rdma = true;
   if (status == nullptr || status->up() != true) return;
   accepted.up = true;
   if (status->link_rate && port.info.link_layer == LinkLayer::InfiniBand && status->rate() >= accepted.rate) {
@@ -42,6 +48,16 @@ bool lives_on_in(const DeviceId& id, const AcceptedDevice& gone, const Device& p
   });
 }
 
+bool is_not_worth_keeping(const DeviceId& id, const AcceptedDevice& device, const Node& node,
+                          const HealthSettings& settings) {
+  // 0.1.0 took the planes' sub-devices for cards.
+  if (id.text.starts_with("name:smi")) return true;
+  // Pods take virtual functions, and give them back as good as new.
+  return device.entry.function != FunctionKind::Physical && !node.all_devices().contains(id) &&
+         std::ranges::none_of(
+             device.ports, [&](const auto& port) { return settings.names(device.entry, port.second.info); });
+}
+
 }  // namespace
 
 std::vector<PortInfo> AcceptedDevice::port_infos() const {
@@ -51,8 +67,11 @@ std::vector<PortInfo> AcceptedDevice::port_infos() const {
   return infos;
 }
 
-bool improve(AcceptedInventory& accepted, const Node& node, const HealthSettings& settings, MonoTime now) {
-  bool changed = false;
+bool improve(AcceptedInventory& accepted, Waivers& waivers, const Node& node, const HealthSettings& settings,
+             MonoTime now) {
+  bool changed = 0 < std::erase_if(accepted, [&](const auto& known) {
+                   return is_not_worth_keeping(known.first, known.second, node, settings);
+                 });
   for (auto gone = accepted.begin(); gone != accepted.end();) {
     const auto& present = node.devices();
     const auto heir = node.all_devices().contains(gone->first)
@@ -69,7 +88,10 @@ bool improve(AcceptedInventory& accepted, const Node& node, const HealthSettings
     changed = true;
   }
   for (const Device* device : node.devices()) {
-    if (!device->info || !settings.is_physical(*device)) continue;
+    if (!device->info || std::ranges::all_of(device->info->ports, &PortInfo::is_stand_in)) {
+      if (device->info) changed |= accepted.erase(device->id) > 0;
+      continue;
+    }
     AcceptedDevice& known = accepted[device->id];
     if (known.entry != device->entry || !known.seen_since_start) {
       known.entry = device->entry;
@@ -82,14 +104,19 @@ bool improve(AcceptedInventory& accepted, const Node& node, const HealthSettings
       changed = true;
     }
     for (const auto& [number, port] : device->ports) {
-      if (port.info.representor) continue;
+      if (port.info.is_stand_in()) {
+        changed |= known.ports.erase(number) > 0;
+        continue;
+      }
+      const PortView view(*device, port, now);
+      if (view.up() == true) changed |= waivers.revoke(view.unit(), Trait::Down);
       AcceptedPort& best = known.ports[number];
       const AcceptedPort before = best;
-      improve_port(best, port, device->status_of(port, now));
+      improve_port(best, view, waivers.has(view.unit(), Trait::Down));
       changed |= best != before;
     }
   }
-  return changed;
+  return add_ports_like_carriers(accepted, node, now) || changed;
 }
 
 bool is_watched(const AcceptedDevice& device, const HealthSettings& settings) {

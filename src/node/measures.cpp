@@ -4,12 +4,39 @@
 
 #include <algorithm>
 
+#include "expected_ports.hpp"
 #include "rdmawatch/base/text.hpp"
 #include "rdmawatch/model/known_counters.hpp"
 #include "rdmawatch/node/audit.hpp"
 #include "rdmawatch/node/pauses.hpp"
 
 namespace rdmawatch {
+
+namespace {
+
+// When a job loses a peer, its traffic stops and its timeouts begin. So events count only in stretches that
+// had traffic, and were followed by more.
+std::uint64_t count_amid_traffic(const PortView& view, const Counter& counter, Duration window,
+                                 double min_packet_rate) {
+  const Duration step = std::max<Duration>(view.observe(counter).front().series.last_span, 1s);
+  std::uint64_t count = 0;
+  Share newer;
+  bool traffic_followed = false;
+  for (Duration age{}; age < window;) {
+    age = std::min(window, age + std::max(step, age / 4));
+    const auto reach = share_of(view, {&counter}, counters::transmit_packets, age);
+    if (!reach || reach->packets.span <= newer.packets.span) continue;
+    const Growth packets{reach->packets.count - newer.packets.count,
+                         reach->packets.span - newer.packets.span};
+    const bool busy = packets.count > 0 && packets.per_second() >= min_packet_rate;
+    if (busy && traffic_followed) count += reach->events.count - newer.events.count;
+    traffic_followed = busy;
+    newer = *reach;
+  }
+  return count;
+}
+
+}  // namespace
 
 double Latency::rise() const {
   return *median - *usual < least_rise ? 0 : to_seconds(*median - *usual) / to_seconds(*usual);
@@ -63,29 +90,57 @@ std::optional<Details> link_shortfall(const RuleContext& context, const PortView
     return (rate && rate < wanted_rate) || (lanes && lanes < wanted_lanes);
   };
   for (const Expectation& expected : context.settings.expectations) {
-    if (!expected.match.matches(view.device.entry, view.port.info) || !below(expected.rate, expected.lanes))
-      continue;
+    if (!applies_to(context.node, expected, view) || !below(expected.rate, expected.lanes)) continue;
     return details::SlowLink{{rate, lanes}, {expected.rate, expected.lanes}, true};
   }
   // Fewer lanes at a higher rate are an upgrade.
-  if (rate > accepted.rate || !below(accepted.rate, accepted.lanes)) return std::nullopt;
-  return details::SlowLink{{rate, lanes}, {accepted.rate, accepted.lanes}};
+  if (rate <= accepted.rate && below(accepted.rate, accepted.lanes))
+    return details::SlowLink{{rate, lanes}, {accepted.rate, accepted.lanes}};
+  const Oddity* odd = context.likeness.oddity(view.unit(), Trait::Rate);
+  const AcceptedPort* example =
+      odd != nullptr && odd->outvoted ? find_accepted(context.accepted, odd->example) : nullptr;
+  if (example == nullptr || context.waivers.covers(view, Trait::Rate)) return std::nullopt;
+  return details::SlowLink{{rate, lanes}, {example->rate, example->lanes}, false, odd->like_ports};
 }
 
-std::optional<Details> pcie_shortfall(const RuleContext& context, const Device& device) {
-  const auto* pcie = device.latest<PcieReading>(Source::Pcie, context.now.mono);
-  if (pcie == nullptr || !pcie->links.current) return std::nullopt;
-  const PcieLink link = *pcie->links.current;
-  for (const Expectation& expected : context.settings.expectations) {
-    if (!expected.pcie || !matches_any_port(expected.match, device)) continue;
-    if (link.gigatransfers < expected.pcie->gigatransfers || link.lanes < expected.pcie->lanes)
-      return details::SlowPcie{link, *expected.pcie, true};
+std::optional<Stalls> stalls_of(const PortView& view, Duration window, double min_packet_rate) {
+  using namespace counters;
+  // These come after microseconds, and a lost acknowledgement's timeout after up to seconds.
+  constexpr double quick = 0.01;
+  const bool is_efa = family_of_driver(view.device.entry.driver) == "efa";
+  std::optional<Stalls> worst;
+  for (const auto& [counter, kind] :
+       {std::pair{ack_timeouts, Stalls{"acknowledgement timeouts", 0, is_efa ? quick : 1}},
+        std::pair{adaptive_retransmits, Stalls{"adaptive retransmissions", 0, quick}},
+        std::pair{impaired_connections, Stalls{"connections slowed down as impaired"}}}) {
+    const auto all = view.growth({counter}, window);
+    if (!all || all->span == Duration::zero()) continue;
+    Stalls found = kind;
+    if (all->count > 0) found.count = count_amid_traffic(view, *counter, window, min_packet_rate);
+    if (counter == ack_timeouts)
+      found.count = std::min(found.count, all->count - timeouts_of_lost_peers(view, window));
+    if (!worst || found.weighed() > worst->weighed()) worst = found;
   }
-  const auto accepted = context.accepted.find(device.id);
-  if (accepted == context.accepted.end() || !accepted->second.pcie ||
-      link.capacity() >= accepted->second.pcie->capacity())
-    return std::nullopt;
-  return details::SlowPcie{link, *accepted->second.pcie};
+  return worst;
+}
+
+std::optional<std::string> module_trouble(const PortView& view, Duration window) {
+  using namespace counters;
+  for (const auto& [counter, words] :
+       {std::pair{module_shorted, "has a short circuit"}, std::pair{module_too_hot, "is too hot"},
+        std::pair{module_bus_stuck, "does not answer on its bus"}}) {
+    if (view.count({counter}, window) > 0)
+      return fmt::format("The driver has reported that the module {}.", words);
+  }
+  return std::nullopt;
+}
+
+bool has_zero_guid(const PortView& view) {
+  if (view.link.layer != LinkLayer::InfiniBand || view.status == nullptr || view.up() == true) return false;
+  const auto gid = parse_gid(view.status->default_gid);
+  // A port without a link may show no GID at all, and then its prefix is 0 too.
+  return gid && gid->guid == Guid{} &&
+         (gid->prefix != 0 || (view.link.linked == true && !view.device.entry.guid));
 }
 
 std::string how_to_accept(const RuleContext& context, const DeviceEntry& device,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "carrying.hpp"
 #include "rdmawatch/base/text.hpp"
 #include "rdmawatch/model/identity.hpp"
 #include "rdmawatch/node/idle_settings.hpp"
@@ -10,16 +11,6 @@ namespace rdmawatch {
 namespace {
 
 constexpr Duration longest_probe_window = 10min;
-
-bool names_part_of(const Selector& selector, const AcceptedDevice& device) {
-  if (!selector.names_ports()) return selector.matches_device(device.entry);
-  return std::ranges::any_of(
-      device.ports, [&](const auto& port) { return selector.matches_port(device.entry, port.first); });
-}
-
-Error no_match(const Selector& which) {
-  return {"no watched device or port matches " + unit_name(which.name.value_or("*"), which.port), ENOENT};
-}
 
 }  // namespace
 
@@ -39,8 +30,10 @@ void NodeHealth::restore(RememberedState remembered, Instant now) {
       remembered.accepted.at(unit.device).ports.erase(*unit.port);
   }
   tracker_.restore(remembered.alerts, now);
+  waivers_.restore(std::move(remembered.waivers));
   if (remembered.host.boot_id != host_.boot_id)
-    tracker_.forget_evidence([](const AlertKey& key) { return key.is_of(RuleId::DriverFault); });
+    tracker_.forget_evidence(
+        [](const AlertKey& key) { return key.is_of(RuleId::DriverFault) || key.is_of(RuleId::DeviceReset); });
   probes_.restore(std::move(remembered.round_trips));
   for (auto& [id, known] : remembered.accepted) {
     const Device* present = node_.find(id);
@@ -48,6 +41,7 @@ void NodeHealth::restore(RememberedState remembered, Instant now) {
         known.entry.guid != present->entry.guid) {
       forget_card(id, present->entry, *known.entry.guid, now);
       forget_raw_values(remembered.totals, id);
+      known.entry.guid = present->entry.guid;
     }
     // The next evaluation adds whatever has improved since.
     accepted_[id] = std::move(known);
@@ -57,7 +51,14 @@ void NodeHealth::restore(RememberedState remembered, Instant now) {
 
 void NodeHealth::forget_card(const DeviceId& id, const DeviceEntry& successor, Guid before, Instant at) {
   node_.note_replaced_card(id, successor, before, at);
-  tracker_.forget_evidence([&](const AlertKey& key) { return key.unit.device == id; });
+  forget_judgements_of(id, at);
+}
+
+// What the slot and the cable did before is still expected of the new card.
+void NodeHealth::forget_judgements_of(const DeviceId& card, Instant at) {
+  tracker_.withdraw([&](const AlertKey& key) { return key.unit.device == card; }, "the card was replaced",
+                    at);
+  waivers_.revoke_all(card);
 }
 
 void NodeHealth::reconfigure(HealthSettings settings) {
@@ -84,7 +85,19 @@ void NodeHealth::apply(const Listing& listing, Instant at) {
       continue;
     forget_card(id, *entry, *std::exchange(known.entry.guid, entry->guid), at);
   }
-  node_.apply(listing, at);
+  std::map<DeviceId, std::optional<Guid>> guids;
+  for (const auto& [id, device] : node_.all_devices()) guids[id] = device.entry.guid;
+  // 0.1.0 knew an XDR card by its name, since its sub-device has the same address and GUID.
+  node_.apply(listing, at, [&](const DeviceEntry& entry) {
+    const auto known = accepted_.find({"name:" + entry.name});
+    return entry.function == FunctionKind::Physical && !entry.pci_address.empty() &&
+           known != accepted_.end() && known->second.entry.pci_address == entry.pci_address;
+  });
+  for (const auto& [id, device] : node_.all_devices()) {
+    if (const auto before = guids[id]; before && device.entry.guid && before != device.entry.guid)
+      forget_judgements_of(id, at);
+    changed_ |= waivers_.revoke({id}, Trait::NoDriver);
+  }
 }
 
 void NodeHealth::apply(Reading reading) {
@@ -137,8 +150,19 @@ void NodeHealth::report_idle_settings(Instant now) {
 }
 
 RuleContext NodeHealth::context(Instant now) const {
-  return {node_,    accepted_,      usual_, probes_,  settings_,
-          tracker_, store_failure_, now,    started_, host_.booted + settings_.boot_grace};
+  return {node_,
+          machine_,
+          accepted_,
+          waivers_,
+          likeness_,
+          usual_,
+          probes_,
+          settings_,
+          tracker_,
+          store_failure_,
+          now,
+          started_,
+          host_.booted + settings_.boot_grace};
 }
 
 // A device that is gone keeps its alerts until it is back, or until RdmaDeviceMissing takes their place.
@@ -153,7 +177,9 @@ bool NodeHealth::awaits_judgement(const UnitId& unit) const {
 }
 
 void NodeHealth::evaluate(Instant now) {
-  changed_ |= improve(accepted_, node_, settings_, now.mono);
+  changed_ |= improve(accepted_, waivers_, node_, settings_, now.mono);
+  node_.set_carries_rdma(ports_that_carry_rdma(context(now)));
+  likeness_ = Likeness(node_, settings_, now.mono);
   node_.forget_departed(now.wall - settings_.retention);
   report_idle_settings(now);
   const RuleContext seen = context(now);
@@ -177,53 +203,8 @@ void NodeHealth::evaluate(Instant now) {
   tracker_.withdraw_others(rules_, now);
 }
 
-Result<Acknowledgement> NodeHealth::acknowledge(const Selector& which, Instant now) {
-  for (const Selector& item : which.items()) {
-    if (std::ranges::none_of(accepted_, [&](const auto& known) { return names_part_of(item, known.second); }))
-      return no_match(item);
-  }
-  std::set<UnitId> units;
-  Acknowledgement done;
-  const auto accept = [&](const UnitId& unit, const std::string& device) {
-    units.insert(unit);
-    acknowledged_.insert(unit);
-    node_.forget_recent_growth(unit);
-    for (const auto& [name, path] : probes_.paths()) {
-      if (path.last.device == device && (!unit.port || unit.port == path.last.port))
-        probes_.forget_usual(name);
-    }
-    done.accepted.push_back(unit_name(device, unit.port));
-    note({now.wall, EventKind::Operator, unit, device, "acknowledged: accepted as it is now"});
-  };
-  for (auto known = accepted_.begin(); known != accepted_.end();) {
-    auto& [id, device] = *known;
-    std::vector<PortNumber> named;
-    for (const auto& [number, port] : device.ports) {
-      if (which.matches_port(device.entry, number)) named.push_back(number);
-    }
-    const bool gone = !node_.all_devices().contains(id);
-    if (which.names_ports() ? gone && !named.empty() && named.size() == device.ports.size()
-                            : which.matches_device(device.entry)) {
-      accept({id}, device.entry.name);
-      known = accepted_.erase(known);
-      continue;
-    }
-    for (const PortNumber number : named) {
-      accept({id, number}, device.entry.name);
-      device.ports.erase(number);
-    }
-    ++known;
-  }
-  if (units.empty()) return no_match(which);
-  done.cleared = tracker_.withdraw(
-      [&](const AlertKey& key) { return units.contains(key.unit) || units.contains({key.unit.device}); },
-      "acknowledged", now);
-  changed_ = true;
-  return done;
-}
-
 RememberedState NodeHealth::remembered() const {
-  return {host_, node_.totals(), accepted_, alerts(), probes_.all_usual()};
+  return {host_, node_.totals(), accepted_, alerts(), probes_.all_usual(), waivers_};
 }
 
 std::vector<Event> NodeHealth::take_events() {

@@ -5,6 +5,8 @@ namespace rdmawatch {
 std::string_view explain_port(const PortInfo& info, const PortStatus& status) {
   const bool ethernet = info.link_layer == LinkLayer::Ethernet;
   if (!status.up().has_value()) return "The state could not be read.";
+  if (info.role == Role::Plane) return "One plane of another device's port, which is judged in its place.";
+  if (info.representor) return "A representor, which stands for a virtual function and has no cable.";
   if (*status.up()) return "The link is up and can carry traffic.";
   if (status.linked() == true) {
     if (ethernet) return "The link is up, but the netdev is down or has no IP address.";

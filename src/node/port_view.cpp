@@ -4,6 +4,7 @@
 
 #include "rdmawatch/base/text.hpp"
 #include "rdmawatch/model/known_counters.hpp"
+#include "rdmawatch/model/roles.hpp"
 #include "rdmawatch/node/pauses.hpp"
 
 namespace rdmawatch {
@@ -30,11 +31,23 @@ PortView::PortView(const Device& owner, const Port& viewed, MonoTime at)
           .bonded = !port.info.members.empty(),
           .cable_rate = port.member_speed ? port.member_speed : port.last_rate,
           .polled_drops = &port.drops};
+  borrows_from_device =
+      owner.info && !owner.counters.series().empty() && speaks_for_function(*owner.info, port.info) &&
+      (owner.info->ports.size() + owner.info->excluded_ports.size() == 1 || is_switchdev(*owner.info));
   if (status == nullptr) return;
   link.up = status->up();
   link.linked = status->linked();
   link.awaits_subnet_manager = link.layer == LinkLayer::InfiniBand && link.linked == true &&
                                (status->state == LogicalState::Init || status->state == LogicalState::Armed);
+}
+
+std::vector<Observed> PortView::observe(const Counter& counter) const {
+  auto own = CounterView::observe(counter);
+  if (!own.empty() || !borrows_from_device) return own;
+  for (const Observed& observed : CounterView(device, device.counters, now).observe(counter)) {
+    if (observed.series.source == Source::DriverCounters) own.push_back(observed);
+  }
+  return own;
 }
 
 const PortSettings* PortView::settings() const {

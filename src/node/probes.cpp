@@ -35,6 +35,13 @@ void Probes::apply(ProbeReport report, MonoTime at, Duration keep) {
       RoundTripCounts& counts = path.counts[service];
       counts.sent += tally.sent;
       counts.lost += tally.lost;
+      path.lost_since_answer[service] =
+          news.failure.empty() ? path.lost_since_answer[service] + tally.lost : 0;
+      if (!tally.round_trips.empty()) {
+        const std::uint64_t lost = std::exchange(path.lost_since_answer[service], 0);
+        path.lost_while_answering[service].add(at, lost, keep);
+        path.sent_while_answering[service].add(at, lost + tally.round_trips.size(), keep);
+      }
       for (const Duration round_trip : tally.round_trips) {
         ++counts.buckets.at(std::ranges::lower_bound(round_trip_buckets, round_trip) -
                             round_trip_buckets.begin());

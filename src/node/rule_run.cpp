@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "jurisdiction.hpp"
 #include "rules/rules.hpp"
 
 namespace rdmawatch {
@@ -10,8 +11,10 @@ namespace {
 void run_custom_rule(RuleRun& run) {
   const Selector& match = run.rule.custom->match;
   run.each_port([&](const PortView& view, JudgementBuilder& judgement) {
+    PortView own = view;
+    own.borrows_from_device = false;
     if (match.matches(view.device.entry, view.port.info))
-      run.judge_link(judge_custom_rule, view, view.unit(), judgement);
+      run.judge_link(judge_custom_rule, own, view.unit(), judgement);
   });
   run.each_device([&](const CounterView& view, JudgementBuilder& judgement) {
     if (matches_any_port(match, view.device))
@@ -28,6 +31,13 @@ void name_neighbors(Finding& finding, const Port& port) {
 
 }  // namespace
 
+Duration RuleContext::settled(const Device& device, Duration window) const {
+  constexpr Duration retraining = 1min;
+  const auto& reset = device.incidents.last_reset;
+  return after_boot(reset ? std::clamp(now.mono - reset->at.mono - retraining, Duration::zero(), window)
+                          : window);
+}
+
 RuleRun::RuleRun(const Rule& judging, const RuleContext& seen) : rule(judging), context(seen) {}
 
 void RuleRun::judge(const UnitId& unit, const DeviceEntry& entry, std::span<const PortInfo> ports,
@@ -38,7 +48,7 @@ void RuleRun::judge(const UnitId& unit, const DeviceEntry& entry, std::span<cons
   judgements[unit] = std::move(judgement).finish();
 }
 
-void RuleRun::judge_link(LinkRule link_rule, const PortEvidence& port, const UnitId& unit,
+void RuleRun::judge_link(LinkRule link_rule, const CounterView& port, const UnitId& unit,
                          JudgementBuilder& judgement) const {
   const auto usual_rate = [&](const SeriesKey& key) { return context.usual.of(unit, key); };
   link_rule({.port = port,
@@ -46,20 +56,21 @@ void RuleRun::judge_link(LinkRule link_rule, const PortEvidence& port, const Uni
              .roce = context.settings.roce,
              .now = context.now.wall,
              .watched = context.now.mono - context.started,
-             .settled = context.after_boot(longest_window),
+             .settled = context.settled(port.device, longest_window),
              .usual_rate = usual_rate},
             judgement);
 }
 
 void RuleRun::each_port(const std::function<void(const PortView&, JudgementBuilder&)>& judge_port) {
   for (const Device* device : context.node.devices()) {
-    if (!context.settings.is_physical(*device)) continue;
     for (const auto& [number, port] : device->ports) {
-      if (port.info.representor) continue;
       const PortView view(*device, port, context.now.mono);
+      const auto worst = worst_allowed(rule.id, context, view);
+      if (!worst) continue;
       const UnitId unit = view.unit();
       judge(unit, device->entry, {&port.info, 1}, [&](JudgementBuilder& judgement) {
         if (!judgement.gives_way(view.link, {context.alerts, unit})) judge_port(view, judgement);
+        judgement.limit_to(*worst);
       });
       if (!judgements.contains(unit)) continue;
       for (Finding& finding : judgements.at(unit).findings) name_neighbors(finding, port);
@@ -75,11 +86,15 @@ void RuleRun::each_link(LinkRule link_rule) {
 
 void RuleRun::each_device(const std::function<void(const CounterView&, JudgementBuilder&)>& judge_device) {
   for (const Device* device : context.node.devices()) {
-    if (!context.settings.is_physical(*device)) continue;
+    const auto worst = worst_allowed(rule.id, context, *device);
+    if (!worst) continue;
     const CounterView view(*device, device->counters, context.now.mono);
     judge({device->id}, device->entry,
           device->info ? std::span<const PortInfo>(device->info->ports) : std::span<const PortInfo>(),
-          [&](JudgementBuilder& judgement) { judge_device(view, judgement); });
+          [&](JudgementBuilder& judgement) {
+            judge_device(view, judgement);
+            judgement.limit_to(*worst);
+          });
   }
 }
 
@@ -87,7 +102,7 @@ RuleRun run_rule(const Rule& rule, const RuleContext& context) {
   static const NodeRules rules = [] {
     NodeRules all{{RuleId::Custom, run_custom_rule}};
     for (const auto group :
-         {presence_rules, link_rules, congestion_rules, card_rules, network_rules, daemon_rules})
+         {presence_rules, link_rules, congestion_rules, pcie_rules, card_rules, network_rules, daemon_rules})
       all.merge(group());
     return all;
   }();

@@ -1,9 +1,21 @@
 #include <fmt/format.h>
 
+#include "expected_ports.hpp"
 #include "rdmawatch/base/text.hpp"
 #include "rdmawatch/node/node_health.hpp"
 
 namespace rdmawatch {
+
+bool has_readable_counters(const Device& device, MonoTime now) {
+  const auto in = [&](const CounterSet& counters) {
+    return std::ranges::any_of(counters.series(), [&](const auto& entry) {
+      return info_of(entry.second.source).has(SourceTrait::PortCounters) &&
+             device.is_current(entry.second, now);
+    });
+  };
+  return in(device.counters) ||
+         std::ranges::any_of(device.ports, [&](const auto& port) { return in(port.second.counters); });
+}
 
 Verdict judge_node(const NodeHealth& health, Instant now) {
   Verdict verdict = verdict_on(health.alerts());
@@ -11,7 +23,7 @@ Verdict judge_node(const NodeHealth& health, Instant now) {
   for (const Device* device : health.node().devices()) {
     if (!device->info) unread.push_back(device->entry.name);
     for (const auto& [number, port] : device->ports) {
-      if (port.info.representor) continue;
+      if (port.info.is_stand_in()) continue;
       const auto up = PortView(*device, port, now.mono).up();
       ++verdict.ports;
       if (up == true) ++verdict.ports_up;
@@ -19,12 +31,22 @@ Verdict judge_node(const NodeHealth& health, Instant now) {
     }
   }
   if (verdict.health != Health::Unknown) return verdict;
-  if (health.node().devices().empty()) {
+  const auto& devices = health.node().devices();
+  const std::string count = fmt::format("{} of {} ports up", verdict.ports_up, verdict.ports);
+  const RuleContext context = health.context(now);
+  if (devices.empty()) {
     verdict.summary = "no RDMA devices";
   } else if (!unread.empty()) {
     verdict.summary = "cannot read the state of " + join(unread, ", ");
+  } else if (const auto awaited = awaited_ports(context); !awaited.empty()) {
+    verdict.summary = fmt::format("{}; {}waiting for {}", count,
+                                  context.booting() ? "still booting, and " : "", join_some(awaited));
+  } else if (verdict.ports_up > 0 && std::ranges::none_of(devices, [&](const Device* device) {
+               return has_readable_counters(*device, now.mono);
+             })) {
+    verdict.summary = count + ", but no counter can be read";
   } else {
-    verdict.summary = fmt::format("{} of {} ports up", verdict.ports_up, verdict.ports);
+    verdict.summary = count;
     if (verdict.ports_up > 0) verdict.health = Health::Ok;
   }
   return verdict;

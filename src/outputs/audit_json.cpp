@@ -98,9 +98,9 @@ Json audit_json(const NodeHealth& health, const Selector& which, MonoTime now) {
                                                                                 : source.problems[0])}});
     }
     for (const auto& [number, port] : device->ports) {
-      if (port.info.representor || !which.matches(device->entry, port.info)) continue;
+      if (port.info.is_stand_in() || !which.matches(device->entry, port.info)) continue;
       const PortView view(*device, port, now);
-      const PortAudit audit = audit_port(view, health.settings());
+      const PortAudit audit = audit_port(health.context({.mono = now}), view);
       unread |= !view.up().has_value();
       ports.push_back(port_settings_json(view, audit.settings != nullptr ? *audit.settings : PortSettings{}));
       for (const Finding& finding : audit.findings) {

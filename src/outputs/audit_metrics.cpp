@@ -38,11 +38,11 @@ void add_netdev_settings(Families& families, const NetdevSettings& settings, con
 
 }  // namespace
 
-void add_audit_metrics(Families& families, const PortView& view, const HealthSettings& health,
+void add_audit_metrics(Families& families, const RuleContext& context, const PortView& view,
                        const Labels& labels) {
-  const PortAudit audit = audit_port(view, health);
+  const PortAudit audit = audit_port(context, view);
   for (const Finding& finding : audit.findings) {
-    if (health.is_physical(view.device))
+    if (context.settings.is_physical(view.device))
       families.add_once(named("audit_finding"),
                         labels.with("netdev", finding.subject.netdev)
                             .with("check", finding.subject.part.check)

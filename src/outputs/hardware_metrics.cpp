@@ -86,6 +86,15 @@ void add_hardware_metrics(Families& families, const Device& device, const Labels
     for (const auto& [resource, count] : *resources)
       families.add_once(named("resources"), labels.with("resource", resource), static_cast<double>(count));
   }
+  if (const auto* reporters = device.latest<HealthReporters>(Source::Devlink, now)) {
+    for (const HealthReporter& reporter : *reporters) {
+      const Labels own = labels.with("reporter", reporter.name);
+      families.add_once(named("health_reporter_failed"), own, reporter.in_error ? 1 : 0);
+      families.add_once(named("health_reporter_errors_total"), own, static_cast<double>(reporter.errors));
+      families.add_once(named("health_reporter_recoveries_total"), own,
+                        static_cast<double>(reporter.recoveries));
+    }
+  }
   for (const auto& [kind, count] : device.notices)
     families.add(named("driver_notices_total"), labels.with("notice", kind), static_cast<double>(count));
 }

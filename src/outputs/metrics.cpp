@@ -46,6 +46,7 @@ void add_port(Families& families, const Port& port, const PortStatus* status, co
                    .with("netdev", port.info.netdev)
                    .with("generation", link != nullptr ? link->generation : ""),
                1);
+  families.add(named("port_role_info"), labels.with("role", to_string(port.info.role)), 1);
   if (status == nullptr) return;
   add_if_known(families, named("port_up"), labels, status->up());
   add_if_known(families, named("port_state_id"), labels, status->state);
@@ -124,6 +125,7 @@ std::string render_metrics(const NodeHealth& health, MonoTime now, const MetricO
     families.add(named("baseline_timestamp_seconds"), Labels().with("baseline", baseline.name),
                  to_unix_seconds(baseline.taken));
   }
+  const RuleContext context = health.context({.mono = now});
   add_alerts(families, health);
   add_probe_metrics(families, health, now);
   for (const Device* device : health.node().devices()) {
@@ -137,7 +139,7 @@ std::string render_metrics(const NodeHealth& health, MonoTime now, const MetricO
     for (const auto& [number, port] : device->ports) {
       const Labels labels = device_labels.with("port", to_string(number));
       add_port(families, port, device->status_of(port, now), labels);
-      add_audit_metrics(families, {*device, port, now}, health.settings(), labels);
+      add_audit_metrics(families, context, {*device, port, now}, labels);
       add_counter_samples(families, *device, {device->id, number}, port.counters, baseline, labels, now);
     }
   }

@@ -89,6 +89,7 @@ Json port_json(const Device& device, const Port& port, MonoTime now) {
   }
   return {
       {"port", port.info.number},
+      {"role", to_string(port.info.role)},
       {"up", or_null(status.up())},
       {"meaning", explain_port(port.info, status)},
       {"state", name_or_null(status.state)},

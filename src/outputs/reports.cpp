@@ -68,6 +68,7 @@ Json diagnoses_json(const std::vector<Diagnosis>& diagnoses, const NodeHealth& h
                      {"port", or_null(diagnosis.port)},
                      {"node_guid", device != devices.end() ? name_or_null((*device)->entry.guid) : Json()},
                      {"window_seconds", to_seconds(diagnosis.window)},
+                     {"seen_seconds", to_seconds(diagnosis.seen)},
                      {"class", conclusion.trouble_class},
                      {"cause", conclusion.cause},
                      {"physical", conclusion.physical},

@@ -119,6 +119,7 @@ std::string describe_defaults(const Rule& rule) {
     add("long_warning", *defaults.long_warning);
   }
   if (defaults.warning_frame_rate) add("warning_frame_rate", *defaults.warning_frame_rate);
+  if (defaults.warning_count) add("warning_count", *defaults.warning_count);
   return join(parts, ", ");
 }
 

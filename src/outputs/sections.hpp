@@ -9,7 +9,7 @@ namespace rdmawatch {
 void add_hardware_metrics(Families& families, const Device& device, const Labels& labels, MonoTime now);
 void add_node_exporter_metrics(Families& families, const Device& device, const Labels& labels, MonoTime now);
 
-void add_audit_metrics(Families& families, const PortView& view, const HealthSettings& health,
+void add_audit_metrics(Families& families, const RuleContext& context, const PortView& view,
                        const Labels& labels);
 void add_probe_metrics(Families& families, const NodeHealth& health, MonoTime now);
 

@@ -75,13 +75,20 @@ Html port_sections(const NodeHealth& health, MonoTime now) {
   Html ports;
   Html pauses;
   Html growth;
+  std::vector<std::string> blind;
   for (const Device* device : health.node().devices()) {
     add_growth(growth, device->entry.name, {device->id}, device->counters, health.baseline());
+    const bool has_cable = !device->info || !std::ranges::all_of(device->info->ports, &PortInfo::is_stand_in);
+    if (has_cable && !has_readable_counters(*device, now)) blind.push_back(device->entry.name);
     for (const auto& [number, port] : device->ports) {
+      if (port.info.is_stand_in()) continue;
       const PortView view(*device, port, now);
       const PortLoad load = load_of(view, load_window);
       const std::string name = unit_name(device->entry.name, number);
-      const char* style = !view.up().has_value() ? "unknown" : *view.up() ? "ok" : "critical";
+      const char* style = !view.up().has_value() ? "unknown"
+                          : *view.up()           ? "ok"
+                          : port.carries_rdma    ? "critical"
+                                                 : "faint";
       ports += table_row(
           {name, fmt::format("{} {}", to_string(port.info.link_layer), port.info.netdev),
            element("span", view.status != nullptr ? describe_state(*view.status) : "unknown", style),
@@ -106,7 +113,9 @@ Html port_sections(const NodeHealth& health, MonoTime now) {
   if (baseline.name.empty()) return sections;
   sections += table_section(
       fmt::format("Growth since the baseline {} ({})", baseline.name, format_time(baseline.taken)),
-      {"Port", "Counter", "Growth", "Meaning"}, growth, "No error or congestion counter has grown.");
+      {"Port", "Counter", "Growth", "Meaning"}, growth,
+      blind.empty() ? "No error or congestion counter has grown."
+                    : "Not known: no counter of " + join_some(blind) + " can be read.");
   return sections;
 }
 

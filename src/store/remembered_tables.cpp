@@ -22,6 +22,10 @@ AcceptedInventory read_accepted(Database& database) {
     if (!row.is_null(6)) port.rate = BitRate{row.real(6)};
     port.lanes = row.optional_integer<unsigned>(7);
     port.members_up = row.integer<unsigned>(8);
+    port.info.role = row.integer<Role>(9);
+    port.info.board_id = row.text(10);
+    port.info.hca_type = row.text(11);
+    port.carries_rdma = row.integer<bool>(12);
     accepted[{row.text(0)}].ports[port.info.number] = port;
   }
   return accepted;
@@ -34,10 +38,11 @@ void write_accepted(Database& database, const AcceptedInventory& accepted) {
                  device.pcie ? std::optional(device.pcie->gigatransfers) : std::nullopt,
                  device.pcie ? std::optional(device.pcie->lanes) : std::nullopt);
     for (const auto& [number, port] : device.ports) {
-      database.run("INSERT INTO accepted_ports VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?)", id.text, number,
-                   port.info.link_layer, port.info.netdev, join(port.info.members, " "), port.up,
+      database.run("INSERT INTO accepted_ports VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", id.text,
+                   number, port.info.link_layer, port.info.netdev, join(port.info.members, " "), port.up,
                    port.rate ? std::optional(port.rate->bits_per_second) : std::nullopt, port.lanes,
-                   port.members_up);
+                   port.members_up, port.info.role, port.info.board_id, port.info.hca_type,
+                   port.carries_rdma);
     }
   }
 }
@@ -53,6 +58,8 @@ RememberedState read_remembered(Database& database) {
                                                        row.integer<std::uint64_t>(5), row.time(6)};
   }
   remembered.accepted = read_accepted(database);
+  for (Query row = database.query("SELECT * FROM waivers"); row.next();)
+    remembered.waivers.accept(unit_at(row, 0), row.integer<Trait>(2), row.text(3));
   remembered.round_trips = parse_usual(read_setting(database, "usual_round_trips"));
   for (Query row = database.query("SELECT * FROM alerts"); row.next();) {
     remembered.alerts.push_back(
@@ -75,7 +82,8 @@ void write_remembered(Database& database, const RememberedState& remembered) {
   write_setting(database, "boot_id", remembered.host.boot_id);
   write_setting(database, "usual_round_trips", format_usual(remembered.round_trips));
   database.script(
-      "DELETE FROM totals; DELETE FROM accepted_devices; DELETE FROM accepted_ports; DELETE FROM alerts");
+      "DELETE FROM totals; DELETE FROM accepted_devices; DELETE FROM accepted_ports; DELETE FROM alerts; "
+      "DELETE FROM waivers");
   for (const auto& [unit, totals] : remembered.totals) {
     for (const auto& [series, saved] : totals) {
       database.run("INSERT INTO totals VALUES(?, ?, ?, ?, ?, ?, ?)", unit.device.text, unit.port, series,
@@ -83,6 +91,10 @@ void write_remembered(Database& database, const RememberedState& remembered) {
     }
   }
   write_accepted(database, remembered.accepted);
+  for (const auto& [unit, values] : remembered.waivers.values()) {
+    for (const auto& [trait, value] : values)
+      database.run("INSERT INTO waivers VALUES(?, ?, ?, ?)", unit.device.text, unit.port, trait, value);
+  }
   for (const Alert& alert : remembered.alerts) {
     const auto& [rule, unit, part] = alert.key;
     database.run("INSERT INTO alerts VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rule,

@@ -15,9 +15,12 @@ static_assert(FunctionKind{0} == FunctionKind::Physical && FunctionKind{1} == Fu
               FunctionKind{2} == FunctionKind::Sub);
 static_assert(BaselineKind{0} == BaselineKind::Initial && BaselineKind{1} == BaselineKind::Weekly &&
               BaselineKind{2} == BaselineKind::Manual);
+static_assert(Role{0} == Role::Rail && Role{6} == Role::NoRdma && Trait{0} == Trait::Down &&
+              Trait{10} == Trait::NoDriver);
 
 // Entry N takes a store from version N to N + 1. A released entry is never edited.
-constexpr std::array migrations{R"(
+constexpr std::array migrations{
+    R"(
   CREATE TABLE settings(key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
   CREATE TABLE documents(name TEXT PRIMARY KEY, text TEXT NOT NULL);
   CREATE TABLE totals(device TEXT NOT NULL, port INTEGER, series TEXT NOT NULL, spelling TEXT NOT NULL,
@@ -43,6 +46,24 @@ constexpr std::array migrations{R"(
   CREATE INDEX history_units_by_device ON history_units(device, port);
   CREATE TABLE history(unit INTEGER NOT NULL, start INTEGER NOT NULL, alerting INTEGER NOT NULL, packed BLOB NOT NULL);
   CREATE INDEX history_by_unit ON history(unit, start);
+)",
+    // A port that was up has carried RDMA, unless its traffic counters stood at 0. One that is down though it
+    // was acknowledged, or seen to carry traffic, was retired on purpose.
+    R"(
+  ALTER TABLE accepted_ports ADD COLUMN role INTEGER NOT NULL DEFAULT 0;
+  ALTER TABLE accepted_ports ADD COLUMN board_id TEXT NOT NULL DEFAULT '';
+  ALTER TABLE accepted_ports ADD COLUMN hca_type TEXT NOT NULL DEFAULT '';
+  ALTER TABLE accepted_ports ADD COLUMN carries_rdma INTEGER NOT NULL DEFAULT 0;
+  CREATE TEMP VIEW traffic AS SELECT device, port, max(raw != 0) AS shown, max(total != 0) AS watched FROM totals
+    WHERE series IN ('port_transmit_packets//', 'port_transmit_bytes//', 'port_receive_packets//', 'port_receive_bytes//')
+    GROUP BY device, port;
+  UPDATE accepted_ports SET carries_rdma = up AND (link_layer = 1 OR
+    (device, port) NOT IN (SELECT device, port FROM traffic WHERE port IS NOT NULL AND NOT shown AND NOT watched));
+  CREATE TABLE waivers(device TEXT NOT NULL, port INTEGER, trait INTEGER NOT NULL, value TEXT NOT NULL);
+  INSERT INTO waivers SELECT device, port, 0, '' FROM accepted_ports AS own WHERE NOT up AND (
+    (device, port) IN (SELECT device, port FROM traffic WHERE watched) OR EXISTS (
+      SELECT 1 FROM events WHERE kind = 'operator' AND device = own.device AND coalesce(port, own.port) = own.port));
+  DROP VIEW traffic;
 )"};
 
 }  // namespace

@@ -96,6 +96,18 @@ Database::~Database() {
   sqlite3_close(handle_);
 }
 
+void Database::copy_from(const std::string& path) {
+  sqlite3* opened = nullptr;
+  const int status = sqlite3_open_v2(path.c_str(), &opened, SQLITE_OPEN_READONLY, nullptr);
+  const std::unique_ptr<sqlite3, decltype(&sqlite3_close)> source(opened, sqlite3_close);
+  if (status != SQLITE_OK) throw Failure(sqlite3_errstr(status), false);
+  sqlite3_busy_timeout(opened, 500);
+  sqlite3_backup* copying = sqlite3_backup_init(handle_, "main", opened, "main");
+  const int copied = copying != nullptr ? sqlite3_backup_step(copying, -1) : sqlite3_errcode(handle_);
+  sqlite3_backup_finish(copying);
+  if (copied != SQLITE_DONE) throw Failure(sqlite3_errstr(copied), false);
+}
+
 void Database::script(const char* statements) {
   if (sqlite3_exec(handle_, statements, nullptr, nullptr, nullptr) != SQLITE_OK) throw failure_of(handle_);
 }

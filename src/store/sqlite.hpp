@@ -79,6 +79,8 @@ class Database {
   ~Database();
 
   void script(const char* statements);
+  // Replaces the content with that of a file, which is only read.
+  void copy_from(const std::string& path);
 
   // `sql` must outlive the database, as a literal does: its prepared form is kept.
   template <typename... Values>

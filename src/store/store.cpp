@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/file.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -27,6 +28,24 @@ Result<Baseline> find_baseline(Database& database, const std::string& name) {
 Store::Store(std::optional<std::string> directory) : directory_(std::move(directory)) {}
 
 Store::~Store() = default;
+
+Result<std::shared_ptr<Store>> Store::copy_of(const std::string& directory, WallTime now) {
+  const std::string file = Store(directory).path();
+  if (access(file.c_str(), R_OK) != 0) return system_error(file, errno);
+  auto copy = std::make_shared<Store>(std::nullopt);
+  try {
+    copy->database_ = std::make_unique<Database>(copy->path());
+    copy->database_->copy_from(file);
+    if (const Status prepared = tables::prepare_schema(*copy->database_, false); !prepared)
+      return Error{file + ": " + prepared.error().message};
+    copy->database_->run(
+        "DELETE FROM alerts WHERE lasting_until IS NULL AND coalesce((SELECT max(seen) FROM totals), 0) < ?",
+        now - 1h);
+  } catch (const sqlite::Failure& failure) {
+    return Error{fmt::format("{}: {}", file, failure.what()), EIO};
+  }
+  return copy;
+}
 
 std::string Store::path() const {
   return directory_ ? *directory_ + "/rdmawatch.db" : ":memory:";

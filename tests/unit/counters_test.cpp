@@ -127,7 +127,7 @@ TEST_CASE("the catalog is consistent", "[model]") {
       INFO(row.name);
       const Counter* counter = find_counter(row.counter);
       REQUIRE(counter != nullptr);
-      CHECK((row.name.find('#') != std::string_view::npos) == !counter->detail_label.empty());
+      CHECK((row.name.find_first_of("#@") != std::string_view::npos) == !counter->detail_label.empty());
       spelled.insert(row.counter);
     }
   }

@@ -66,6 +66,7 @@ std::string config_to_json(const Config& config);
 std::string state_dir_of(const Config& config);
 std::string socket_of(const Config& config);
 std::string fabric_baseline_path(const Config& config, const std::string& name);
+inline constexpr const char* system_state_dir = "/var/lib/rdmawatch";
 inline constexpr const char* system_socket = "/run/rdmawatch/rdmawatch.sock";
 
 }  // namespace rdmawatch

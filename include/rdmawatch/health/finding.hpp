@@ -86,7 +86,8 @@ struct LinkMode {
 struct SlowLink {
   LinkMode actual;
   LinkMode wanted;
-  bool by_config = false;  // else it has run so before
+  bool by_config = false;
+  unsigned like_ports = 0;  // that run as wanted; with neither, it has run so before
 };
 
 struct BondShort {
@@ -99,11 +100,18 @@ struct SlowPcie {
   PcieLink actual;
   PcieLink wanted;
   bool by_config = false;
+  unsigned like_ports = 0;
+};
+
+struct UntrainedPcie {
+  PcieLink actual;
+  PcieLink attainable;
+  std::string above;  // the PCIe switch whose link it is; empty for the card's own
 };
 
 struct PcieBelowPort {
   PcieLink actual;
-  PcieLink attainable;
+  PcieLink card;
   BitRate port_rate;
 };
 
@@ -116,9 +124,10 @@ struct Custom {
 }  // namespace details
 
 // Particulars that no other rule, daemon or diagnosis needs are plain words. Nothing reads or edits those.
-using Details = std::variant<std::string, details::Flapping, details::Dropped, details::SymbolErrors,
-                             details::LinkErrors, details::Loss, details::SlowLink, details::BondShort,
-                             details::SlowPcie, details::PcieBelowPort, details::Custom>;
+using Details =
+    std::variant<std::string, details::Flapping, details::Dropped, details::SymbolErrors, details::LinkErrors,
+                 details::Loss, details::SlowLink, details::BondShort, details::SlowPcie,
+                 details::UntrainedPcie, details::PcieBelowPort, details::Custom>;
 
 // What a rule, the audit or a check of the fabric sees at one moment.
 struct Finding {

@@ -37,6 +37,9 @@ class JudgementBuilder {
   // Does so, and returns true, if the rule table says that a firing alert takes precedence.
   bool gives_way(const LinkFacts& link, const UnitAlerts& alerts);
 
+  // Lowers what has been raised to this severity.
+  void limit_to(Severity worst);
+
   Judgement finish() && { return std::move(judgement_); }
 
   const Rule& rule;

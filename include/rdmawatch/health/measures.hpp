@@ -41,6 +41,12 @@ struct Discards {
 std::optional<Share> share_of(const PortEvidence& port, Counters events, const Counter* packets,
                               Duration window);
 std::optional<Share> sequence_errors(const PortEvidence& port, Duration window);
+// Those that failed by themselves, and were not just flushed after another had.
+std::uint64_t failed_work_requests(const PortEvidence& port, Duration window);
+std::uint64_t connections_given_up(const PortEvidence& port, Duration window);
+// The timeouts that those connections had on the way. A killed job gives as many as a broken path.
+std::uint64_t timeouts_of_lost_peers(const PortEvidence& port, Duration window);
+// Without those timeouts.
 std::optional<Share> retransmits(const PortEvidence& port, Duration window);
 std::vector<Discards> discards(const PortEvidence& port, const RoceSettings& roce, Duration window);
 

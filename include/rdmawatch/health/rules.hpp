@@ -29,6 +29,7 @@ enum class RuleId {
   Optics,
   Overheating,
   DriverFault,
+  DeviceReset,
   ConfigMismatch,
   ProbeFailing,
   LatencyDeviation,
@@ -51,7 +52,7 @@ enum class RuleId {
 enum class RaisedBy { Node, Fabric, Both };
 
 // Settings that only some rules look at.
-enum class RuleSetting { Window, MinCount, MinPacketRate, LongWindow, FrameRate };
+enum class RuleSetting { Window, MinCount, MinPacketRate, LongWindow, FrameRate, WarningCount };
 
 // One cause gives one alert: a rule's own ends when this one fires on the same port.
 struct Precedence {

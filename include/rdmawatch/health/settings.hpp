@@ -34,10 +34,12 @@ struct RuleSettings {
   Duration long_window{};
   Threshold long_warning;
   Threshold warning_frame_rate;
+  Threshold warning_count;  // so many events in the window are a warning, however small their share
 
   // The worst severity whose threshold `value` reaches.
   std::optional<Severity> grade(double value) const;
   Threshold threshold(Severity severity) const;
+  bool reaches_warning_count(double events) const;
   // For an event that is a fault by itself: warning, or whichever severity stands in for it.
   std::optional<Severity> mildest_fault() const;
 };
@@ -56,6 +58,7 @@ struct RuleTuning {
   std::optional<Duration> long_window;
   std::optional<Threshold> long_warning;
   std::optional<Threshold> warning_frame_rate;
+  std::optional<Threshold> warning_count;
 
   void apply_to(RuleSettings& settings) const;
 };
@@ -135,9 +138,10 @@ struct HealthSettings {
   RoceSettings roce;
   Duration probe_learning = 24h;
   Duration probe_least_rise = 200us;
+  double probe_loss_limit = 0.02;
 
   // Virtual functions come and go with the workload, and ethtool can hang on a busy one. So unless
-  // the config names them, they raise no alert and their netdevs are not read.
+  // the config names them, their netdevs are not read and they may vanish without an alert.
   bool is_physical(const Device& device) const;
   bool names(const DeviceEntry& entry, const PortInfo& port) const;
 };

@@ -31,14 +31,15 @@ enum class Overflow { Sticks, Wraps };
 struct Width {
   unsigned bits = 64;
   Overflow overflow = Overflow::Wraps;
-  bool may_be_64 = false;  // the PMA data counters: sysfs does not say which kind a card has
+  bool may_be_64 = false;  // the kernel does not say which kind a card has
 
   constexpr std::uint64_t maximum() const { return UINT64_MAX >> (64 - bits); }
 };
 
 // One driver's name for a counter.
 struct Spelling {
-  std::string_view name;  // '#' stands for a digit from 0 to 7, which becomes the series' detail
+  std::string_view
+      name;  // '#' stands for a digit from 0 to 7, which becomes the series' detail, as does what follows '@'
   std::string_view counter;
   Width width{};
   std::uint64_t multiplier = 1;

@@ -50,6 +50,7 @@ struct Series {
   MonoTime first_seen;
   Instant last_seen;
   GrowthWindow window;
+  Doubt doubt;
 
   // The hardware's own value, in the counter's base unit.
   double value(const Counter& counter) const {
@@ -111,6 +112,7 @@ class CounterSet {
 
   Candidates choose_spellings(std::span<const CounterBlock* const> blocks,
                               const IngestContext& context) const;
+  Plausibility compare_with_last(const Candidates& candidates, const IngestContext& context) const;
   bool link_dropped(const Candidates& candidates, const std::string& member) const;
   void begin_series(const SeriesKey& key, const Candidate& candidate, const IngestContext& context);
 

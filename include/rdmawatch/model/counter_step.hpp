@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include <optional>
 #include "rdmawatch/model/catalog.hpp"
 
 namespace rdmawatch {
@@ -18,6 +19,25 @@ struct StepContext {
 
 // What happened between two raw values of one counter. After a reset, the new value is the growth.
 CounterStep step_between(std::uint64_t previous, std::uint64_t current, Width width, StepContext context);
+
+// What a series has to go by when a reading may be wrong.
+struct Doubt {
+  std::optional<std::uint64_t>
+      left_at;  // the value before one that was not believed, or before a fall to zero
+
+  // Whether `current` takes up again where the counter was before it fell.
+  bool is_back(std::uint64_t previous, std::uint64_t current) const;
+};
+
+struct Plausibility {
+  std::uint64_t most_growth = UINT64_MAX;
+  bool neighbours_are_back = false;   // a traffic counter shows that the last reading was a moment of zeros
+  bool neighbours_all_stuck = false;  // at once, as when a dead card reads as all ones
+};
+
+// The same, but neither a value that no counter could have reached nor the way back from it is growth.
+CounterStep believable_step(std::uint64_t previous, std::uint64_t current, Width width, StepContext context,
+                            const Plausibility& plausible, Doubt& doubt);
 
 // `proven_64` says that the card is known to have the wide PMA counters.
 bool is_saturated(std::uint64_t value, Width width, bool proven_64);

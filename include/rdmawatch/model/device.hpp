@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include <array>
 #include "rdmawatch/base/units.hpp"
 
 namespace rdmawatch {
@@ -21,7 +22,21 @@ enum class Registration : std::uint64_t {};
 enum class KernelIndex : std::uint32_t {};
 
 enum class LinkLayer { Unknown, InfiniBand, Ethernet };
-enum class FunctionKind { Physical, Virtual, Sub };
+// `Management` is a sub-device that the kernel makes for sending management datagrams to a card's planes.
+enum class FunctionKind { Physical, Virtual, Sub, Management };
+
+// What a port is. docs/hardware.md says how each is recognised.
+enum class Role {
+  Rail,    // it has a cable of its own
+  Shared,  // one of two PCI functions on one cable
+  Plane,
+  Representor,
+  NvswitchBridge,
+  VirtualFunction,
+  NoRdma,  // it has a cable, but only ever carried other traffic
+};
+inline constexpr auto role_names = std::to_array<std::string_view>(
+    {"rail", "shared", "plane", "representor", "nvswitch_bridge", "virtual_function", "no_rdma"});
 enum class LogicalState : std::uint8_t { Nop, Down, Init, Armed, Active, ActiveDefer };
 enum class PhysicalState : std::uint8_t {
   Sleep = 1,
@@ -64,6 +79,13 @@ struct PortInfo {
   std::string netdev;                // the bond, where there is one
   std::vector<std::string> members;  // the netdevs under a bond
   bool representor = false;          // switchdev: stands for a virtual function, not for a cable
+  // These three are filled in by assign_roles. The card's are here for the sake of selectors.
+  Role role = Role::Rail;
+  std::string board_id{};
+  std::string hca_type{};
+
+  // Its state and counters only repeat another port's, so it is neither judged nor asked for counters.
+  bool is_stand_in() const { return representor || role == Role::Plane; }
   // The netdevs that have a cable of their own.
   std::vector<std::string> physical_netdevs() const;
   bool operator==(const PortInfo&) const = default;
@@ -81,6 +103,9 @@ struct DeviceInfo {
   std::optional<KernelIndex> kernel_index;  // set only if the running kernel confirms the device
   std::vector<PortInfo> ports;
   std::vector<PortInfo> excluded_ports;
+  std::string pci_model{};  // vendor, device and subsystem
+  unsigned virtual_functions = 0;
+  bool sub_device = false;  // the kernel says so, whatever the listing took it for
   bool operator==(const DeviceInfo&) const = default;
 };
 
@@ -120,6 +145,8 @@ struct PortStatus {
   std::optional<bool> linked() const;
   // Nothing without a link, when drivers report made-up rates.
   std::optional<BitRate> rate() const;
+  // A port keeps its LID while it is down, until the card is reset.
+  bool has_lid() const { return lid > Lid{0} && lid < Lid{0xc000}; }
   bool operator==(const PortStatus&) const = default;
 };
 
@@ -128,6 +155,7 @@ std::string to_string(Guid guid);
 std::string to_string(Lid lid);
 std::string_view to_string(LinkLayer layer);
 std::string_view to_string(FunctionKind kind);
+std::string_view to_string(Role role);
 std::string_view to_string(LogicalState state);
 std::string_view to_string(PhysicalState state);
 // "ACTIVE/LinkUp"

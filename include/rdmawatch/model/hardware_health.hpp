@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include <string_view>
 #include "rdmawatch/model/device.hpp"
 
 namespace rdmawatch {
@@ -30,6 +31,31 @@ struct PcieLinks {
   // What the two ends should have agreed on.
   std::optional<PcieLink> attainable() const;
 };
+
+// A link further up, between a PCIe switch and what is above it. `links.card` is the switch's end.
+struct PcieHop {
+  std::string address;  // of the switch's upstream port
+  PcieLinks links;
+};
+
+// A GPU under the same PCIe switch as the card.
+struct GpuPath {
+  std::string address;
+  // The switch ports between the two whose ACS sends requests up to the CPU. Nothing: only root can read
+  // that.
+  std::optional<std::vector<std::string>> redirecting;
+};
+
+// One of devlink's, such as "fw_fatal".
+struct HealthReporter {
+  std::string name;
+  bool in_error = false;
+  std::uint64_t errors = 0;
+  std::uint64_t recoveries = 0;
+};
+
+// Whether its errors stop the card. mlx5's "fw" only collects the firmware's complaints, and never recovers.
+bool is_fatal(const HealthReporter& reporter, std::string_view family);
 
 // A device's own limits for one quantity.
 struct Limits {

@@ -58,5 +58,23 @@ inline const Counter* const pcie_write_stalls = &known_counter("pcie_write_stall
 inline const Counter* const pcie_correctable = &known_counter("pcie_correctable_errors");
 inline const Counter* const pcie_nonfatal = &known_counter("pcie_nonfatal_errors");
 inline const Counter* const pcie_fatal = &known_counter("pcie_fatal_errors");
+inline const Counter* const bridge_correctable = &known_counter("pcie_bridge_correctable_errors");
+inline const Counter* const bridge_nonfatal = &known_counter("pcie_bridge_nonfatal_errors");
+inline const Counter* const bridge_fatal = &known_counter("pcie_bridge_fatal_errors");
+inline const Counter* const queue_discards = &known_counter("queue_receive_discards");
+inline const Counter* const adaptive_retransmits = &known_counter("adaptive_retransmits");
+inline const Counter* const retries_exceeded = &known_counter("transport_retries_exceeded");
+inline const Counter* const unresponsive_peers = &known_counter("unresponsive_peer_events");
+inline const Counter* const impaired_connections = &known_counter("impaired_connection_events");
+inline const Counter* const failed_requests = &known_counter("requester_completion_errors");
+inline const Counter* const flushed_requests = &known_counter("requester_flushed_completions");
+inline const Counter* const failed_receives = &known_counter("responder_completion_errors");
+inline const Counter* const flushed_receives = &known_counter("responder_flushed_completions");
+inline const Counter* const refused_outbound = &known_counter("port_transmit_constraint_errors");
+inline const Counter* const refused_inbound = &known_counter("port_receive_constraint_errors");
+inline const Counter* const firmware_timeouts = &known_counter("firmware_command_timeouts");
+inline const Counter* const module_bus_stuck = &known_counter("module_bus_stuck_events");
+inline const Counter* const module_too_hot = &known_counter("module_high_temperature_events");
+inline const Counter* const module_shorted = &known_counter("module_short_circuit_events");
 
 }  // namespace rdmawatch::counters

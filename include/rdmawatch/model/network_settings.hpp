@@ -109,11 +109,30 @@ struct GidEntry {
 
 inline constexpr std::string_view roce_v2 = "RoCE v2";
 
+enum class Ipv4Address : std::uint32_t {};
+std::string to_string(Ipv4Address address);
+// The address that a RoCE GID stands for.
+std::optional<Ipv4Address> ipv4_of(const Gid& gid);
+
+struct PortAddress {
+  std::string netdev;
+  Ipv4Address address{};
+  unsigned prefix_length = 0;
+  bool kept_apart = false;  // from other ports in its subnet: by ARP settings, source routing or a VRF
+
+  Ipv4Address subnet() const;
+};
+
 struct PortSettings {
   PortNumber port{};
   std::optional<std::vector<GidEntry>> gids;
   std::optional<std::vector<PartitionKey>> pkeys;
   std::vector<NetdevSettings> netdevs;
+  std::optional<PartitionKey> first_pkey{};  // at index 0, which may be empty
+  std::vector<PortAddress> addresses{};
+
+  // The one that jobs are told to use: the first that is RoCE v2 and routable.
+  const GidEntry* job_gid() const;
 };
 
 using NetworkSettings = std::vector<PortSettings>;

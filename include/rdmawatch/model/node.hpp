@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include <functional>
 #include "rdmawatch/model/counter_set.hpp"
 #include "rdmawatch/model/event.hpp"
 #include "rdmawatch/model/reading.hpp"
@@ -32,6 +33,12 @@ struct SourceState {
   bool overdue(MonoTime now) const { return now > due_by; }
 };
 
+struct GidMove {
+  MonoTime at;
+  unsigned from = 0;
+  unsigned to = 0;
+};
+
 struct Port {
   PortInfo info;
   PortStatus status;                     // the last reading; see Device::status_of
@@ -48,6 +55,23 @@ struct Port {
   std::map<std::string, std::string> module_serials;  // the last seen, by netdev
   std::map<std::string, std::string> neighbors;       // the last heard, by netdev: "NAME PORT"
   CounterSet counters;
+  Role shape = Role::Rail;           // `info.role`, but for Role::NoRdma
+  std::optional<UnitId> first_half;  // of a shared port, if this is the second
+  bool carries_rdma = false;
+  std::optional<GidEntry> job_gid;  // the last seen
+  std::optional<GidMove> gid_move;
+};
+
+// What outlasts a device's absence.
+struct Incidents {
+  struct Reset {
+    Instant at;
+    std::string how;
+  };
+
+  std::optional<Notice> last_fatal;
+  std::optional<Reset> last_reset;
+  std::optional<MonoTime> firmware_failed_since;  // by devlink, while it has not recovered
 };
 
 struct Device {
@@ -60,7 +84,9 @@ struct Device {
   PerSource<SourceState> sources;
   std::map<std::string, std::uint64_t> notices;  // how many of each kind
   std::map<std::string, MonoTime> quiet_until;   // before which a kind makes no further event
-  std::optional<Notice> last_fatal;
+  Incidents incidents;
+  HealthReporters reporters;       // the last seen
+  std::optional<DeviceId> parent;  // of a virtual function, if that is watched
 
   // The source's last reading, if it is fresh.
   template <typename T>
@@ -85,7 +111,9 @@ class Node {
   // Takes up the totals of an earlier run, even after readings have begun.
   void continue_from(CounterTotals earlier);
 
-  void apply(const Listing& listing, Instant at);
+  // A device that an earlier release knew by its name keeps that identity, if `known_by_name` says so.
+  void apply(const Listing& listing, Instant at,
+             const std::function<bool(const DeviceEntry&)>& known_by_name = {});
   void apply(Reading reading);
   void apply(const Notice& notice);
 
@@ -103,6 +131,7 @@ class Node {
   CounterTotals totals() const;
   // Another card's counters continue nothing; only the totals carry over.
   void note_replaced_card(const DeviceId& id, const DeviceEntry& entry, Guid before, Instant at);
+  void set_carries_rdma(const std::set<UnitId>& ports);
   void forget_departed(WallTime last_seen_before);
   void forget_recent_growth(const UnitId& unit);
 
@@ -119,6 +148,11 @@ class Node {
   void apply_counters(Device& device, const CounterBlocks& blocks, const Reading& reading);
   void note_changed_modules(Device& device, const Modules& modules, Instant at);
   void note_neighbors(Device& device, const NetworkSettings& settings, Instant at);
+  void note_gids(Device& device, const NetworkSettings& settings, Instant at);
+  void note_reporters(Device& device, const HealthReporters& reporters, Instant at);
+  void note_arrival(Device& device, Instant at);
+  // node_roles.cpp
+  void relate_devices();
   CounterSet resume(const UnitId& unit);
   void index_devices();
   void record(Instant at, EventKind kind, const Device& device, std::optional<PortNumber> port,
@@ -126,6 +160,12 @@ class Node {
 
   std::map<DeviceId, Device> devices_;
   std::vector<const Device*> watched_;
+  struct Departure {
+    Instant at;
+    DeviceEntry entry;
+    Incidents incidents;
+  };
+  std::map<DeviceId, Departure> departures_;
   CounterTotals departed_;
   std::vector<Event> events_;
   std::set<std::string> advice_given_;

@@ -28,7 +28,8 @@ enum class Source {
   Optics,
   Resources,
   Speed,
-  Dcb
+  Dcb,
+  Devlink
 };
 
 struct SourceTrait {
@@ -39,6 +40,7 @@ struct SourceTrait {
     OfNetdev = 1U << 3U,         // read again when the device's netdevs change
     ChangesWithLink = 1U << 4U,  // read again when a link drops or returns
     FailsWhenEmpty = 1U << 5U,   // its failure is no fault, as with a cage without a module
+    Unawaited = 1U << 6U,        // taken to be absent until it answers, since older recordings lack it
   };
 };
 
@@ -65,6 +67,7 @@ inline constexpr auto source_table = std::to_array<SourceInfo>({
   {Source::Resources,      "resources",       Source::Counters},
   {Source::Speed,          "speed",           Source::Inventory, SourceTrait::OfNetdev | SourceTrait::ChangesWithLink},
   {Source::Dcb,            "dcb",             1min,              SourceTrait::OfNetdev | SourceTrait::ChangesWithLink},
+  {Source::Devlink,        "devlink",         Source::Counters,  SourceTrait::Unawaited},
 });
 // clang-format on
 
@@ -103,7 +106,7 @@ inline constexpr std::array all_origins{Origin::Pma,     Origin::PmaExtended, Or
 std::string_view to_string(Origin origin);
 
 struct RawCounter {
-  std::string name;
+  std::string name;                    // of AER and ethtool netlink: an '@' and the series' detail may follow
   std::optional<std::uint64_t> value;  // nothing: present, but unreadable
 };
 
@@ -122,6 +125,8 @@ using CounterBlocks = std::vector<CounterBlock>;
 struct PcieReading {
   PcieLinks links;
   CounterBlocks counters;
+  std::vector<PcieHop> above{};  // nearest first, up to the root port
+  std::vector<GpuPath> gpus{};
 };
 
 struct LinkReading {
@@ -130,11 +135,12 @@ struct LinkReading {
 };
 
 using Temperatures = std::vector<Temperature>;
+using HealthReporters = std::vector<HealthReporter>;
 using Modules = std::vector<Module>;
 using NetdevSpeeds = std::map<std::string, BitRate>;  // of bonds and of their members too
 using Payload =
     std::variant<NotOffered, Error, DeviceInfo, PortStatuses, CounterBlocks, PcieReading, Temperatures,
-                 LinkReading, Modules, ResourceCounts, NetdevSpeeds, NetworkSettings>;
+                 LinkReading, Modules, ResourceCounts, NetdevSpeeds, NetworkSettings, HealthReporters>;
 
 struct Sample {
   Payload payload;
@@ -165,9 +171,24 @@ struct Notice {
 
 using Listing = std::vector<DeviceEntry>;
 
+// A PCI function of an RDMA card's kind that no driver has taken.
+struct DriverlessCard {
+  std::string address;
+  std::string pci_model;
+  bool infiniband = false;
+};
+
+// What concerns RDMA, but belongs to no device.
+struct MachineFacts {
+  std::vector<DriverlessCard> driverless;
+  bool gpu_driver = false;
+  bool peer_memory_module = false;
+};
+
 struct DeviceList {
   Listing admitted;
   Listing excluded{};  // by the filter, so only their names and addresses are known
+  MachineFacts machine{};
 };
 
 struct HostInfo {

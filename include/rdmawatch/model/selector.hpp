@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include <functional>
 #include "rdmawatch/model/device.hpp"
 
 namespace rdmawatch {
@@ -17,11 +18,14 @@ struct Selector {
   std::optional<PortNumber> port;
   std::optional<LinkLayer> link_layer;
   std::optional<std::string> netdev;
+  std::optional<std::string> board_id{};
+  std::optional<std::string> hca_type{};
+  std::optional<Role> role{};
 
   bool names_ports() const;
   // Ignores the fields that concern ports.
   bool matches_device(const DeviceEntry& device) const;
-  // Ignores the link layer and the netdev.
+  // Looks only at the name, the PCI address and the number.
   bool matches_port(const DeviceEntry& device, PortNumber number) const;
   bool matches(const DeviceEntry& device, const PortInfo& info) const;
   // One for each item of a list of names, whether that is of wanted or of unwanted ones.
@@ -41,6 +45,7 @@ struct DeviceFilter {
   // False when name and PCI address already rule out every port, so that nothing need be opened.
   bool may_admit(const DeviceEntry& device) const;
   bool admits(const DeviceEntry& device, const PortInfo& port) const;
+  bool any_selector(const std::function<bool(const Selector&)>& holds) const;
   bool operator==(const DeviceFilter&) const = default;
 };
 

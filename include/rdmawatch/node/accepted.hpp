@@ -5,6 +5,7 @@
 
 #include "rdmawatch/health/settings.hpp"
 #include "rdmawatch/model/node.hpp"
+#include "rdmawatch/node/traits.hpp"
 
 namespace rdmawatch {
 
@@ -14,6 +15,7 @@ struct AcceptedPort {
   std::optional<BitRate> rate;
   std::optional<unsigned> lanes;
   unsigned members_up = 0;
+  bool carries_rdma = false;  // by what was seen, whatever the config expects
   bool operator==(const AcceptedPort&) const = default;
 };
 
@@ -31,8 +33,9 @@ struct AcceptedDevice {
 // so that slow decay is never absorbed.
 using AcceptedInventory = std::map<DeviceId, AcceptedDevice>;
 
-// Returns whether anything changed.
-bool improve(AcceptedInventory& accepted, const Node& node, const HealthSettings& settings, MonoTime now);
+// Returns whether anything changed. A port that comes up loses its waiver for being down.
+bool improve(AcceptedInventory& accepted, Waivers& waivers, const Node& node, const HealthSettings& settings,
+             MonoTime now);
 // Whether a remembered device would be watched and alerted on if it were here.
 bool is_watched(const AcceptedDevice& device, const HealthSettings& settings);
 

@@ -2,7 +2,7 @@
 
 #include "rdmawatch/health/finding.hpp"
 #include "rdmawatch/health/settings.hpp"
-#include "rdmawatch/node/port_view.hpp"
+#include "rdmawatch/node/rule_run.hpp"
 
 namespace rdmawatch {
 
@@ -17,6 +17,6 @@ struct PortAudit {
   std::vector<AuditGap> unknown;
 };
 
-PortAudit audit_port(const PortView& view, const HealthSettings& settings);
+PortAudit audit_port(const RuleContext& context, const PortView& view);
 
 }  // namespace rdmawatch

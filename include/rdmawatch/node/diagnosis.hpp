@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "rdmawatch/node/node_health.hpp"
+#include "rdmawatch/node/past_window.hpp"
 
 namespace rdmawatch {
 
@@ -44,10 +45,12 @@ struct Diagnosis {
   Conclusion conclusion;
   std::vector<Step> steps{};
   std::vector<Alert> alerts{};
+  Duration seen{};  // how much of the window the readings cover
 };
 
-// One for each matching port, and for each matching device that is missing.
-std::vector<Diagnosis> diagnose(const NodeHealth& health, const Selector& which, Duration window,
-                                Instant now);
+// One for each matching port, and for each matching device that is missing. `past` is the history of the
+// window, which fills in for what happened before this run.
+std::vector<Diagnosis> diagnose(const NodeHealth& health, const Selector& which, Duration window, Instant now,
+                                const PastWindows& past = {});
 
 }  // namespace rdmawatch

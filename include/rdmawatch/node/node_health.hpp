@@ -21,8 +21,11 @@ class NodeHealth {
   // Takes up what an earlier run stored, even after readings have begun.
   void restore(RememberedState remembered, Instant now);
   void apply(const Listing& listing, Instant at);
-  // The devices that the last listing left out.
-  void note_excluded(Listing devices) { excluded_ = std::move(devices); }
+  // What the last listing found beside the admitted devices.
+  void note_surroundings(const DeviceList& listing) {
+    excluded_ = listing.excluded;
+    machine_ = listing.machine;
+  }
   void apply(Reading reading);
   void apply(const Notice& notice) { node_.apply(notice); }
   void apply(ProbeReport report, Instant at);
@@ -61,6 +64,7 @@ class NodeHealth {
 
  private:
   void forget_card(const DeviceId& id, const DeviceEntry& successor, Guid before, Instant at);
+  void forget_judgements_of(const DeviceId& card, Instant at);
   bool awaits_judgement(const UnitId& unit) const;
 
   void report_idle_settings(Instant now);
@@ -75,7 +79,10 @@ class NodeHealth {
   HostInfo host_;
   MonoTime started_;
   Node node_;
+  MachineFacts machine_;
   AcceptedInventory accepted_;
+  Waivers waivers_;
+  Likeness likeness_;
   AlertTracker tracker_;
   std::set<UnitId> acknowledged_;
   Baseline baseline_;
@@ -86,6 +93,8 @@ class NodeHealth {
   std::vector<Event> events_;
   bool changed_ = false;
 };
+
+bool has_readable_counters(const Device& device, MonoTime now);
 
 // A known fault outranks what is unknown, and what is unknown is never called healthy.
 Verdict judge_node(const NodeHealth& health, Instant now);

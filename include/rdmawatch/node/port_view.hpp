@@ -23,10 +23,13 @@ class CounterView : public PortEvidence {
   const CounterSet& counters_;
 };
 
-class PortView final : public CounterView {
+class PortView : public CounterView {
  public:
   PortView(const Device& owner, const Port& viewed, MonoTime at);
 
+  // Where the port lacks a counter of the driver's, the device's stands in for it if it has just one cable,
+  // or is in switchdev mode.
+  std::vector<Observed> observe(const Counter& counter) const override;
   bool has_flow_control(const std::string& priority) const override;
   UnitId unit() const { return {device.id, port.info.number}; }
   std::optional<bool> up() const { return link.up; }
@@ -35,6 +38,7 @@ class PortView final : public CounterView {
 
   const Port& port;
   const PortStatus* const status;  // null when stale
+  bool borrows_from_device = false;
 };
 
 }  // namespace rdmawatch

@@ -3,6 +3,7 @@
 #include <deque>
 #include <map>
 
+#include "rdmawatch/model/growth_window.hpp"
 #include "rdmawatch/model/probe_report.hpp"
 
 namespace rdmawatch {
@@ -30,6 +31,10 @@ struct ProbedPath {
   MonoTime first_seen;
   std::optional<MonoTime> last_answer;
   std::deque<std::pair<MonoTime, Duration>> recent;  // RC's round trips
+  // Probes lost in a row are an outage, so they enter these only if an answer follows on the same connection.
+  PerService<GrowthWindow> sent_while_answering;
+  PerService<GrowthWindow> lost_while_answering;
+  PerService<std::uint64_t> lost_since_answer;
 
   bool answers() const { return last_answer && last.failure.empty(); }
   bool leaves_by(std::string_view device, PortNumber port) const {

@@ -17,6 +17,7 @@ struct RememberedState {
   AcceptedInventory accepted;
   std::vector<Alert> alerts;
   UsualRoundTrips round_trips;
+  Waivers waivers{};
 };
 
 // Whether `memory` came with another machine's disk image.

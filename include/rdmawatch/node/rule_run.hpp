@@ -10,6 +10,7 @@
 #include "rdmawatch/health/link_rules.hpp"
 #include "rdmawatch/node/accepted.hpp"
 #include "rdmawatch/node/history.hpp"
+#include "rdmawatch/node/likeness.hpp"
 #include "rdmawatch/node/port_view.hpp"
 #include "rdmawatch/node/probes.hpp"
 
@@ -18,7 +19,10 @@ namespace rdmawatch {
 // Everything that a rule may look at.
 struct RuleContext {
   const Node& node;
+  const MachineFacts& machine;
   const AcceptedInventory& accepted;
+  const Waivers& waivers;
+  const Likeness& likeness;
   const UsualRates& usual;
   const Probes& probes;
   const HealthSettings& settings;
@@ -34,6 +38,8 @@ struct RuleContext {
   Duration after_boot(Duration window) const {
     return std::clamp(now.mono - boot_ends, Duration::zero(), window);
   }
+  // The same after a device's reset, too, which has an alert of its own.
+  Duration settled(const Device& device, Duration window) const;
 };
 
 // One rule's pass over the node.
@@ -48,7 +54,7 @@ class RuleRun {
   // For what is not a present device. `ports` decide which overrides apply.
   void judge(const UnitId& unit, const DeviceEntry& entry, std::span<const PortInfo> ports,
              const std::function<void(JudgementBuilder&)>& judge);
-  void judge_link(LinkRule link_rule, const PortEvidence& port, const UnitId& unit,
+  void judge_link(LinkRule link_rule, const CounterView& port, const UnitId& unit,
                   JudgementBuilder& judgement) const;
 
   const Rule& rule;

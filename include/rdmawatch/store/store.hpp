@@ -84,6 +84,10 @@ class Store {
   Store& operator=(const Store&) = delete;
   ~Store();
 
+  // A copy in memory of the store in `directory`, for a command that runs while no daemon does. Alerts that
+  // have not been judged for an hour are left out. ENOENT if there is none.
+  static Result<std::shared_ptr<Store>> copy_of(const std::string& directory, WallTime now);
+
   // Fails only if another process holds the folder; other troubles show when the store is used.
   Status claim();
   // Gives the folder up, so that a successor can start while a hung read keeps this process alive.

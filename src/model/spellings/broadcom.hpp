@@ -8,10 +8,10 @@ namespace rdmawatch::spellings {
 // clang-format off
 // Later kernels use mlx5's names for many of these, but count in 64 bits.
 inline constexpr auto bnxt = std::to_array<Spelling>({
-  {"rx_bytes", "port_receive_bytes"},
-  {"tx_bytes", "port_transmit_bytes"},
-  {"rx_pkts", "port_receive_packets"},
-  {"tx_pkts", "port_transmit_packets"},
+  {"rx_bytes", "port_receive_bytes", may_wrap48},
+  {"tx_bytes", "port_transmit_bytes", may_wrap48},
+  {"rx_pkts", "port_receive_packets", may_wrap48},
+  {"tx_pkts", "port_transmit_packets", may_wrap48},
   {"rx_roce_discards", "port_receive_discards"},
   {"tx_roce_discards", "port_transmit_discards"},
   {"rx_ecn_marked_pkts", "ecn_marked_packets"},

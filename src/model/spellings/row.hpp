@@ -9,6 +9,7 @@ constexpr Width sticks(unsigned bits) {
 }
 inline constexpr Width pma_data{32, Overflow::Sticks, true};
 inline constexpr Width wraps32{32};
+inline constexpr Width may_wrap48{48, Overflow::Wraps, true};
 inline constexpr std::uint64_t word = 4;
 
 constexpr Spelling own(std::string_view name, std::string_view counter, Width width = {}) {

@@ -6,7 +6,6 @@
 namespace rdmawatch::spellings {
 
 // clang-format off
-// clang-format off
 inline constexpr auto pma_extended = std::to_array<Spelling>({
   {"port_rcv_data_64", "port_receive_bytes", sticks(64), word},
   {"port_xmit_data_64", "port_transmit_bytes", sticks(64), word},
@@ -47,6 +46,7 @@ inline constexpr auto ethtool_netlink = std::to_array<Spelling>({
   {"fec_corrected_bits", "fec_corrected_errors"},
   {"fec_corrected_blocks", "fec_corrected_blocks"},
   {"fec_uncorrectable_blocks", "fec_uncorrectable_blocks"},
+  {"fec_histogram@", "fec_codewords"},
   {"link_down_count", "phy_link_down_events", wraps32},
   {"carrier_down_count", "netdev_carrier_losses", wraps32},
 });
@@ -55,6 +55,9 @@ inline constexpr auto aer = std::to_array<Spelling>({
   {"TOTAL_ERR_COR", "pcie_correctable_errors"},
   {"TOTAL_ERR_NONFATAL", "pcie_nonfatal_errors"},
   {"TOTAL_ERR_FATAL", "pcie_fatal_errors"},
+  {"TOTAL_ERR_COR@", "pcie_bridge_correctable_errors"},
+  {"TOTAL_ERR_NONFATAL@", "pcie_bridge_nonfatal_errors"},
+  {"TOTAL_ERR_FATAL@", "pcie_bridge_fatal_errors"},
 });
 // clang-format on
 

@@ -1,6 +1,7 @@
-// Addresses, MTUs and bonds.
+// The order of the audit; MTUs and bonds.
 #include <algorithm>
 
+#include "../measures.hpp"
 #include "auditor.hpp"
 #include "rdmawatch/base/text.hpp"
 
@@ -42,61 +43,16 @@ void audit_bond(Auditor& auditor, const std::vector<NetdevSettings>& members) {
   }
 }
 
-void audit_gids(Auditor& auditor, const std::vector<GidEntry>& gids, bool is_roce) {
-  const auto is_v2 = [](const GidEntry& entry) { return entry.type == roce_v2; };
-  const bool types_known = std::ranges::none_of(gids, &std::string::empty, &GidEntry::type);
-  if (is_roce && types_known && std::ranges::none_of(gids, is_v2)) {
-    auditor.warn("no_roce_v2_gid", "", "The port has no RoCE v2 GID.",
-                 "Give its netdev an IP address, and check that RoCE v2 is enabled in the firmware.");
-  } else if (is_roce && types_known && std::ranges::none_of(gids, [&](const GidEntry& entry) {
-               return is_v2(entry) && entry.is_routable();
-             })) {
-    auditor.warn("link_local_gids", "", "Every RoCE v2 GID is link-local, and so crosses no router.",
-                 "Give its netdev an IP address.", Severity::Info);
-  }
-
-  const auto wanted = auditor.expected(&Expectation::gid);
-  if (!wanted) return;
-  const bool met = std::ranges::any_of(gids, [&](const GidEntry& entry) {
-    return (!wanted->v2 || wanted->v2 == is_v2(entry)) &&
-           (!wanted->routable || wanted->routable == entry.is_routable()) &&
-           (!wanted->netdev || glob_matches(*wanted->netdev, entry.netdev));
-  });
-  if (met) return;
-  auditor.warn("gid_missing", "",
-               fmt::format("None of the {} GIDs is a{}{} GID{}, as expected.", gids.size(),
-                           !wanted->routable   ? ""
-                           : *wanted->routable ? " routable"
-                                               : " link-local",
-                           !wanted->v2   ? ""
-                           : *wanted->v2 ? " RoCE v2"
-                                         : " IB/RoCE v1",
-                           wanted->netdev ? " on " + *wanted->netdev : ""),
-               "Check the netdev's addresses, or on InfiniBand the subnet prefix.");
-}
-
-void audit_partitions(Auditor& auditor, const std::vector<PartitionKey>& held) {
-  std::vector<std::string> missing;
-  for (const PartitionKey wanted :
-       auditor.expected(&Expectation::pkeys).value_or(std::vector<PartitionKey>())) {
-    if (std::ranges::any_of(held, [&](PartitionKey key) {
-          return key.partition() == wanted.partition() && key.is_full() >= wanted.is_full();
-        }))
-      continue;
-    const bool limited = std::ranges::count(held, wanted.partition(), &PartitionKey::partition) > 0;
-    missing.push_back(to_string(wanted) + (limited ? " (it is only a limited member)" : ""));
-  }
-  if (!missing.empty())
-    auditor.warn("pkey_mismatch", "", "The port lacks the expected P_Keys " + join(missing, ", ") + ".",
-                 "Correct the subnet manager's partition file.");
-}
-
 }  // namespace
 
-PortAudit audit_port(const PortView& view, const HealthSettings& settings) {
+PortAudit audit_port(const RuleContext& context, const PortView& view) {
   PortAudit audit{view.settings()};
-  if (view.up() != true) return audit;
-  Auditor auditor{view, settings, audit};
+  Auditor auditor{context, view, audit};
+  // A virtual function that no pod has asked for yet has none.
+  if (has_zero_guid(view))
+    auditor.warn("zero_guid", "", std::string(zero_guid_meaning), zero_guid_remedy,
+                 context.settings.is_physical(view.device) ? Severity::Warning : Severity::Info);
+  if (view.up() != true || view.port.info.is_stand_in()) return audit;
   if (const auto lmc = auditor.expected(&Expectation::lmc);
       lmc && !view.is_ethernet() && view.status->lmc && view.status->lmc != lmc)
     auditor.warn("lmc_mismatch", "",
@@ -107,9 +63,7 @@ PortAudit audit_port(const PortView& view, const HealthSettings& settings) {
 
   // iWARP runs over TCP, which needs neither GIDs nor a lossless network.
   const bool is_roce = view.is_ethernet() && (!view.device.info || view.device.info->node_type != "RNIC");
-  port.gids ? audit_gids(auditor, *port.gids, is_roce) : audit.unknown.push_back({"", "the GID table"});
-  if (port.pkeys) audit_partitions(auditor, *port.pkeys);
-  if (!port.pkeys && auditor.expected(&Expectation::pkeys)) audit.unknown.push_back({"", "the P_Key table"});
+  audit_addresses(auditor, port, is_roce);
   if (is_roce) {
     if (port.netdevs.empty()) audit.unknown.push_back({"", "the settings of its netdev"});
     for (const NetdevSettings& netdev : port.netdevs) {
@@ -118,6 +72,7 @@ PortAudit audit_port(const PortView& view, const HealthSettings& settings) {
     }
     audit_bond(auditor, port.netdevs);
   }
+  if (context.settings.is_physical(view.device)) audit_place_in_machine(auditor);
   std::ranges::stable_sort(audit.findings, std::greater(), &Finding::severity);
   return audit;
 }

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "../expected_ports.hpp"
+#include "../jurisdiction.hpp"
 #include "../measures.hpp"
 #include "examination.hpp"
 #include "rdmawatch/base/text.hpp"
@@ -14,21 +16,6 @@ namespace {
 
 constexpr const char* fix_pcie_slot =
     "Reseat the card and its riser, or move it to a slot that can carry the port's rate.";
-
-// Those of the symptoms that are there, in words.
-template <typename... Found>
-std::string clauses(const Found&... found) {
-  std::vector<std::string> parts;
-  const auto add = [&](const auto& some) {
-    if constexpr (requires { some.has_value(); }) {
-      if (some) parts.push_back(clause(*some));
-    } else {
-      for (const auto& one : some) parts.push_back(clause(one));
-    }
-  };
-  (add(found), ...);
-  return join(parts, "; ");
-}
 
 const Alert* first_of(const std::vector<Alert>& alerts, std::initializer_list<RuleId> rules) {
   const auto found = std::ranges::find_if(alerts, [&](const Alert& alert) {
@@ -52,15 +39,29 @@ Conclusion without_link(const RuleContext& context, const PortView& view, const 
             "Look in the kernel log for firmware timeouts, and at 'rdmawatch status'."};
   }
   const std::string meaning(explain_port(view.port.info, *view.status));
+  if (has_zero_guid(view) && view.link.linked == true)
+    return {"zero_guid", "link", false, std::string(zero_guid_meaning), std::string(zero_guid_remedy)};
   if (view.link.awaits_subnet_manager)
     return {"no_subnet_manager", "link", false, meaning,
             "Check that a subnet manager runs and can reach this switch (sminfo)."};
   if (const Alert* down = first_of(alerts, {RuleId::PortDown}))
     return {"link_down", "link", view.status->linked() == false, down->message, down->next_step};
   const AcceptedPort* accepted = find_accepted(context.accepted, view.unit());
-  if (accepted != nullptr && accepted->up)
-    return {"link_down", "link", view.status->linked() == false, meaning,
+  if (const auto owner = cable_owner(context.node, view);
+      owner && owner->up() == false && view.port.carries_rdma) {
+    const std::string name = unit_name(owner->device.entry.name, owner->port.info.number);
+    return {"link_down", "link", owner->status->linked() == false,
+            fmt::format("It uses the cable of {}, which is down.", name),
+            fmt::format("See 'rdmawatch diagnose {}'.", name)};
+  }
+  const bool was_up = accepted != nullptr && accepted->up;
+  if (was_up || ports_expected_up(context).contains(view.unit())) {
+    const bool training = context.booting() && !view.port.seen_up;
+    return {"link_down", "link", view.status->linked() == false,
+            fmt::format("The port {}. {}{}", was_up ? "has been up before" : "is expected to be up", meaning,
+                        training ? " The node has just booted, so the link may yet come up." : ""),
             rule_of(RuleId::PortDown).next_step};
+  }
   return {"unused_port", "none", false, "The port has not been seen up. " + meaning,
           "Nothing, unless it should be cabled; then list it under 'expect:'."};
 }
@@ -77,7 +78,8 @@ std::optional<Conclusion> physical_cause(const Symptoms& found, const std::vecto
   }
   if (found.upstream_corruption && alert == nullptr) {
     return Conclusion{"upstream_corruption", "loss", true,
-                      fmt::format("This cable is clean, but another is not: {}.",
+                      fmt::format("This cable {}, but another is bad: {}.",
+                                  found.has_traces("physical") ? "has errors below the limit" : "is clean",
                                   clauses(found.upstream_corruption, found.loss)),
                       "Leave this cable alone. Find the switch port on the path whose receive or CRC errors "
                       "grow, and replace its cable."};
@@ -89,6 +91,25 @@ std::optional<Conclusion> physical_cause(const Symptoms& found, const std::vecto
                       "This port's own cable or module is bad. " + alert->message, alert->next_step};
   }
   return std::nullopt;
+}
+
+bool discards_some(const Symptoms& found) {
+  return found.has_traces("loss") &&
+         std::ranges::count(found.below_limit.at("loss"), "discards by this port", &ErrorCount::what) > 0;
+}
+
+std::string congestion_seen(const Symptoms& found) {
+  return found.has_traces("congestion") ? "congestion only below the limit" : "no congestion";
+}
+
+// What was counted, but is no trouble.
+std::string traces(const Symptoms& found) {
+  std::vector<ErrorCount> lesser;
+  for (const char* step : {"physical", "loss"}) {
+    if (found.has_traces(step)) std::ranges::copy(found.below_limit.at(step), std::back_inserter(lesser));
+  }
+  return (lesser.empty() ? "" : " Below the limit: " + clauses(lesser) + ".") +
+         (found.old_errors.empty() ? "" : " From before this window: " + clauses(found.old_errors) + ".");
 }
 
 std::optional<Conclusion> traffic_cause(const PortView& view, const Symptoms& found) {
@@ -135,7 +156,9 @@ std::optional<Conclusion> traffic_cause(const PortView& view, const Symptoms& fo
                     with_congestion(found.loss), effect,
                     found.discards_here()
                         ? ""
-                        : " This host discards nothing itself, so the packets are dropped on a switch."),
+                        : fmt::format(" This host {}, so the packets are dropped on a switch.",
+                                      discards_some(found) ? "discards too few to explain it"
+                                                           : "discards nothing itself")),
         fmt::format("A faster link would not help. First, {}. Then spread the flows (more queue pairs, "
                     "adaptive routing) or mark earlier.",
                     switch_counters(view))};
@@ -143,19 +166,21 @@ std::optional<Conclusion> traffic_cause(const PortView& view, const Symptoms& fo
   if (found.discards_here()) {
     return Conclusion{
         "local_discards", "loss", false,
-        fmt::format("Packets are lost here, without signs of congestion: {}.{}", clauses(found.loss), effect),
+        fmt::format("Packets are lost here, while the port sees {}: {}.{}", congestion_seen(found),
+                    clauses(found.loss), effect),
         view.is_ethernet()
             ? "Check that RoCE uses a priority with PFC on both ends, that its buffer suits the cable's "
               "length, and the MTU."
             : "Check that the MTU suits the path, and look for a stalled port at the far end."};
   }
   if (lossy) {
-    return Conclusion{"path_loss", "loss", false,
-                      fmt::format("Packets are lost or reordered on the path, while this port is clean and "
-                                  "sees no congestion: {}.{}",
-                                  clauses(found.loss), effect),
-                      fmt::format("Look for a bad link or a lossy class elsewhere: {}, and CRC errors.",
-                                  switch_counters(view))};
+    return Conclusion{
+        "path_loss", "loss", false,
+        fmt::format("Packets are lost or reordered on the path, while this port {} and sees {}: {}.{}",
+                    found.has_traces("physical") ? "has errors only below the limit" : "is clean",
+                    congestion_seen(found), clauses(found.loss), effect),
+        fmt::format("Look for a bad link or a lossy class elsewhere: {}, and CRC errors.",
+                    switch_counters(view))};
   }
   if (found.congested() && !found.full) {
     return Conclusion{
@@ -190,19 +215,15 @@ std::optional<Conclusion> bandwidth_cause(const Symptoms& found) {
   if (found.full) {
     return Conclusion{
         "link_full", "bandwidth", false,
-        fmt::format("The link is simply full: {}, without loss.", clauses(found.throughput)),
+        fmt::format("The link is simply full: {}, {}.", clauses(found.throughput),
+                    found.has_traces("loss") ? "with loss below the limit" : "without loss"),
         "Nothing is broken. To go faster, spread the traffic over more ports or use a faster link."};
   }
   return std::nullopt;
 }
 
-}  // namespace
-
-Conclusion conclude(const RuleContext& context, const PortView& view, const Examination& examination,
-                    const std::vector<Alert>& alerts) {
-  if (view.up() != true) return without_link(context, view, alerts);
-  const Symptoms& found = examination.symptoms;
-  if (const Alert* fault = first_of(alerts, {RuleId::DriverFault}))
+Conclusion with_link(const PortView& view, const Symptoms& found, const std::vector<Alert>& alerts) {
+  if (const Alert* fault = first_of(alerts, {RuleId::DriverFault, RuleId::DeviceReset}))
     return {"card_fault", "hardware", true, fault->message, fault->next_step};
   if (auto cause = physical_cause(found, alerts, found.loss ? "loss" : "link")) return *cause;
   const Alert* mismatch = first_of(alerts, {RuleId::ConfigMismatch});
@@ -217,16 +238,21 @@ Conclusion conclude(const RuleContext& context, const PortView& view, const Exam
   }
   if (const Alert* fault = first_of(alerts, {RuleId::Overheating, RuleId::PcieErrors}))
     return {"card_fault", "hardware", true, fault->message, fault->next_step};
+  // A link that drops takes its connections with it.
+  const Alert* drop = first_of(alerts, {RuleId::LinkDowned});
+  if (auto cause = drop == nullptr && !found.link_shortfall && !found.pcie_shortfall
+                       ? failure_cause(view, found)
+                       : std::nullopt)
+    return *cause;
   if (auto cause = bandwidth_cause(found)) return *cause;
   if (const Alert* failing = first_of(alerts, {RuleId::ProbeFailing}))
     return {"peer_unreachable", "loss", false, failing->message, failing->next_step};
   if (!found.slow_paths.empty()) {
-    return {"slow_path", "latency", false, "This port is clean, but " + clauses(found.slow_paths) + ".",
+    return {"slow_path", "latency", false, "This port shows no fault, but " + clauses(found.slow_paths) + ".",
             fmt::format("Compare other peers to find the hop that they share; {}.", switch_counters(view))};
   }
   if (mismatch != nullptr) return {"misconfiguration", "none", false, mismatch->message, mismatch->next_step};
-  if (const Alert* drop = first_of(alerts, {RuleId::LinkDowned}))
-    return {"link_dropped", "link", true, drop->message, drop->next_step};
+  if (drop != nullptr) return {"link_dropped", "link", true, drop->message, drop->next_step};
   if (found.blind || first_of(alerts, {RuleId::SourceStale}) != nullptr) {
     return {"unknown", "unknown", false, "The link is up, but too little could be measured to say more.",
             "See the steps marked unmeasured, and 'rdmawatch status'."};
@@ -239,12 +265,27 @@ Conclusion conclude(const RuleContext& context, const PortView& view, const Exam
             alert.next_step.empty() ? "See 'rdmawatch events', and try a longer --window." : alert.next_step};
   }
   if (found.idle)
-    return {"idle", "none", false, "The port is up and idle, which is no fault.",
+    return {"idle", "none", false, "The port is up and idle, which is no fault." + traces(found),
             "If a job should be using it, check which device the job selects."};
   const std::string carrying = found.throughput ? " It carries " + clauses(found.throughput) + "." : "";
-  return {"healthy", "none", false, "No trouble was measured on this port." + carrying,
+  return {"healthy", "none", false, "No trouble was measured on this port." + carrying + traces(found),
           found.throughput_fell() ? "If the job is slow, look at its other nodes, and at the job itself."
                                   : "Nothing."};
+}
+
+}  // namespace
+
+Conclusion conclude(const RuleContext& context, const PortView& view, const Examination& examination,
+                    const std::vector<Alert>& alerts) {
+  if (view.port.info.is_stand_in() && view.status != nullptr)
+    return {"stand_in", "none", false, std::string(explain_port(view.port.info, *view.status)),
+            "Diagnose the port that has the cable."};
+  if (view.up() != true) return without_link(context, view, alerts);
+  const Symptoms& found = examination.symptoms;
+  Conclusion conclusion = with_link(view, found, alerts);
+  if (found.given_up && conclusion.cause != "connections_given_up")
+    conclusion.summary += " " + given_up_sentence(found);
+  return conclusion;
 }
 
 }  // namespace rdmawatch

@@ -1,8 +1,74 @@
+#include <fmt/format.h>
 #include <algorithm>
 
 #include "examination.hpp"
+#include "rdmawatch/model/known_counters.hpp"
 
 namespace rdmawatch {
+
+namespace {
+
+// The longest that any counter was watched in the window.
+Growth coverage(const PortView& view, Duration window) {
+  Growth best;
+  for (const auto& [key, series] : view.port.counters.series()) {
+    if (const Growth growth = view.growth(series, window); growth.span > best.span) best = growth;
+  }
+  return best;
+}
+
+Diagnosis diagnose_view(const RuleContext& context, const PortView& view, Duration window,
+                        const std::vector<Alert>& alerts, bool from_history) {
+  const Duration seen = std::min(coverage(view, window).span, window);
+  Examination examination = examine(context, view, window, from_history);
+  Conclusion conclusion = conclude(context, view, examination, alerts);
+  return {view.device.entry.name,
+          view.port.info.number,
+          window,
+          std::move(conclusion),
+          std::move(examination.steps),
+          alerts,
+          seen};
+}
+
+// A bad quarter of an hour is lost in the mean of a night, so the time spent alerting is examined by itself.
+void look_back(const RuleContext& context, const PastView& view, std::pair<WallTime, WallTime> alerted,
+               Diagnosis& diagnosis) {
+  const Duration span = coverage(view, history_step).span;
+  Diagnosis then = diagnose_view(context, view, std::max(span, history_step), {}, true);
+  const std::string when = fmt::format("Between {} and {}", format_time(alerted.first),
+                                       format_time(std::min(alerted.second, context.now.wall)));
+  if (then.conclusion.trouble_class != "none" && then.conclusion.trouble_class != "unknown") {
+    diagnosis.conclusion = std::move(then.conclusion);
+    diagnosis.conclusion.summary = when + ": " + diagnosis.conclusion.summary;
+    diagnosis.steps = std::move(then.steps);
+  } else if (const std::uint64_t drops = link_drops(view, history_step)) {
+    diagnosis.conclusion = {"link_dropped", "link", true,
+                            fmt::format("{}: link drops: {}. The link is up again.", when, drops),
+                            rule_of(RuleId::LinkDowned).next_step};
+  } else {
+    diagnosis.conclusion.summary +=
+        fmt::format(" {} a rule found trouble that has ended; 'rdmawatch events' has any alert.", when);
+  }
+}
+
+Diagnosis diagnose_port(const RuleContext& context, const PortView& view, Duration window,
+                        const std::vector<Alert>& alerts, const PastWindows& past) {
+  const auto own = past.find(view.unit());
+  if (own == past.end()) return diagnose_view(context, view, window, alerts, false);
+  const PastWindow of_device = past.contains({view.device.id}) ? past.at({view.device.id}) : PastWindow{};
+  const PastView stored(view, own->second.whole, of_device.whole);
+  const Growth in_memory = coverage(view, window);
+  const bool history_knows_more = !in_memory.complete && coverage(stored, window).span > in_memory.span;
+  Diagnosis diagnosis =
+      diagnose_view(context, history_knows_more ? stored : view, window, alerts, history_knows_more);
+  const std::string_view cause = diagnosis.conclusion.cause;
+  if (own->second.alerted && (cause == "healthy" || cause == "idle"))
+    look_back(context, {view, own->second.alerting, of_device.alerting}, *own->second.alerted, diagnosis);
+  return diagnosis;
+}
+
+}  // namespace
 
 std::string_view to_string(Outcome outcome) {
   constexpr auto names = std::to_array<std::string_view>({"fine", "trouble", "unmeasured"});
@@ -16,8 +82,8 @@ Outcome Step::outcome() const {
   return Outcome::Unmeasured;
 }
 
-std::vector<Diagnosis> diagnose(const NodeHealth& health, const Selector& which, Duration window,
-                                Instant now) {
+std::vector<Diagnosis> diagnose(const NodeHealth& health, const Selector& which, Duration window, Instant now,
+                                const PastWindows& past) {
   const RuleContext context = health.context(now);
   const std::vector<Alert> all_alerts = health.alerts();
   const auto alerts_of = [&](const UnitId& unit) {
@@ -37,14 +103,11 @@ std::vector<Diagnosis> diagnose(const NodeHealth& health, const Selector& which,
                             "Look in the kernel log, and at 'rdmawatch status'."}});
     }
     for (const auto& [number, port] : device->ports) {
-      if (!which.matches(device->entry, port.info) || (port.info.representor && !which.names_ports()))
-        continue;
+      const bool asked_for =
+          which.names_ports() || (port.info.role == Role::Plane && which.name == device->entry.name);
+      if (!which.matches(device->entry, port.info) || (port.info.is_stand_in() && !asked_for)) continue;
       const PortView view(*device, port, now.mono);
-      Examination examination = examine(context, view, window);
-      std::vector<Alert> alerts = alerts_of(view.unit());
-      Conclusion conclusion = conclude(context, view, examination, alerts);
-      diagnoses.push_back({device->entry.name, number, window, std::move(conclusion),
-                           std::move(examination.steps), std::move(alerts)});
+      diagnoses.push_back(diagnose_port(context, view, window, alerts_of(view.unit()), past));
     }
   }
   for (const Alert& alert : all_alerts) {

@@ -11,7 +11,11 @@ struct Examination {
 };
 
 // The thresholds are those of the port's rules, as configured.
-Examination examine(const RuleContext& context, const PortView& view, Duration window);
+Examination examine(const RuleContext& context, const PortView& view, Duration window,
+                    bool from_history = false);
+// failures.cpp: what shows without any traffic.
+std::optional<Conclusion> failure_cause(const PortView& view, const Symptoms& found);
+std::string given_up_sentence(const Symptoms& found);
 Conclusion conclude(const RuleContext& context, const PortView& view, const Examination& examination,
                     const std::vector<Alert>& alerts);
 

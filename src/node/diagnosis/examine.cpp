@@ -7,8 +7,10 @@ namespace rdmawatch {
 Examination Examiner::run() && {
   steps_.push_back({"physical"});
   physical();
+  old_errors();
   steps_.push_back({"loss"});
   loss();
+  failures();
   steps_.push_back({"congestion"});
   congestion();
   receiver();
@@ -54,6 +56,7 @@ std::optional<ErrorCount> Examiner::count(const char* name, Counters needed,
   const bool trouble =
       add({name, outcome_of(seen >= threshold), std::to_string(growth->count), seen,
            fmt::format("{:g}", threshold), usual ? format_quantity(*usual * to_seconds(growth->span)) : ""});
+  if (!trouble && growth->count > 0) found_.below_limit[steps_.back().name].push_back({name, growth->count});
   return trouble ? std::optional(ErrorCount{name, growth->count}) : std::nullopt;
 }
 
@@ -65,17 +68,20 @@ std::optional<double> Examiner::share(const std::string& name, const Counter* ev
   }
   const auto usual = usual_ratio(context_.usual, view_.unit(), events, packets);
   const auto ratio = measured->ratio(settings);
-  const Outcome outcome = !ratio && measured->events.count > 0
-                              ? Outcome::Unmeasured
-                              : outcome_of(measured->grade(settings) > Severity::Info);
+  const Outcome outcome =
+      settings.reaches_warning_count(static_cast<double>(measured->events.count)) ? Outcome::Trouble
+      : !ratio && measured->events.count > 0                                      ? Outcome::Unmeasured
+                                             : outcome_of(measured->grade(settings) > Severity::Info);
   const bool trouble =
       add({name, outcome, describe(*measured, ratio), ratio, format_percent(trouble_threshold(settings)),
            usual ? format_percent(*usual) : ""});
-  return trouble ? std::optional(std::min(*ratio, 1.0)) : std::nullopt;
+  if (!trouble && measured->events.count > 0)
+    found_.below_limit[steps_.back().name].push_back({name, measured->events.count});
+  return trouble ? std::optional(std::min(ratio.value_or(1), 1.0)) : std::nullopt;
 }
 
-Examination examine(const RuleContext& context, const PortView& view, Duration window) {
-  return Examiner(context, view, window).run();
+Examination examine(const RuleContext& context, const PortView& view, Duration window, bool from_history) {
+  return Examiner(context, view, window, from_history).run();
 }
 
 }  // namespace rdmawatch

@@ -13,8 +13,8 @@ namespace rdmawatch {
 // Takes one port's measurements step by step, and notes the symptoms among them.
 class Examiner {
  public:
-  Examiner(const RuleContext& context, const PortView& view, Duration window)
-      : context_(context), view_(view), window_(window) {}
+  Examiner(const RuleContext& context, const PortView& view, Duration window, bool from_history)
+      : context_(context), view_(view), window_(window), from_history_(from_history) {}
 
   Examination run() &&;
 
@@ -27,6 +27,10 @@ class Examiner {
   // Of the worst priority in one direction, if that is trouble.
   std::optional<Paused> pauses(std::string_view direction);
   void receiver();
+
+  // failures.cpp
+  void old_errors();
+  void failures();
 
   // performance.cpp
   void latency();
@@ -63,6 +67,7 @@ class Examiner {
   const RuleContext& context_;
   const PortView& view_;
   Duration window_;
+  bool from_history_;  // so the view has sums for this window only
   std::vector<Step> steps_;
   Symptoms found_;
 };

@@ -33,7 +33,7 @@ void Examiner::physical() {
                            damaged_packets(view_, window_), trouble_threshold(rule(RuleId::LinkErrors))));
   if (!view_.is_ethernet())
     keep(found_.cable, count("link integrity or overrun errors", {integrity_errors, overrun_errors}, 1));
-  const Duration settled = context_.after_boot(window_);
+  const Duration settled = from_history_ ? window_ : context_.settled(view_.device, window_);
   const std::uint64_t drops =
       settled == Duration::zero() ? 0 : link_drops(view_, settled) + view_.count({retrainings}, settled);
   keep(found_.cable, count("link drops or retrainings", {link_downed}, Growth{drops, window_},
@@ -44,17 +44,28 @@ void Examiner::physical() {
 
 void Examiner::loss() {
   using namespace counters;
+  // These limits on a number hold for the rule's own window, and for discards only where none should be.
+  const auto for_window = [&](RuleSettings settings, bool by_number) {
+    const double windows = std::max(1.0, to_seconds(window_) / to_seconds(settings.window));
+    settings.warning_count =
+        by_number && settings.warning_count ? Threshold(*settings.warning_count * windows) : std::nullopt;
+    return settings;
+  };
   const RuleSettings settings = rule(RuleId::PacketLoss);
   const auto dropped = discards(view_, context_.settings.roce, window_);
   const auto worst = std::ranges::max_element(dropped, {}, [&](const Discards& entry) {
     return std::pair(entry.share.grade(settings), entry.share.events.count);
   });
-  const auto here = share("discards by this port", transmit_discards, transmit_packets,
-                          worst == dropped.end() ? std::nullopt : std::optional(worst->share), settings);
+  const bool any = worst != dropped.end();
+  const auto here =
+      share("discards by this port", transmit_discards, transmit_packets,
+            any ? std::optional(worst->share) : std::nullopt, for_window(settings, any && worst->lossless));
+  const auto sequence = sequence_errors(view_, window_);
   const auto gaps =
-      share("sequence errors", out_of_sequence, receive_packets, sequence_errors(view_, window_), settings);
+      share("sequence errors", out_of_sequence, receive_packets, sequence, for_window(settings, false));
+  const auto again = retransmits(view_, window_);
   const auto resent =
-      share("retransmissions", ack_timeouts, nullptr, retransmits(view_, window_), rule(RuleId::Retransmits));
+      share("retransmissions", ack_timeouts, nullptr, again, for_window(rule(RuleId::Retransmits), false));
   using enum PacketLoss::Seen;
   if (here) {
     found_.loss = {AsDiscards, *here, worst->kind};
@@ -63,6 +74,19 @@ void Examiner::loss() {
   } else if (resent) {
     found_.loss = {AsRetransmissions, *resent};
   }
+  found_.lost_packets = here     ? worst->share.events.count
+                        : gaps   ? sequence->events.count
+                        : resent ? again->events.count
+                                 : 0;
+
+  const RuleSettings limits = for_window(rule(RuleId::Retransmits), true);
+  const auto stalls = from_history_ ? std::nullopt : stalls_of(view_, window_, limits.min_packet_rate);
+  if (found_.loss || !stalls || !limits.reaches_warning_count(stalls->weighed())) return;
+  const ErrorCount counted{std::string(stalls->what), stalls->count};
+  add({counted.what, Outcome::Trouble, std::to_string(counted.count), static_cast<double>(counted.count),
+       fmt::format("{:g}", *limits.warning_count / stalls->weight)});
+  found_.loss = {.seen = AsStalls, .stalls = counted};
+  found_.lost_packets = counted.count;
 }
 
 std::optional<Paused> Examiner::pauses(std::string_view direction) {
@@ -96,13 +120,16 @@ std::optional<Paused> Examiner::pauses(std::string_view direction) {
     add_unmeasured(name, {counters::pfc_frames_received});
     return std::nullopt;
   }
-  return add(*worst) ? std::optional(paused) : std::nullopt;
+  if (add(*worst)) return paused;
+  if (paused.value > 0) found_.below_limit.try_emplace(steps_.back().name);
+  return std::nullopt;
 }
 
 void Examiner::transmit_waiting() {
   using namespace counters;
   const auto waited = share_of(view_, {transmit_wait}, transmit_packets, window_);
   if (!waited) return add_unmeasured("wait to send", {transmit_wait});
+  if (waited->events.count > 0) found_.below_limit.try_emplace(steps_.back().name);
   const RuleSettings settings = rule(RuleId::Congestion);
   const auto ticks = waited->ratio(settings);
   const auto usual = usual_wait(context_.usual, view_.unit());
@@ -125,6 +152,11 @@ void Examiner::congestion() {
   const auto marks = share_of(view_, {ecn_marked}, receive_packets, window_);
   if (const auto marked = share("ECN marks", ecn_marked, receive_packets, marks, rule(RuleId::EcnMarking)))
     found_.marked = EcnMarks{*marked};
+  // A switch marks before it drops. So marks that keep pace with the loss explain it, however small their
+  // share.
+  if (!found_.marked && found_.loss && marks &&
+      marks->events.count >= std::max<std::uint64_t>(found_.lost_packets, 100))
+    found_.marked = EcnMarks{std::min(1.0, per_packet(marks->events, marks->packets, 0).value_or(1))};
   found_.paused_by_network = pauses("received");
   found_.pausing_network = pauses("sent");
 

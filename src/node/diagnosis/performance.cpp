@@ -68,7 +68,8 @@ void Examiner::carried() {
   const auto usual = std::max(context_.usual.of(view_.unit(), {in}), context_.usual.of(view_.unit(), {out}));
   // The best stretch, since an average would include the trouble's beginning.
   std::optional<double> earlier;
-  for (Duration newer = window_; newer < std::min(window_ + 1h, longest_window); newer += earlier_stretch) {
+  for (Duration newer = window_; !from_history_ && newer < std::min(window_ + 1h, longest_window);
+       newer += earlier_stretch) {
     earlier =
         std::max(earlier, throughput(in, out, std::min(newer + earlier_stretch, longest_window), newer));
   }
@@ -100,14 +101,20 @@ void Examiner::pcie_link() {
     add({"PCIe link", Outcome::Unmeasured, "sysfs shows no PCIe link"});
     return;
   }
-  const PcieLink link = *pcie->links.current;
+  PcieLink narrowest = *pcie->links.current;
+  std::string where;
+  for (const PcieHop& hop : pcie->above) {
+    if (!hop.links.current || hop.links.current->capacity() >= narrowest.capacity()) continue;
+    narrowest = *hop.links.current;
+    where = " above " + hop.address;
+  }
   const BitRate needed = port_rate().value_or(BitRate{});
   found_.pcie_shortfall = pcie_shortfall(context_, view_.device);
-  if (!found_.pcie_shortfall && link.capacity() < needed)
-    found_.pcie_shortfall = details::PcieBelowPort{link, pcie->links.attainable().value_or(link), needed};
   add({"PCIe link", outcome_of(found_.pcie_shortfall.has_value()),
-       fmt::format("{}, at most {}", to_string(link), format_bit_rate(link.capacity())),
-       link.capacity().bits_per_second, needed > BitRate{} ? format_bit_rate(needed) : ""});
+       fmt::format("{}{}, at most {}", to_string(narrowest), where, format_bit_rate(narrowest.capacity())),
+       narrowest.capacity().bits_per_second,
+       needed == BitRate{} ? ""
+                           : (view_.port.shape == Role::Shared ? "half of " : "") + format_bit_rate(needed)});
 }
 
 void Examiner::bond_balance() {

@@ -19,6 +19,7 @@ std::string clause(const ErrorCount& symptom) {
 }
 
 std::string clause(const PacketLoss& symptom) {
+  if (symptom.seen == PacketLoss::Seen::AsStalls) return clause(symptom.stalls);
   const std::string share = format_percent(symptom.share);
   if (symptom.seen == PacketLoss::Seen::AsDiscards)
     return fmt::format("this port drops {} of its {} packets", share, to_string(symptom.discarded));

@@ -1,22 +1,24 @@
 #pragma once
 
 #include "../measures.hpp"
+#include "rdmawatch/base/text.hpp"
 
 namespace rdmawatch {
 
 // What one port's measurements found to be trouble. Each can be put into a clause for the conclusion.
 
 struct ErrorCount {
-  std::string_view what;
+  std::string what;
   std::uint64_t count = 0;
 };
 
 struct PacketLoss {
-  enum class Seen { AsDiscards, AsSequenceErrors, AsRetransmissions };
+  enum class Seen { AsDiscards, AsSequenceErrors, AsRetransmissions, AsStalls };
 
   Seen seen;
   double share = 0;
   details::Loss::Kind discarded{};
+  ErrorCount stalls{};
 };
 
 struct Paused {
@@ -57,10 +59,33 @@ std::string clause(const UnevenBond& symptom);
 std::string clause(const Throughput& symptom);
 std::string clause(const Latency& symptom);
 
+// Those of the symptoms that are there, in words.
+template <typename... Found>
+std::string clauses(const Found&... found) {
+  std::vector<std::string> parts;
+  const auto add = [&](const auto& some) {
+    if constexpr (requires { some.has_value(); }) {
+      if (some) parts.push_back(clause(*some));
+    } else {
+      for (const auto& one : some) parts.push_back(clause(one));
+    }
+  };
+  (add(found), ...);
+  return join(parts, "; ");
+}
+
 struct Symptoms {
   std::vector<ErrorCount> cable;
   std::optional<ErrorCount> upstream_corruption;
+  std::vector<ErrorCount> old_errors;                          // counted before the window
+  std::map<std::string, std::vector<ErrorCount>> below_limit;  // by step
   std::optional<PacketLoss> loss;
+  std::uint64_t lost_packets = 0;
+  std::optional<ErrorCount> given_up;
+  std::optional<ErrorCount> unanswered;
+  std::optional<ErrorCount> failed_requests;
+  std::optional<ErrorCount> refused_for_partition;
+  std::vector<Finding> audit_warnings;
   std::optional<Paused> paused_by_network;
   std::optional<Paused> pausing_network;
   std::optional<EcnMarks> marked;
@@ -80,6 +105,7 @@ struct Symptoms {
 
   bool congested() const { return marked || paused_by_network || waiting_to_send; }
   bool slow_receiver() const { return pausing_network || !receiver_stalls.empty(); }
+  bool has_traces(const std::string& step) const { return below_limit.contains(step); }
   bool discards_here() const { return loss && loss->seen == PacketLoss::Seen::AsDiscards; }
   bool throughput_fell() const { return throughput && throughput->fell_from; }
 };

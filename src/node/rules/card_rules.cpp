@@ -7,6 +7,8 @@
 namespace rdmawatch {
 namespace {
 
+constexpr Duration time_to_recover = 1min;
+
 struct Breach {
   double level = 0;  // 1: past a warning limit; 2: past an alarm limit
   double limit = 0;
@@ -62,6 +64,9 @@ void judge_module(const Module& module, bool linked, const Part& part, Judgement
 
 void optics(RuleRun& run) {
   run.each_port([](const PortView& view, JudgementBuilder& judgement) {
+    // While the port is down, RdmaPortDown names the module.
+    if (const auto trouble = module_trouble(view, 1h); trouble && view.up() == true)
+      return judgement.raise_at(1, *trouble);
     const SourceState& source = view.device.sources[Source::Optics];
     const auto* modules = view.device.latest<Modules>(Source::Optics, view.now);
     if (modules == nullptr || view.status == nullptr)
@@ -93,44 +98,53 @@ void overheating(RuleRun& run) {
   });
 }
 
-void pcie_degraded(RuleRun& run) {
+void driver_fault(RuleRun& run) {
   run.each_device([&](const CounterView& view, JudgementBuilder& judgement) {
-    const auto* pcie = view.device.latest<PcieReading>(Source::Pcie, view.now);
-    if (pcie == nullptr || !pcie->links.current) return judgement.unknown();
-    if (const auto shortfall = pcie_shortfall(run.context, view.device)) {
-      judgement.raise_at(1, *shortfall,
-                         run.rule.next_step + " " + how_to_accept(run.context, view.device.entry));
+    const RuleSettings& settings = judgement.settings;
+    const Incidents& incidents = view.device.incidents;
+    const auto severity = settings.grade(1);
+    if (!severity) return;
+    if (const auto& fault = incidents.last_fatal; fault && view.now - fault->at.mono < settings.window) {
+      judgement
+          .raise(*severity, 1,
+                 fmt::format("At {} the driver reported: {}", format_time(fault->at.wall), fault->text))
+          .expiry =
+          EvidenceExpiry{*severity, run.context.now.wall + (fault->at.mono + settings.window - view.now)};
+    } else if (incidents.firmware_failed_since &&
+               view.now - *incidents.firmware_failed_since >= time_to_recover) {
+      judgement.raise(*severity, 1,
+                      std::string("devlink says that the firmware has failed, and it has not recovered."));
+    } else if (const std::uint64_t unanswered = view.count({counters::firmware_timeouts}, settings.window)) {
+      judgement.raise(*settings.mildest_fault(), 1,
+                      fmt::format("Commands that the firmware left unanswered in the last {}: {}.",
+                                  format_duration(settings.window), unanswered));
     }
   });
 }
 
-void pcie_errors(RuleRun& run) {
-  run.each_device([](const CounterView& view, JudgementBuilder& judgement) {
-    const RuleSettings& settings = judgement.settings;
-    const auto repaired = view.growth({counters::pcie_correctable}, settings.window);
-    const auto lost = view.growth({counters::pcie_nonfatal, counters::pcie_fatal}, settings.window);
-    if (!repaired || !lost || !lost->complete) judgement.unknown();
-    const std::uint64_t correctable = repaired.value_or(Growth{}).count;
-    const std::uint64_t uncorrectable = lost.value_or(Growth{}).count;
-    const auto severity = std::max(settings.grade(static_cast<double>(correctable)),
-                                   uncorrectable > 0 ? settings.mildest_fault() : std::nullopt);
-    if (!severity) return;
-    judgement.raise(*severity, static_cast<double>(correctable),
-                    fmt::format("PCIe errors in the last {}: {} uncorrectable, {} correctable.",
-                                format_duration(settings.window), uncorrectable, correctable));
-  });
-}
-
-void driver_fault(RuleRun& run) {
+void device_reset(RuleRun& run) {
+  const RuleContext& context = run.context;
   run.each_device([&](const CounterView& view, JudgementBuilder& judgement) {
-    const auto& fault = view.device.last_fatal;
+    if (judgement.gives_way({}, {context.alerts, {view.device.id}})) return;
     const auto severity = judgement.settings.grade(1);
-    const Duration left = fault ? fault->at.mono + judgement.settings.window - view.now : Duration::zero();
-    if (!severity || left <= Duration::zero()) return;
+    if (!severity) return;
+    if (view.device.incidents.firmware_failed_since) {
+      judgement.raise(*severity, 1,
+                      std::string("devlink says that the firmware has failed, and has yet to recover."));
+      return;
+    }
+    const auto& reset = view.device.incidents.last_reset;
+    // Drivers are loaded twice in many a boot, and a return that ends RdmaDeviceMissing is no news.
+    if (!reset || reset->at.mono < context.boot_ends ||
+        context.alerts.last_firing(RuleId::DeviceMissing, {view.device.id}) >= reset->at.mono)
+      return;
+    const Duration left = reset->at.mono + judgement.settings.window - view.now;
+    if (left <= Duration::zero()) return;
     judgement
         .raise(*severity, 1,
-               fmt::format("At {} the driver reported: {}", format_time(fault->at.wall), fault->text))
-        .expiry = EvidenceExpiry{*severity, run.context.now.wall + left};
+               fmt::format("At {} {}. That ends every job that uses it.", format_time(reset->at.wall),
+                           reset->how))
+        .expiry = EvidenceExpiry{*severity, context.now.wall + left};
   });
 }
 
@@ -138,8 +152,10 @@ void driver_fault(RuleRun& run) {
 
 NodeRules card_rules() {
   return {
-      {RuleId::PcieDegraded, pcie_degraded}, {RuleId::PcieErrors, pcie_errors},   {RuleId::Optics, optics},
-      {RuleId::Overheating, overheating},    {RuleId::DriverFault, driver_fault},
+      {RuleId::Optics, optics},
+      {RuleId::Overheating, overheating},
+      {RuleId::DriverFault, driver_fault},
+      {RuleId::DeviceReset, device_reset},
   };
 }
 

@@ -49,7 +49,18 @@ void retransmitting(RuleRun& run) {
     const RuleSettings& settings = judgement.settings;
     const auto resent = retransmits(view, settings.window);
     if (!resent || !resent->events.complete) judgement.unknown();
-    if (const auto severity = resent ? resent->grade(settings) : std::nullopt) {
+    const auto severity = resent ? resent->grade(settings) : std::nullopt;
+    const auto stalls =
+        severity > Severity::Info ? std::nullopt : stalls_of(view, settings.window, settings.min_packet_rate);
+    if (stalls && settings.reaches_warning_count(stalls->weighed())) {
+      const auto count = static_cast<double>(stalls->count);
+      judgement
+          .raise(
+              Severity::Warning, count,
+              fmt::format("{} {} in the last {}, while the port went on working. Each holds a connection up.",
+                          stalls->count, stalls->what, format_duration(settings.window)))
+          .evidence = {Measure::Growth, count, *settings.warning_count / stalls->weight, settings.window};
+    } else if (severity) {
       const auto ratio = resent->ratio(settings);
       judgement.raise(*severity, *ratio,
                       fmt::format("Retransmissions in the last {}: {}.", format_age(resent->events.span),

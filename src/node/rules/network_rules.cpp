@@ -10,20 +10,9 @@
 namespace rdmawatch {
 namespace {
 
-// As a management port, or a bond's standby, on a card that could do RoCE.
-bool carries_no_rdma(const RuleContext& context, const PortView& view) {
-  auto sent = view.observe(*counters::transmit_packets);
-  for (const Observed& bytes : view.observe(*counters::transmit_bytes)) sent.push_back(bytes);
-  return !sent.empty() && std::ranges::all_of(sent, [](const Observed& seen) {
-    return seen.series.raw == 0 && seen.series.total == 0;
-  }) && std::ranges::none_of(context.settings.expectations, [&](const Expectation& entry) {
-    return entry.match.matches(view.device.entry, view.port.info);
-  });
-}
-
 void config_mismatch(RuleRun& run) {
   run.each_port([&](const PortView& view, JudgementBuilder& judgement) {
-    const PortAudit audit = audit_port(view, run.context.settings);
+    const PortAudit audit = audit_port(run.context, view);
     const SourceState& source = view.device.sources[Source::Dcb];
     if (view.up() != true || (source.offered && (audit.settings == nullptr || !source.problems.empty())))
       judgement.unknown();
@@ -41,7 +30,7 @@ void config_mismatch(RuleRun& run) {
       // RdmaPacketLoss tells of discards, once they are enough to matter.
       if (finding.severity == Severity::Info || subject.part.check == "lossless_discards") continue;
       if ((subject.part.check == "roce_without_pfc" || subject.part.check == "no_roce_v2_gid") &&
-          carries_no_rdma(run.context, view))
+          !view.port.carries_rdma)
         continue;
       messages.push_back((view.link.bonded && !subject.netdev.empty() ? subject.netdev + ": " : "") +
                          describe(finding));
@@ -52,9 +41,32 @@ void config_mismatch(RuleRun& run) {
   });
 }
 
+void judge_partial_loss(const RuleContext& context, const ProbedPath& path, JudgementBuilder& judgement) {
+  // A peer that restarts costs a few.
+  constexpr std::uint64_t least_lost = 5;
+  constexpr Duration window = 5min;
+  judgement.measured({.peer = path.last.peer});
+  const MonoTime start = window_start(context.now.mono, window);
+  for (const Service service : all_services) {
+    const std::uint64_t lost = path.lost_while_answering[service].since(start);
+    const double share = static_cast<double>(lost) /
+                         static_cast<double>(std::max(lost, path.sent_while_answering[service].since(start)));
+    const auto severity = judgement.settings.mildest_fault();
+    if (lost < least_lost || share < context.settings.probe_loss_limit || !severity) continue;
+    judgement
+        .raise(
+            *severity, share,
+            fmt::format("{} of the {} probes to {} were lost in the last {}, while the others were answered.",
+                        format_percent(share), service == Service::Reliable ? "RC" : "UD", path.last.peer,
+                        format_duration(window)))
+        .on({.peer = path.last.peer});
+    return;
+  }
+}
+
 void judge_answers(const RuleContext& context, const ProbedPath& path, JudgementBuilder& judgement) {
   if (!context.probes.fresh(context.now.mono) || context.booting()) return judgement.unknown();
-  if (path.answers()) return judgement.measured({.peer = path.last.peer});
+  if (path.answers()) return judge_partial_loss(context, path, judgement);
   if (path.last.failure.empty()) return judgement.unknown();
   if (const auto severity = judgement.settings.grade(1)) {
     judgement
@@ -83,9 +95,12 @@ void probe_failing(RuleRun& run) {
     if (awaits_report) judgement.unknown();
     for (const auto& [name, path] : context.probes.paths()) {
       // No port's alert covers a path without a device, or one by a virtual function.
-      const bool has_port = std::ranges::any_of(
-          context.accepted,
-          [&device = path.last.device](const auto& known) { return known.second.entry.name == device; });
+      const bool has_port =
+          std::ranges::any_of(context.accepted, [&, &device = path.last.device](const auto& known) {
+            return known.second.entry.name == device &&
+                   (is_watched(known.second, context.settings) ||
+                    run.judgements.contains({known.first, PortNumber{1}}));
+          });
       if (!has_port) judge_answers(context, path, judgement);
     }
   });

@@ -2,6 +2,8 @@
 #include <algorithm>
 #include <set>
 
+#include "../expected_ports.hpp"
+#include "../jurisdiction.hpp"
 #include "../measures.hpp"
 #include "rdmawatch/base/text.hpp"
 #include "rdmawatch/node/port_meaning.hpp"
@@ -9,51 +11,6 @@
 
 namespace rdmawatch {
 namespace {
-
-// The ports that one `expect` entry matches.
-struct ExpectedPorts {
-  unsigned present = 0;
-  unsigned of_missing_devices = 0;
-  unsigned accounted_for = 0;  // up, or with an alert of their own if they are not
-  std::map<UnitId, std::string> never_up;
-  bool complete = true;  // every device has been read
-
-  // How many of the ports that were never up should be.
-  unsigned owed(const Expectation& expected) const {
-    const unsigned wanted = expected.active_ports.value_or(present + of_missing_devices);
-    return wanted - std::min(wanted, accounted_for + of_missing_devices);
-  }
-};
-
-bool is_missing(const RuleContext& context, const DeviceId& id, const AcceptedDevice& device) {
-  return !context.node.all_devices().contains(id) && is_watched(device, context.settings);
-}
-
-ExpectedPorts count_expected(const RuleContext& context, const Expectation& expected) {
-  ExpectedPorts ports;
-  for (const Device* device : context.node.devices()) {
-    ports.complete &= device->info || !expected.match.matches_device(device->entry);
-    for (const auto& [number, port] : device->ports) {
-      if (port.info.representor || !expected.match.matches(device->entry, port.info)) continue;
-      const PortView view(*device, port, context.now.mono);
-      const AcceptedPort* accepted = find_accepted(context.accepted, view.unit());
-      ++ports.present;
-      if (view.up() != false || view.link.awaits_subnet_manager || (accepted != nullptr && accepted->up)) {
-        ++ports.accounted_for;
-      } else {
-        ports.never_up[view.unit()] = unit_name(device->entry.name, number);
-      }
-    }
-  }
-  for (const auto& [id, device] : context.accepted) {
-    if (!is_missing(context, id, device)) continue;
-    for (const auto& [number, port] : device.ports) {
-      if (expected.match.matches(device.entry, port.info) && (port.up || !expected.active_ports))
-        ++ports.of_missing_devices;
-    }
-  }
-  return ports;
-}
 
 // Whether one port could count for both selectors. Of a card that is not there, only the globs can tell.
 bool may_overlap(const Node& node, const Selector& one, const Selector& other) {
@@ -99,26 +56,50 @@ void judge_expectations(
   }
 }
 
+void judge_lost_card(RuleRun& run, const LostCard& card) {
+  run.judge(
+      {card.id}, {.name = card.address, .pci_address = card.address}, {}, [&](JudgementBuilder& judgement) {
+        if (run.context.booting()) return judgement.unknown();
+        judgement.raise_at(
+            1,
+            fmt::format(
+                "The card at {} is on the PCI bus, but no driver has taken it{}.", card.address,
+                card.like != nullptr ? ", while " + card.like->entry.name + " of the same model works" : ""),
+            fmt::format(
+                "Look for '{0}' in the kernel log, which says why its probe failed; a cold boot often helps. "
+                "If this is intended, run 'rdmawatch ack {0}'.",
+                card.address));
+        if (card.like == nullptr) judgement.limit_to(Severity::Warning);
+      });
+}
+
 void device_missing(RuleRun& run) {
   const RuleContext& context = run.context;
   const std::string& next_step = run.rule.next_step;
+  const std::vector<LostCard> driverless = cards_without_driver(context);
+  for (const LostCard& card : driverless) {
+    if (!context.accepted.contains(card.id)) judge_lost_card(run, card);
+  }
   for (const auto& [id, device] : context.accepted) {
     const bool missing = is_missing(context, id, device);
     if (!is_watched(device, context.settings)) continue;
     const std::vector<PortInfo> ports = device.port_infos();
-    run.judge({id}, device.entry, ports, [&, &known = device](JudgementBuilder& judgement) {
+    run.judge({id}, device.entry, ports, [&, &known = device, &own = id](JudgementBuilder& judgement) {
       if (!missing) return;
       if (context.booting() && !known.seen_since_start) return judgement.unknown();
       const std::string place = known.entry.pci_address.empty() ? "" : " at " + known.entry.pci_address;
-      judgement.raise_at(1, fmt::format("The device{} is gone.", place),
+      const bool on_the_bus = std::ranges::count(driverless, own, &LostCard::id) > 0;
+      judgement.raise_at(1,
+                         fmt::format("The device{} is gone.{}", place,
+                                     on_the_bus ? " Its card is on the PCI bus, but has no driver." : ""),
                          fmt::format("{} {}", next_step, how_to_accept(context, known.entry)));
+      judgement.limit_to(worst_allowed_when_gone(context, known));
     });
   }
   judge_expectations(
       run, next_step,
       [](const Expectation& expected, const ExpectedPorts& ports) -> std::optional<std::string> {
-        const bool none_at_all = !expected.active_ports && ports.present + ports.of_missing_devices == 0;
-        if (!none_at_all && ports.owed(expected) <= ports.never_up.size()) return std::nullopt;
+        if (!ports.lacks_ports(expected)) return std::nullopt;
         return fmt::format("Ports that match {}: {} expected, {} found.", to_string(expected.match),
                            expected.active_ports.value_or(1), ports.present);
       });
@@ -132,17 +113,14 @@ std::string down_reasons(const PortView& view) {
         text += fmt::format(" The driver of {} says: {}.", link.netdev, link.down_reason);
     }
   }
+  // The module's event comes a moment before the link falls, and the alert may last for days.
+  if (const auto trouble = module_trouble(view, longest_window)) text += " " + *trouble;
   return text;
 }
 
 void port_down(RuleRun& run) {
   const RuleContext& context = run.context;
-  std::set<UnitId> expected_up;
-  for (const Expectation& expected : context.settings.expectations) {
-    const ExpectedPorts ports = count_expected(context, expected);
-    if (!ports.complete || ports.owed(expected) < ports.never_up.size()) continue;
-    for (const auto& [unit, name] : ports.never_up) expected_up.insert(unit);
-  }
+  const std::set<UnitId> expected_up = ports_expected_up(context);
   judge_expectations(
       run, "Find which of them should be cabled, and check its cable and switch port.",
       [&](const Expectation& expected, const ExpectedPorts& ports) -> std::optional<std::string> {
@@ -177,6 +155,11 @@ void no_subnet_manager(RuleRun& run) {
     if (!view.up().has_value() || view.link.linked == false) return judgement.unknown();
     if (!view.link.awaits_subnet_manager) return;
     if (run.context.booting() && !view.port.seen_up) return judgement.unknown();
+    if (has_zero_guid(view))
+      return judgement.raise_at(1, std::string(zero_guid_meaning), std::string(zero_guid_remedy));
+    // A bridge waits for the fabric manager, which only a node that uses its NVSwitches runs.
+    const AcceptedPort* accepted = find_accepted(run.context.accepted, view.unit());
+    if (!view.port.carries_rdma && (accepted == nullptr || !accepted->up)) return;
     judgement.raise_at(
         1, fmt::format("The port is {}: the cable works, but no subnet manager has activated the port.",
                        describe_state(*view.status)));

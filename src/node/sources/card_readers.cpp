@@ -1,4 +1,4 @@
-// The card itself: its PCIe link, its temperatures, and the RDMA resources in use.
+// The card itself: its temperatures, and the RDMA resources in use.
 
 #include "rdmawatch/base/text.hpp"
 #include "rdmawatch/node/sources/backoff.hpp"
@@ -7,41 +7,6 @@
 
 namespace rdmawatch {
 namespace {
-
-// `prefix` ends in "current" or "max". A link that is "Unknown" or has no lanes is no link.
-std::optional<PcieLink> read_pcie_link(const std::string& prefix) {
-  const std::string text = read_text(prefix + "_link_speed");
-  std::string_view speed = text;
-  const auto gigatransfers = take_number(speed);
-  const std::uint64_t lanes = gigatransfers > 0.0 ? read_number(prefix + "_link_width").value_or(0) : 0;
-  if (lanes == 0 || lanes > 32) return std::nullopt;
-  return PcieLink{*gigatransfers, static_cast<unsigned>(lanes)};
-}
-
-std::optional<RawCounter> read_aer_total(const std::string& path) {
-  const std::string text = read_attribute(path).value_or("");
-  for (const std::string_view line : split(text, '\n')) {
-    const auto space = line.rfind(' ');
-    if (space == std::string_view::npos || !line.starts_with("TOTAL_ERR_")) continue;
-    return RawCounter{printable(line.substr(0, space)), parse_unsigned(trim(line.substr(space + 1)))};
-  }
-  return std::nullopt;
-}
-
-Sample read_pcie(const SysfsRoot& root, const ReadRequest& request) {
-  // Other functions ride on their parent's link, which is reported there.
-  if (request.entry.function != FunctionKind::Physical) return {NotOffered{}};
-  const std::string card = find_pci_function(root.device(request.entry.name)).directory + "/";
-  PcieReading reading{{read_pcie_link(card + "current"), read_pcie_link(card + "max")}};
-  reading.links.slot = read_pcie_link(card + "../max");
-  CounterBlock block{Origin::Aer};
-  for (const char* file : {"aer_dev_correctable", "aer_dev_nonfatal", "aer_dev_fatal"}) {
-    if (auto total = read_aer_total(card + file)) block.counters.push_back(std::move(*total));
-  }
-  if (!reading.links.current && !reading.links.card && block.counters.empty()) return {NotOffered{}};
-  reading.counters = {std::move(block)};
-  return {std::move(reading)};
-}
 
 Result<double> read_celsius(const std::string& path) {
   const auto text = read_attribute(path);
@@ -57,6 +22,7 @@ class TemperatureReader final : public SourceReader {
   explicit TemperatureReader(SysfsRoot root) : root_(std::move(root)) {}
 
   Sample read(const ReadRequest& request, Instant /*at*/) override {
+    if (request.entry.function == FunctionKind::Management) return {NotOffered{}};
     const std::string monitors = root_.device(request.entry.name) + "/device/hwmon/";
     Temperatures temperatures;
     std::vector<Error> problems;
@@ -86,9 +52,12 @@ class TemperatureReader final : public SourceReader {
       return value > 0 ? std::optional(value) : std::nullopt;
     };
     const std::string label = read_text(directory + channel + "_label");
-    return {label.empty() ? printable(channel) : label,
-            celsius,
-            {.high_alarm = limit("_crit"), .high_warning = limit("_max")}};
+    Limits limits{.high_alarm = limit("_crit"), .high_warning = limit("_max")};
+    // What mlx5 calls critical for a module is the module's warning limit.
+    if (lowercase(label).starts_with("module") && !limits.high_warning &&
+        read_text(directory + "name") == "mlx5")
+      std::swap(limits.high_alarm, limits.high_warning);
+    return {label.empty() ? printable(channel) : label, celsius, limits};
   }
 
   SysfsRoot root_;
@@ -102,10 +71,6 @@ Sample read_resources(const SysfsRoot& /*root*/, const ReadRequest& request) {
 }
 
 }  // namespace
-
-std::unique_ptr<SourceReader> make_pcie_reader(const SysfsRoot& root) {
-  return stateless_reader(root, read_pcie);
-}
 
 std::unique_ptr<SourceReader> make_temperature_reader(const SysfsRoot& root) {
   return std::make_unique<TemperatureReader>(root);

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include "rdmawatch/base/text.hpp"
 #include "rdmawatch/model/catalog.hpp"
+#include "rdmawatch/model/roles.hpp"
 #include "rdmawatch/node/sources/backoff.hpp"
 #include "rdmawatch/node/sources/rdma_netlink.hpp"
 #include "readers.hpp"
@@ -54,6 +55,7 @@ class PmaReader final : public SourceReader {
   Sample read(const ReadRequest& request, Instant /*at*/) override {
     CounterReadout collected;
     for (const PortInfo& port : request.info.ports) {
+      if (!speaks_for_function(request.info, port)) continue;
       const std::string directory = root_.port(request.entry.name, port.number);
       read_folder(directory + "/counters", {Origin::Pma, port.number}, *request.options, backoff_, collected);
       read_folder(directory + "/counters_ext", {Origin::PmaExtended, port.number}, *request.options, backoff_,
@@ -75,6 +77,7 @@ class DriverCounterReader final : public SourceReader {
     CounterReadout collected;
     bool hidden = false;
     for (const PortInfo& port : request.info.ports) {
+      if (port.is_stand_in()) continue;
       const std::string port_directory = root_.port(request.entry.name, port.number);
       const std::string directory = port_directory + "/hw_counters";
       const bool by_netlink = read_by_netlink(request, port.number, collected);
@@ -85,8 +88,9 @@ class DriverCounterReader final : public SourceReader {
                                family_of_driver(request.entry.driver).starts_with("mlx");
       hidden |= should_show && !path_exists(directory) && !path_exists(port_directory + "/counters");
     }
-    read_folder(root_.device(request.entry.name) + "/hw_counters", {Origin::Driver}, *request.options,
-                backoff_, collected);
+    if (!std::ranges::all_of(request.info.ports, &PortInfo::is_stand_in))
+      read_folder(root_.device(request.entry.name) + "/hw_counters", {Origin::Driver}, *request.options,
+                  backoff_, collected);
     Sample sample = counter_sample(std::move(collected.blocks), collected.problems);
     if (hidden) sample.advice = hidden_counters_advice;
     return sample;

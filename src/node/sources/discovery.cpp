@@ -2,6 +2,8 @@
 
 #include <filesystem>
 
+#include <algorithm>
+#include <map>
 #include "rdmawatch/base/text.hpp"
 #include "readers.hpp"
 
@@ -29,6 +31,34 @@ void locate_by_uevent(const std::string& directory, DeviceEntry& entry) {
     const std::string_view value = line.substr(line.find('=') + 1);
     if (line.starts_with("DRIVER=") && entry.driver.empty()) entry.driver = printable(value);
     if (line.starts_with("PCI_SLOT_NAME=") && is_pci_address(value)) entry.pci_address = value;
+  }
+}
+
+// A management sub-device has its parent's PCI function and GUID. The kernel would name it as such, but
+// asking calls the driver. Of the two it is the one with the customary name, or else with a port for each
+// plane.
+void mark_sub_devices(const SysfsRoot& root, Listing& devices) {
+  std::map<std::pair<std::string, Guid>, std::vector<DeviceEntry*>> twins;
+  for (DeviceEntry& entry : devices) {
+    if (entry.function != FunctionKind::Physical) continue;
+    if (glob_matches("smi[0-9]*", entry.name)) {
+      entry.function = FunctionKind::Management;
+    } else if (entry.guid && !entry.pci_address.empty()) {
+      twins[{entry.pci_address, *entry.guid}].push_back(&entry);
+    }
+  }
+  const auto ports_of = [&](const DeviceEntry* entry) {
+    return list_directory(root.device(entry->name) + "/ports").value_or({}).size();
+  };
+  for (const auto& [function, entries] : twins) {
+    if (entries.size() < 2) continue;
+    const std::size_t fewest = ports_of(std::ranges::min(entries, {}, ports_of));
+    for (DeviceEntry* entry : entries) {
+      if (ports_of(entry) > fewest) entry->function = FunctionKind::Management;
+    }
+  }
+  for (DeviceEntry& entry : devices) {
+    if (entry.function == FunctionKind::Management) entry.parent_pci_address = entry.pci_address;
   }
 }
 
@@ -71,6 +101,7 @@ Result<DeviceList> list_devices(const SysfsRoot& root, const DeviceFilter& filte
     if (entry.driver.empty() && path_exists(directory + "/parent")) entry.driver = "rxe";
     listing.admitted.push_back(std::move(entry));
   }
+  mark_sub_devices(root, listing.admitted);
   return listing;
 }
 

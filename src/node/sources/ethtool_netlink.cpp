@@ -13,16 +13,13 @@ using netlink::Attributes;
 // ETHTOOL_A_LINKSTATE_EXT_DOWN_CNT, which headers before Linux 6.2 lack.
 constexpr std::uint16_t link_down_count = 7;
 
-netlink::Request generic_request(std::uint16_t family, std::uint8_t command) {
-  netlink::Request request(family);
-  const genlmsghdr header{.cmd = command, .version = 1};
-  request.put_header(&header, sizeof(header));
-  return request;
-}
+// ETHTOOL_A_FEC_STAT_HIST and its members, which came after Linux 6.12.
+constexpr std::uint16_t fec_histogram_bin = 5;
+enum : std::uint16_t { BinLow = 2, BinHigh, BinValue };
 
 netlink::Request netdev_request(std::uint16_t family, std::uint8_t command, const std::string& netdev,
                                 std::uint32_t flags = 0) {
-  netlink::Request request = generic_request(family, command);
+  netlink::Request request = netlink::generic_request(family, command);
   // Every command has its header at this number.
   request.put_nested(ETHTOOL_A_FEC_HEADER, [&] {
     request.put_text(ETHTOOL_A_HEADER_DEV_NAME, netdev);
@@ -57,13 +54,9 @@ std::string down_reason(std::uint8_t state) {
 }  // namespace
 
 Result<EthtoolNetlink> EthtoolNetlink::open() {
-  netlink::Request request = generic_request(GENL_ID_CTRL, CTRL_CMD_GETFAMILY);
-  request.put_text(CTRL_ATTR_FAMILY_NAME, ETHTOOL_GENL_NAME);
-  std::optional<std::uint16_t> family;
-  const Status sent = request.send(
-      NETLINK_GENERIC, [&](Attributes reply) { family = reply.get<std::uint16_t>(CTRL_ATTR_FAMILY_ID); });
-  if (family) return EthtoolNetlink(*family);
-  return sent || sent.error().code == ENOENT ? system_error("ethtool netlink", EOPNOTSUPP) : sent.error();
+  const auto family = netlink::find_family(ETHTOOL_GENL_NAME);
+  if (!family) return family.error();
+  return EthtoolNetlink(*family);
 }
 
 void decode_fec(Attributes reply, NetdevLink& link, std::vector<RawCounter>& counters) {
@@ -79,6 +72,17 @@ void decode_fec(Attributes reply, NetdevLink& link, std::vector<RawCounter>& cou
   take(ETHTOOL_A_FEC_STAT_CORRECTED, "fec_corrected_blocks");
   take(ETHTOOL_A_FEC_STAT_UNCORR, "fec_uncorrectable_blocks");
   take(ETHTOOL_A_FEC_STAT_CORR_BITS, "fec_corrected_bits");
+  for (const Attributes& bin : reply.nested(ETHTOOL_A_FEC_STATS).all_nested(fec_histogram_bin)) {
+    const auto low = bin.get<std::uint32_t>(BinLow);
+    const auto high = bin.get<std::uint32_t>(BinHigh);
+    // The kernel sends as few bytes as the value needs.
+    const std::optional<std::uint64_t> narrow = bin.get<std::uint32_t>(BinValue);
+    const auto count = narrow ? narrow : bin.get<std::uint64_t>(BinValue);
+    if (low && high && count)
+      counters.push_back(
+          {"fec_histogram@" + std::to_string(*low) + (low == high ? "" : "-" + std::to_string(*high)),
+           count});
+  }
 }
 
 void decode_link_state(Attributes reply, NetdevLink& link, std::vector<RawCounter>& counters) {

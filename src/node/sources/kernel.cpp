@@ -64,7 +64,9 @@ class Kernel final : public Hardware {
   }
 
   Result<DeviceList> list(const DeviceFilter& filter, Instant /*at*/) override {
-    return list_devices(root_, filter);
+    auto listing = list_devices(root_, filter);
+    if (listing) listing->machine = machine_.read(root_, filter);
+    return listing;
   }
 
   std::shared_ptr<SourceReader> open(Source source) override {
@@ -72,6 +74,7 @@ class Kernel final : public Hardware {
   }
 
  private:
+  MachineReader machine_;
   SysfsRoot root_;
 };
 

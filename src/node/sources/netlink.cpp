@@ -3,6 +3,7 @@
 #include <libmnl/libmnl.h>
 #include <sys/socket.h>
 
+#include <linux/genetlink.h>
 #include <algorithm>
 #include <array>
 #include <cerrno>
@@ -111,6 +112,23 @@ Status Request::send(int bus, const std::function<void(Attributes)>& on_reply) {
     if (outcome == MNL_CB_ERROR) return system_error("netlink", errno);
     if (outcome == MNL_CB_STOP || !dump_) return Done{};
   }
+}
+
+Request generic_request(std::uint16_t family, std::uint8_t command, bool dump) {
+  Request request(family, dump);
+  const genlmsghdr header{.cmd = command, .version = 1};
+  request.put_header(&header, sizeof(header));
+  return request;
+}
+
+Result<std::uint16_t> find_family(const std::string& name) {
+  Request request = generic_request(GENL_ID_CTRL, CTRL_CMD_GETFAMILY);
+  request.put_text(CTRL_ATTR_FAMILY_NAME, name);
+  std::optional<std::uint16_t> family;
+  const Status sent = request.send(
+      NETLINK_GENERIC, [&](Attributes reply) { family = reply.get<std::uint16_t>(CTRL_ATTR_FAMILY_ID); });
+  if (family) return *family;
+  return sent || sent.error().code == ENOENT ? system_error(name + " netlink", EOPNOTSUPP) : sent.error();
 }
 
 }  // namespace rdmawatch::netlink

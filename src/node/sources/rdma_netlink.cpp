@@ -48,6 +48,13 @@ Result<Guid> node_guid(KernelIndex device) {
   });
 }
 
+Result<bool> is_sub_device(KernelIndex device) {
+  // RDMA_NLDEV_ATTR_PARENT_NAME, which headers before Linux 6.11 lack.
+  constexpr std::uint16_t parent_name = 100;
+  return ask<bool>(RDMA_NLDEV_CMD_GET, device, std::nullopt,
+                   [](Attributes reply) { return reply.find(parent_name).has_value(); });
+}
+
 ResourceCounts decode_resources(Attributes reply) {
   ResourceCounts counts;
   for (const Attributes& entry :

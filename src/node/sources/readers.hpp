@@ -20,6 +20,21 @@ struct PciFunction {
 // address.
 PciFunction find_pci_function(const std::string& device_directory);
 
+// "0x15b3:0x1021:0x0023"; empty if the folder is no PCI function's.
+std::string read_pci_model(const std::string& directory);
+
+// Knows which PCI functions are no network cards, so that it reads those only once.
+class MachineReader {
+ public:
+  MachineFacts read(const SysfsRoot& root, const DeviceFilter& filter);
+
+ private:
+  std::set<std::string> other_functions_;
+};
+
+// Those that the GIDs stand for, with their subnets. It asks the running kernel.
+std::vector<PortAddress> read_ip_addresses(const SysfsRoot& root, const std::vector<GidEntry>& gids);
+
 struct Cable {
   PortNumber port;
   std::string netdev;
@@ -41,6 +56,8 @@ std::unique_ptr<SourceReader> make_optics_reader(const SysfsRoot& root);
 std::unique_ptr<SourceReader> make_resource_reader(const SysfsRoot& root);
 std::unique_ptr<SourceReader> make_settings_reader(const SysfsRoot& root);
 
+std::unique_ptr<SourceReader> make_devlink_reader(const SysfsRoot& root);
+
 // A source without a case does not compile.
 inline std::unique_ptr<SourceReader> make_reader(Source source, const SysfsRoot& root) {
   // clang-format off
@@ -57,6 +74,7 @@ inline std::unique_ptr<SourceReader> make_reader(Source source, const SysfsRoot&
     case Source::Resources:      return make_resource_reader(root);
     case Source::Speed:          return make_speed_reader(root);
     case Source::Dcb:            return make_settings_reader(root);
+    case Source::Devlink:        return make_devlink_reader(root);
   }
   // clang-format on
   return nullptr;

@@ -33,6 +33,7 @@ template <> constexpr auto fields<DeviceInfo> = [](auto& it, auto field) {
   field("node_type", it.node_type); field("system_image_guid", it.system_image_guid); field("firmware", it.firmware);
   field("description", it.description); field("hca_type", it.hca_type); field("board_id", it.board_id);
   field("hardware_revision", it.hardware_revision); field("numa_node", it.numa_node); field("ports", it.ports);
+  field("pci_model", it.pci_model); field("virtual_functions", it.virtual_functions); field("sub_device", it.sub_device);
 };
 template <> constexpr auto fields<LinkRate> = [](auto& it, auto field) { field("rate", it.rate); field("lanes", it.lanes); field("generation", it.generation); };
 template <> constexpr auto fields<BondMember> = [](auto& it, auto field) { field("netdev", it.netdev); field("up", it.up); };
@@ -47,8 +48,16 @@ template <> constexpr auto fields<CounterBlock> = [](auto& it, auto field) {
   field("origin", it.origin); field("port", it.port); field("netdev", it.netdev); field("counters", it.counters); field("failed", it.failed);
 };
 template <> constexpr auto fields<PcieLink> = [](auto& it, auto field) { field("gigatransfers", it.gigatransfers); field("lanes", it.lanes); };
+template <> constexpr auto fields<PcieHop> = [](auto& it, auto field) {
+  field("address", it.address); field("current", it.links.current); field("card", it.links.card); field("slot", it.links.slot);
+};
+template <> constexpr auto fields<GpuPath> = [](auto& it, auto field) { field("address", it.address); field("redirecting", it.redirecting); };
+template <> constexpr auto fields<HealthReporter> = [](auto& it, auto field) {
+  field("name", it.name); field("in_error", it.in_error); field("errors", it.errors); field("recoveries", it.recoveries);
+};
 template <> constexpr auto fields<PcieReading> = [](auto& it, auto field) {
   field("current", it.links.current); field("card", it.links.card); field("slot", it.links.slot); field("counters", it.counters);
+  field("above", it.above); field("gpus", it.gpus);
 };
 template <> constexpr auto fields<Limits> = [](auto& it, auto field) {
   field("high_alarm", it.high_alarm); field("low_alarm", it.low_alarm); field("high_warning", it.high_warning); field("low_warning", it.low_warning);
@@ -83,8 +92,12 @@ template <> constexpr auto fields<NetdevSettings> = [](auto& it, auto field) {
 template <> constexpr auto fields<GidEntry> = [](auto& it, auto field) {
   field("index", it.index); field("prefix", it.gid.prefix); field("guid", it.gid.guid); field("type", it.type); field("netdev", it.netdev);
 };
+template <> constexpr auto fields<PortAddress> = [](auto& it, auto field) {
+  field("netdev", it.netdev); field("address", it.address); field("prefix_length", it.prefix_length); field("kept_apart", it.kept_apart);
+};
 template <> constexpr auto fields<PortSettings> = [](auto& it, auto field) {
   field("port", it.port); field("gids", it.gids); field("pkeys", it.pkeys); field("netdevs", it.netdevs);
+  field("first_pkey", it.first_pkey); field("addresses", it.addresses);
 };
 template <> constexpr auto fields<RecordedReading> = [](auto& it, auto field) {
   field("device", it.device); field("source", it.source); field("took", it.took); field("interval", it.interval);
@@ -93,8 +106,9 @@ template <> constexpr auto fields<RecordedReading> = [](auto& it, auto field) {
 // clang-format on
 
 // In the order of Payload's alternatives.
-constexpr std::array payload_names{"not_offered",  "error", "inventory", "state",     "counters", "pcie",
-                                   "temperatures", "links", "modules",   "resources", "speeds",   "settings"};
+constexpr std::array payload_names{"not_offered", "error",        "inventory", "state",   "counters",
+                                   "pcie",        "temperatures", "links",     "modules", "resources",
+                                   "speeds",      "settings",     "reporters"};
 static_assert(payload_names.size() == std::variant_size_v<Payload>);
 
 template <typename T, template <typename...> typename Template>

@@ -13,41 +13,63 @@
 namespace rdmawatch {
 namespace {
 
-// Calls `take` on the numbered files of a table until too many in a row were empty. False if there is no
-// table.
-bool read_table(const std::string& directory, unsigned most_empty,
-                const std::function<bool(unsigned, const std::string&)>& take) {
+std::optional<std::vector<GidEntry>> read_gids(const std::string& directory, bool whole) {
   constexpr unsigned most_entries = 4096;
+  const unsigned most_empty = whole ? most_entries : 32;
+  std::vector<GidEntry> gids;
   unsigned index = 0;
   for (unsigned empty = 0; empty < most_empty && index < most_entries; ++index) {
-    const auto text = read_attribute(directory + "/" + std::to_string(index));
+    const std::string slot = std::to_string(index);
+    const auto text = read_attribute(directory + "/gids/" + slot);
     if (!text && (text.error().code == ENOENT || index == 0)) break;
-    empty = text && take(index, *text) ? 0 : empty + 1;
+    const auto gid = parse_gid(text.value_or(""));
+    empty = gid && gid->guid != Guid{} ? 0 : empty + 1;
+    if (empty == 0)
+      gids.push_back({index, *gid, read_text(directory + "/gid_attrs/types/" + slot),
+                      read_text(directory + "/gid_attrs/ndevs/" + slot)});
   }
-  return index > 0;
+  return index > 0 ? std::optional(gids) : std::nullopt;
 }
 
-PortSettings read_addresses(const std::string& directory, PortNumber number, bool whole) {
-  PortSettings port{number, std::vector<GidEntry>(), std::vector<PartitionKey>()};
-  const bool has_gids =
-      read_table(directory + "/gids", whole ? UINT_MAX : 32, [&](unsigned index, const std::string& text) {
-        const auto gid = parse_gid(text);
-        if (!gid || gid->guid == Guid{}) return false;
-        const std::string slot = std::to_string(index);
-        port.gids->push_back({index, *gid, read_text(directory + "/gid_attrs/types/" + slot),
-                              read_text(directory + "/gid_attrs/ndevs/" + slot)});
-        return true;
-      });
-  const bool has_keys = read_table(
-      directory + "/pkeys", whole ? UINT_MAX : 2, [&](unsigned /*index*/, const std::string& text) {
-        const PartitionKey key{static_cast<std::uint16_t>(parse_number(text).value_or(0))};
-        if (key.partition() != 0) port.pkeys->push_back(key);
-        return key.partition() != 0;
-      });
-  if (!has_gids) port.gids.reset();
-  if (!has_keys) port.pkeys.reset();
-  return port;
-}
+// Each entry is a firmware command, and a table can have holes anywhere. So it is read whole once. After that
+// the entries in use are read each time, and a few of the empty ones in turn.
+class PkeyTable {
+ public:
+  void read(const std::string& directory, bool whole, PortSettings& port) {
+    constexpr std::size_t most_entries = 4096;
+    constexpr std::size_t empty_ones_a_turn = 4;
+    const auto entry = [&](std::size_t index) {
+      return read_attribute(directory + "/pkeys/" + std::to_string(index));
+    };
+    const auto key_in = [](const std::string& text) {
+      return PartitionKey{static_cast<std::uint16_t>(parse_number(text).value_or(0))};
+    };
+    if (whole || keys_.empty()) {
+      keys_.clear();
+      for (auto text = entry(0); text && keys_.size() < most_entries; text = entry(keys_.size()))
+        keys_.push_back(key_in(*text));
+    } else {
+      const std::vector<PartitionKey> before = keys_;
+      for (std::size_t index = 0; index < keys_.size(); ++index) {
+        // A new key most often takes the place after one that is in use.
+        const bool likely = index == 0 || before[index].partition() != 0 || keys_[index - 1].partition() != 0;
+        if (!likely && (index + keys_.size() - turn_) % keys_.size() >= empty_ones_a_turn) continue;
+        const auto text = entry(index);
+        if (!text) return keys_.clear();
+        keys_[index] = key_in(*text);
+      }
+      turn_ = (turn_ + empty_ones_a_turn) % keys_.size();
+    }
+    if (keys_.empty()) return;
+    port.first_pkey = keys_.front();
+    std::ranges::copy_if(keys_, std::back_inserter(port.pkeys.emplace()),
+                         [](PartitionKey key) { return key.partition() != 0; });
+  }
+
+ private:
+  std::vector<PartitionKey> keys_;
+  std::size_t turn_ = 0;
+};
 
 // Each file is a firmware command, and the audit minds only the priorities that RoCE uses. So where PFC says
 // which those are, the others are read in turn, one each time.
@@ -92,9 +114,12 @@ class SettingsReader final : public SourceReader {
     Sample sample{NotOffered{}};
     NetworkSettings ports;
     for (const PortInfo& info : request.info.ports) {
-      if (info.representor) continue;
-      PortSettings port = read_addresses(root_.port(request.entry.name, info.number), info.number,
-                                         request.options->every_detail);
+      if (info.is_stand_in()) continue;
+      const std::string directory = root_.port(request.entry.name, info.number);
+      PortSettings port{info.number, read_gids(directory, request.options->every_detail)};
+      pkeys_[info.number].read(directory, request.options->every_detail, port);
+      if (port.gids && info.link_layer == LinkLayer::Ethernet && request.info.kernel_index && root_.is_own())
+        port.addresses = read_ip_addresses(root_, *port.gids);
       for (const std::string& netdev : info.physical_netdevs()) {
         if (info.link_layer == LinkLayer::Ethernet && request.netdevs.contains(netdev))
           port.netdevs.push_back(read_netdev(request, netdev, sample));
@@ -152,6 +177,7 @@ class SettingsReader final : public SourceReader {
   SysfsRoot root_;
   std::map<std::string, Listener> listeners_;
   std::map<std::string, EcnSettings> ecn_;
+  std::map<PortNumber, PkeyTable> pkeys_;
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "rdmawatch/model/catalog.hpp"
 #include "rdmawatch/node/sources/rdma_netlink.hpp"
 #include "readers.hpp"
 
@@ -39,13 +40,18 @@ class StateReader final : public SourceReader {
     std::vector<Error> problems;
     bool any_read = false;
     for (const PortInfo& port : request.info.ports) {
-      const PortStatus glance = read_glance(request, port, problems);
-      any_read |= glance.state || glance.physical_state || glance.link_rate;
       CachedStatus& known = known_[port.number];
-      if (!known.read_at || glance != known.glance ||
-          at.mono - *known.read_at >= request.options->details_interval) {
-        known = {at.mono, glance, with_details(request, port, glance)};
+      if (is_worth_a_query(request, port, known, at.mono)) {
+        const PortStatus glance = read_glance(request, port, problems);
+        known.queried_at = at.mono;
+        if (!known.read_at || glance != known.glance ||
+            at.mono - *known.read_at >= request.options->details_interval) {
+          const bool bare =
+              (port.is_stand_in() || logs_each_query(request, glance)) && !request.options->every_detail;
+          known = {at.mono, at.mono, glance, bare ? glance : with_details(request, port, glance)};
+        }
       }
+      any_read |= known.glance.state || known.glance.physical_state || known.glance.link_rate;
       statuses.push_back(known.detailed);
     }
     return partial_sample(std::move(statuses), any_read, problems);
@@ -54,9 +60,26 @@ class StateReader final : public SourceReader {
  private:
   struct CachedStatus {
     std::optional<MonoTime> read_at;
+    MonoTime queried_at;
     PortStatus glance;
     PortStatus detailed;
   };
+
+  // On Linux 6.1, "speed is unknown".
+  static bool logs_each_query(const ReadRequest& request, const PortStatus& status) {
+    return status.up() == false && family_of_driver(request.entry.driver) == "irdma";
+  }
+
+  bool is_worth_a_query(const ReadRequest& request, const PortInfo& port, const CachedStatus& known,
+                        MonoTime now) const {
+    if (!known.read_at || !known.glance.state) return true;
+    if (port.is_stand_in()) return now - known.queried_at >= request.options->details_interval;
+    if (!logs_each_query(request, known.glance)) return true;
+    // The port follows its netdev, whose state costs no call.
+    if (port.netdev.empty()) return now - known.queried_at >= request.options->details_interval;
+    const std::string state = read_text(root_.netdev(port.netdev) + "/operstate");
+    return state != "down" && state != "lowerlayerdown";
+  }
 
   PortStatus read_glance(const ReadRequest& request, const PortInfo& port, std::vector<Error>& problems) {
     PortStatus status;

@@ -12,6 +12,7 @@ struct NodeExchange : Exchange {
 
 Result<EventSubject> event_subject(const NodeExchange& call);
 void history(const NodeExchange& call);
+void diagnose_ports(const NodeExchange& call);
 
 void list_baselines(const NodeExchange& call);
 void diff_baselines(const NodeExchange& call);

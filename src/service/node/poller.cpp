@@ -83,7 +83,7 @@ void Poller::list(Instant now) {
   listing_failed_ = !listing;
   if (!listing) return;
   engine_.apply(listing->admitted, now);
-  engine_.note_excluded(listing->excluded);
+  engine_.note_surroundings(*listing);
   follow_devices();
 }
 

@@ -30,12 +30,6 @@ void show_counters(const NodeExchange& call) {
   answer_about_ports(call, found, counters_json(health, which, call.now.mono, true));
 }
 
-void diagnose_ports(const NodeExchange& call) {
-  const auto diagnoses = diagnose(call.engine.health(), call.selector(),
-                                  call.duration("window", 5min, 1s, longest_window), call.now);
-  answer_about_ports(call, !diagnoses.empty(), diagnoses_json(diagnoses, call.engine.health()));
-}
-
 void audit_ports(const NodeExchange& call) {
   const Json json = audit_json(call.engine.health(), call.selector(), call.now.mono);
   answer_about_ports(call, !json["ports"].empty() || !json["unknown"].empty(), json);
@@ -55,7 +49,7 @@ Routes node_routes(NodeEngine& engine, bool simulated, const std::function<Insta
   routes.own = {
       {"status", false, {"port"}, on(show_status)},
       {"counters", false, {"port"}, on(show_counters)},
-      {"diagnose", false, {"port", "window"}, on(diagnose_ports)},
+      {"diagnose", false, {"port", "window"}, on(api::diagnose_ports)},
       {"audit", false, {"port"}, on(audit_ports)},
       {"history", false, {"port", "since", "step", "counters"}, on(api::history)},
       {"baselines", false, {}, on(api::list_baselines)},

@@ -13,7 +13,7 @@ Status start(NodeRuntime& runtime, const Config& config, Instant now, bool every
   if (!listing) return listing.error();
   runtime.engine =
       std::make_unique<NodeEngine>(config, runtime.hardware->host(), listing->admitted, runtime.store, now);
-  runtime.engine->note_excluded(listing->excluded);
+  runtime.engine->note_surroundings(*listing);
   runtime.poller = std::make_unique<Poller>(*runtime.hardware, *runtime.engine, now, every_detail);
   return Done{};
 }

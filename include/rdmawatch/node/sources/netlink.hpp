@@ -68,4 +68,8 @@ class Request {
   bool dump_;
 };
 
+// The number of a generic netlink family; EOPNOTSUPP if the kernel lacks it.
+Result<std::uint16_t> find_family(const std::string& name);
+Request generic_request(std::uint16_t family, std::uint8_t command, bool dump = false);
+
 }  // namespace rdmawatch::netlink

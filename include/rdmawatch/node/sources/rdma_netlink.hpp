@@ -17,6 +17,7 @@ struct PortAnswer {
 
 Result<KernelIndex> find_device(const std::string& name);
 Result<Guid> node_guid(KernelIndex device);
+Result<bool> is_sub_device(KernelIndex device);
 Result<ResourceCounts> resources(KernelIndex device);
 Result<PortAnswer> query_port(KernelIndex device, PortNumber port);
 Result<std::vector<RawCounter>> statistics(KernelIndex device, PortNumber port);

@@ -20,6 +20,8 @@ class SysfsRoot {
   bool is_own() const { return path_ == "/sys"; }
   std::string devices() const { return path_ + "/class/infiniband"; }
   std::string device(const std::string& name) const { return devices() + "/" + name; }
+  std::string pci_devices() const { return path_ + "/bus/pci/devices"; }
+  std::string module(const std::string& name) const { return path_ + "/module/" + name; }
   std::string port(const std::string& name, PortNumber number) const;
   std::string netdev(const std::string& name) const { return path_ + "/class/net/" + name; }
   // Whether ioctls and netlink, which go by name, would reach the netdev that this root shows.

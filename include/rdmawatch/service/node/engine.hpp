@@ -12,7 +12,7 @@ class NodeEngine final : public Engine {
              Instant now);
 
   void apply(const Listing& listing, Instant at);
-  void note_excluded(Listing devices) { health_->note_excluded(std::move(devices)); }
+  void note_surroundings(const DeviceList& listing) { health_->note_surroundings(listing); }
   void apply(Reading reading);
   void apply(const Notice& notice);
 

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "rdmawatch/model/device.hpp"
+
+namespace rdmawatch {
+
+// Gives each port the role that its own device shows. `Node` adds what takes several devices to see.
+void assign_roles(const DeviceEntry& entry, DeviceInfo& info);
+
+bool is_switchdev(const DeviceInfo& info);
+// In switchdev mode every port repeats the standard counters of the PCI function, so only one is asked.
+bool speaks_for_function(const DeviceInfo& info, const PortInfo& port);
+
+}  // namespace rdmawatch

@@ -17,24 +17,27 @@ struct card *card_create(const char *name)
 	return card;
 }
 
-/* Stands in for a PCI function, as far as names and links in sysfs go. */
-static int add_parent(struct card *card, struct card *physical_function)
+/* Stands in for a PCI function, as far as names and links in sysfs go. devlink needs it to be on some bus. */
+static int add_function(struct card *card, struct card *physical_function)
 {
-	struct device *parent = root_device_register(card->shape.address);
+	struct platform_device *function;
+	struct device *parent;
 	int error;
 
-	if (IS_ERR(parent))
-		return PTR_ERR(parent);
-	card->parent = parent;
+	function = platform_device_register_simple(card->shape.address, PLATFORM_DEVID_NONE, NULL, 0);
+	if (IS_ERR(function))
+		return PTR_ERR(function);
+	card->function = function;
+	parent = &function->dev;
 	card->driver = kobject_create_and_add(card->shape.driver, &parent->kobj);
 	if (!card->driver)
 		return -ENOMEM;
 	error = sysfs_create_link(&parent->kobj, card->driver, "driver");
 	if (error || !physical_function)
 		return error;
-	if (!physical_function->parent)
+	if (!physical_function->function)
 		return -ENODEV;
-	return sysfs_create_link(&parent->kobj, &physical_function->parent->kobj, "physfn");
+	return sysfs_create_link(&parent->kobj, &physical_function->function->dev.kobj, "physfn");
 }
 
 /* After a failure the card is only fit for card_destroy(). */
@@ -42,7 +45,10 @@ int card_plug(struct card *card, struct card *physical_function)
 {
 	if (card->shape.netdevs > MAX_NETDEVS)
 		return -EINVAL;
-	return add_parent(card, physical_function) ?: netdevs_add(card) ?: rdma_side_add(card);
+	card->plugged = true;
+	if (card->shape.sub_device)
+		return rdma_side_add_below(card, physical_function);
+	return add_function(card, physical_function) ?: health_add(card) ?: netdevs_add(card) ?: rdma_side_add(card);
 }
 
 void card_destroy(struct card *card)
@@ -53,9 +59,9 @@ void card_destroy(struct card *card)
 
 	rdma_side_remove(card);
 	netdevs_remove(card);
+	health_remove(card);
 	kobject_put(card->driver);
-	if (card->parent)
-		root_device_unregister(card->parent);
+	platform_device_unregister(card->function);
 	settings_clear(card);
 	kfree(card);
 }

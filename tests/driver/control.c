@@ -8,6 +8,9 @@
  *   plug CARD
  *   carrier CARD NETDEV 0|1
  *   event CARD PORT NUMBER
+ *   hold CARD PORT GID_INDEX
+ *   report CARD 0 REPORTER
+ *   register CARD 0 0|1
  *   destroy CARD
  */
 #include <linux/module.h>
@@ -47,7 +50,7 @@ static int plug(struct card *card)
 	struct shape *shape = &card->shape;
 	int error;
 
-	if (card->parent)
+	if (card->plugged)
 		return -EBUSY;
 	error = setting_copy(card, "shape", 0, shape, sizeof(*shape));
 	if (error)
@@ -55,6 +58,17 @@ static int plug(struct card *card)
 	shape->address[NAME_SIZE - 1] = shape->driver[NAME_SIZE - 1] = 0;
 	shape->physical_function[NAME_SIZE - 1] = 0;
 	return card_plug(card, find(shape->physical_function));
+}
+
+/* Of the RDMA device alone, as in a recovery from a firmware crash. */
+static int set_registered(struct card *card, bool on)
+{
+	if (!card->function || on == !!card->rdma)
+		return -EINVAL;
+	if (on)
+		return rdma_side_add(card);
+	rdma_side_remove(card);
+	return 0;
 }
 
 static int destroy(struct card *card)
@@ -83,10 +97,16 @@ static int obey(const char *line, const void *data, size_t size)
 		return plug(card);
 	if (!strcmp(verb, "destroy"))
 		return destroy(card);
+	if (!strcmp(verb, "report"))
+		return health_report(card, word);
 	if (kstrtouint(word, 10, &number))
 		return -EINVAL;
 	if (!strcmp(verb, "carrier"))
 		return netdev_set_carrier(card, index, number);
+	if (!strcmp(verb, "register"))
+		return set_registered(card, number);
+	if (!strcmp(verb, "hold"))
+		return rdma_side_hold_gid(card, index, number);
 	if (!strcmp(verb, "event"))
 		return rdma_side_raise(card, index, number);
 	return -EINVAL;

@@ -138,5 +138,7 @@ void counters_free(struct card *card)
 	for (level = 0; level < ARRAY_SIZE(card->counter_names); level++) {
 		kfree(card->counter_descs[level]);
 		setting_put(card->counter_names[level]);
+		card->counter_descs[level] = NULL;
+		card->counter_names[level] = NULL;
 	}
 }

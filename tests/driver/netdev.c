@@ -28,7 +28,9 @@ static netdev_tx_t start_xmit(struct sk_buff *skb, struct net_device *netdev)
 
 static int get_phys_port_name(struct net_device *netdev, char *name, size_t size)
 {
-	snprintf(name, size, "p%u", netdev->dev_port);
+	struct card_netdev *own = netdev_priv(netdev);
+
+	snprintf(name, size, "%.*s", IFNAMSIZ, own->place.name);
 	return netdev_enter(netdev, OP_get_phys_port_name);
 }
 
@@ -49,13 +51,16 @@ static int add(struct card *card, unsigned int index)
 	own = netdev_priv(netdev);
 	own->card = card;
 	own->index = index;
-	netdev->dev_port = index - 1;
+	own->place = (struct place){ .port = index, .dev_port = index - 1 };
+	snprintf(own->place.name, IFNAMSIZ, "p%u", index - 1);
+	setting_copy(card, "place", index, &own->place, sizeof(own->place));
+	netdev->dev_port = own->place.dev_port;
 	netdev->max_mtu = ETH_MAX_MTU;
 	netdev->netdev_ops = &ops;
 	netdev->ethtool_ops = &card_ethtool_ops;
 	netdev->dcbnl_ops = &card_dcb_ops;
 	netdev->priv_flags |= IFF_NO_QUEUE;
-	SET_NETDEV_DEV(netdev, card->parent);
+	SET_NETDEV_DEV(netdev, &card->function->dev);
 	eth_hw_addr_random(netdev);
 	/* Without a change of carrier, operstate would stay "unknown". */
 	netif_carrier_off(netdev);

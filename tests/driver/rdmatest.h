@@ -9,12 +9,15 @@
 #include <linux/ethtool.h>
 #include <linux/kref.h>
 #include <linux/netdevice.h>
+#include <linux/platform_device.h>
 #include <linux/seq_file.h>
 #include <rdma/ib_verbs.h>
 
 #define NAME_SIZE 32
-#define MAX_NETDEVS 8
+#define MAX_NETDEVS 12
 #define ECN_ROLES 2
+#define DEVLINKS 2
+#define REPORTERS 3
 
 #define FOR_EACH_OP(X) \
 	X(query_device) X(query_port) X(query_gid) X(query_pkey) X(get_port_immutable) \
@@ -22,7 +25,7 @@
 	X(get_phys_port_name) X(get_drvinfo) X(get_link) X(get_link_ksettings) X(get_link_ext_state) \
 	X(get_sset_count) X(get_strings) X(get_ethtool_stats) X(get_fecparam) X(get_fec_stats) \
 	X(get_module_eeprom) X(getpfc) X(getets) X(peer_getpfc) X(peer_getets) X(getbuffer) X(getdcbx) \
-	X(get_pauseparam) X(get_ecn)
+	X(get_pauseparam) X(get_ecn) X(recover)
 
 #define AS_ENUM(name) OP_##name,
 enum op { FOR_EACH_OP(AS_ENUM) OP_COUNT };
@@ -45,10 +48,19 @@ struct shape {
 	u32 netdevs;
 	u32 ethernet;
 	u32 roce_v1; /* in place of v2 */
+	u32 switchdev; /* the ports are for raw Ethernet, and have no GIDs */
+	u32 devlink;
+	u32 sub_device; /* of the physical function, not a VF of it */
 	char address[NAME_SIZE];
 	char driver[NAME_SIZE];
 	char physical_function[NAME_SIZE]; /* the card of which this one is a VF */
 } __packed;
+
+/* The setting "place" of a netdev. Without it the Nth netdev is the Nth port's, and says so. */
+struct place {
+	u32 port, dev_port;
+	char name[IFNAMSIZ];
+};
 
 /* An entry of the settings "hw_counters" and "statistics". */
 struct counter {
@@ -75,13 +87,20 @@ struct card {
 	u64 round_began;
 	bool reading_pma;
 
-	struct device *parent;
+	bool plugged;
+	struct platform_device *function; /* a sub-device has none of its own */
 	struct kobject *driver;
 	struct net_device *netdevs[MAX_NETDEVS];
 	struct ib_device *rdma;
+	struct card *sub_device; /* while it is being added */
+	const struct ib_gid_attr *held_gid;
 	/* The core keeps pointers to the names. [0] is for the device, [1] for every port. */
 	struct setting *counter_names[2];
 	struct rdma_stat_desc *counter_descs[2];
+
+	struct platform_device *auxiliary;
+	struct devlink *devlinks[DEVLINKS];
+	struct devlink_health_reporter *reporters[REPORTERS];
 };
 
 struct card_rdma {
@@ -92,6 +111,7 @@ struct card_rdma {
 struct card_netdev {
 	struct card *card;
 	unsigned int index;
+	struct place place;
 	/* What the last count stood for: the core sizes its buffer by that. RTNL guards both. */
 	struct setting *counted;
 	unsigned int counts;
@@ -121,12 +141,19 @@ void card_destroy(struct card *card);
 
 /* rdma.c */
 int rdma_side_add(struct card *card);
+int rdma_side_add_below(struct card *card, struct card *parent);
 void rdma_side_remove(struct card *card);
+int rdma_side_hold_gid(struct card *card, unsigned int port, unsigned int index);
 int rdma_side_raise(struct card *card, unsigned int port, unsigned int event);
 
 /* counters.c */
 int counters_attach(struct card *card, struct ib_device *ibdev);
 void counters_free(struct card *card);
+
+/* health.c */
+int health_add(struct card *card);
+void health_remove(struct card *card);
+int health_report(struct card *card, const char *reporter);
 
 /* pulse.c */
 u64 pulse_busy_us(struct card *card, bool pma);

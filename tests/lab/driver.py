@@ -5,6 +5,8 @@ import contextlib
 import itertools
 import struct
 import time
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from lab.driver_build import build_driver
 from lab.wait import wait_until
@@ -17,6 +19,8 @@ SPEEDS = {"SDR": 1, "DDR": 2, "QDR": 4, "FDR10": 8, "FDR": 16, "EDR": 32, "HDR":
 EVENTS = {"device_fatal": 8, "port_active": 9, "port_err": 10, "lid_change": 11}
 FEC_MODES = {"off": 4, "rs": 8, "baser": 16, "llrs": 32}
 NOT_SET = 2**64 - 1
+UNKNOWN_SPEED = 2**32 - 1
+PKEYS = 128
 
 # File name to (first bit, bits), in the attributes PortCounters and PortCountersExtended.
 PORT_COUNTERS = {
@@ -51,6 +55,13 @@ def counter_list(counters, optional=(), growth=()):
                     for name, value in pairs)
 
 
+class Place(NamedTuple):
+    """The RDMA port of a netdev in switchdev mode, and its phys_port_name."""
+
+    port: int
+    name: str
+
+
 class Part:
     """What has settings: a card, or one of its ports or netdevs."""
 
@@ -70,9 +81,17 @@ class Port(Part):
         self._set("port", struct.pack(
             "7I", STATES[state], PHYSICAL_STATES[physical], WIDTHS[lanes], SPEEDS[speed], lid, sm_lid, lmc))
 
+    def take_rate_from_netdev(self) -> None:
+        """As irdma does, through a helper of the kernel's that may log an unknown speed."""
+        self._set("netdev_rate", b"\1")
+
+    def hold_gid(self, index: int) -> None:
+        """The place stays taken when its address goes, as under a running job."""
+        self._command("hold", index)
+
     def set_pkeys(self, pkeys):
-        """Up to eight, on InfiniBand."""
-        self._set("pkeys", struct.pack("8H", *pkeys, *[0] * (8 - len(pkeys))))
+        """On InfiniBand. The rest of the table is empty."""
+        self._set("pkeys", struct.pack(f"{PKEYS}H", *pkeys, *[0] * (PKEYS - len(pkeys))))
 
     def set_pma(self, values, extended=True):
         self._set("pma/1", struct.pack(">2xH", 1 << 9 if extended else 0).ljust(PMA_BYTES, b"\0"))
@@ -164,9 +183,9 @@ class Netdev(Part):
 class Card(Part):
     """Keeps the name it was made with, whatever its RDMA device is renamed to."""
 
-    def __init__(self, guest, name, address):
+    def __init__(self, guest, name, address, guid):
         super().__init__(guest, name, 0)
-        self.name, self.address = name, address
+        self.name, self.address, self.guid = name, address, guid
 
     def port(self, number=1):
         return Port(self.guest, self.name, number)
@@ -189,6 +208,19 @@ class Card(Part):
         """Plug or pull a RoCE port's cable."""
         self.port(number).set_state(*(() if up else ("DOWN", "Disabled")))
         self.netdev(number).set_carrier(up)
+
+    def report_error(self, reporter: str) -> None:
+        """To fw, fw_fatal or tx of a card with `devlink`. The last two recover, unless `recover` has a fault."""
+        self._command("report", reporter)
+
+    @contextlib.contextmanager
+    def unregistered(self) -> Iterator[None]:
+        """The RDMA device goes and comes back, while the function and its netdevs stay."""
+        self._command("register", 0)
+        try:
+            yield
+        finally:
+            self._command("register", 1)
 
     def set_fault(self, *operations, error=0, delay=0):
         """Make calls wait `delay` seconds, then fail with an errno. With neither, those that wait go on at once."""
@@ -249,16 +281,24 @@ class Driver:
 
     def add(self, name, link_layer="Ethernet", ports=1, netdevs=None, driver="mlx5_core", physical_function=None,
             pma=(), extended_pma=True, hw_counters=(("out_of_sequence", 0),), optional=(), device_counters=(),
-            statistics=(("rx_crc_errors_phy", 0),), roce_v1=False, ecn=False):
-        """A card with its links up, by default with a netdev for each RoCE port. `pma=None` leaves out counters/."""
+            statistics=(("rx_crc_errors_phy", 0),), roce_v1=False, ecn=False, devlink=False,
+            switchdev: Sequence[Place] = (), sub_device_of: Card | None = None):
+        """A card with its links up, by default with a netdev for each RoCE port. `pma=None` leaves out counters/.
+
+        With `switchdev` it has those netdevs, each with dev_port 0, and no GIDs. A sub-device needs Linux 6.11.
+        """
         slot, ethernet = next(self._slots), link_layer == "Ethernet"
-        netdevs = ports * ethernet if netdevs is None else netdevs
-        card = Card(self.guest, name, f"{slot // 256:04x}:{slot % 256:02x}:00.0")
+        netdevs = len(switchdev) or (ports * ethernet if netdevs is None else netdevs)
+        card = Card(self.guest, name, f"{slot // 256:04x}:{slot % 256:02x}:00.0", 0x0002c90300000000 + (slot << 8))
+        if sub_device_of:
+            card.address, card.guid, physical_function = sub_device_of.address, sub_device_of.guid, sub_device_of
         card._command("create")
         self._cards.append(card)
-        card._set("shape", struct.pack(">Q", 0x0002c90300000000 + (slot << 8)) + struct.pack(
-            "4I32s32s32s", ports, netdevs, ethernet, roce_v1, card.address.encode(), driver.encode(),
-            physical_function.name.encode() if physical_function else b""))
+        card._set("shape", struct.pack(">Q", card.guid) + struct.pack(
+            "7I32s32s32s", ports, netdevs, ethernet, roce_v1, bool(switchdev), devlink, bool(sub_device_of),
+            card.address.encode(), driver.encode(), physical_function.name.encode() if physical_function else b""))
+        for number, place in enumerate(switchdev, 1):
+            card.netdev(number)._set("place", struct.pack("2I16s", place.port, 0, place.name.encode()))
         card.set_device_counters(device_counters)
         for port in map(card.port, range(1, ports + 1)):
             port.set_state(**({} if ethernet else {"lid": 0x1a, "sm_lid": 3}))

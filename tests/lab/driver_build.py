@@ -12,8 +12,8 @@ def build_driver(kernel):
     """The path of rdmatest.ko, rebuilt if need be."""
     headers = tools.unpacked(f"headers-{kernel.release}/usr/src/linux-headers-{kernel.release}")
     (common,) = headers.parent.glob("linux-headers-*-common")
-    # Kbuild writes next to the sources, so it is given links to them.
-    folder = tools.BUILD / "lab" / f"driver-{kernel.release}"
+    # Kbuild writes next to the sources, so it is given links to them. Not in lab/, which checkouts may share.
+    folder = tools.BUILD / f"driver-{kernel.release}"
     folder.mkdir(exist_ok=True)
     # Another test process may want the same module.
     with open(folder / "lock", "w") as lock:

@@ -3,21 +3,31 @@
 import contextlib
 import sqlite3
 
+import pytest
+
 from lab import tools
+from lab.pci_tree import STORAGE, TRAFFIC
+from lab.verdicts import answer, assert_alerts, prompt, roles
 
 RELEASED = tools.ROOT / "tests/released"
 
 
-def test_a_store_of_version_1(host, sysfs, start_daemon):
-    """Its daemon saw 2 receive errors, saved the baseline `recabled`, saw 5 more, and then saw mlx5_1 go down."""
+def restore(host, sample):
+    """A state folder with that store in it."""
     state = host.scratch()
     with contextlib.closing(sqlite3.connect(state / "rdmawatch.db")) as database:
-        database.executescript((RELEASED / "store-1.sql").read_text())
+        database.executescript((RELEASED / sample).read_text())
         # As if it had been written just now, since the past is kept only so long.
         (age,) = database.execute("SELECT unixepoch() * 1000 - max(at) FROM events").fetchone()
         age -= age % 300_000
         for table, column in [("events", "at"), ("history", "start"), ("totals", "seen")]:
             database.executescript(f"UPDATE {table} SET {column} = {column} + {age}")
+    return state
+
+
+def test_a_store_of_version_1(host, sysfs, start_daemon):
+    """Its daemon saw 2 receive errors, saved the baseline `recabled`, saw 5 more, and then saw mlx5_1 go down."""
+    state = restore(host, "store-1.sql")
     sysfs.add_device("mlx5_0", counters={"symbol_error": 100, "port_rcv_errors": 8})
     sysfs.add_device("mlx5_1", up=False)
     daemon = start_daemon(host, "--sysfs-root", sysfs.root, state_dir=state)
@@ -32,6 +42,89 @@ def test_a_store_of_version_1(host, sysfs, start_daemon):
     (series,) = daemon.ask("history", "mlx5_0/1", "port_receive_errors", "--json").json()["series"]
     assert sum(point["growth"] for point in series["points"]) == 7
     daemon.ask("baseline", "save", "upgraded")
+
+
+def add_mixed_cards(tree):
+    """Two XDR cards with their planes, two more InfiniBand cards, a RoCE port in use and one that carries TCP."""
+    devices = {f"mlx5_{number}": card for number, card in enumerate(tree.rails(2, gbps=800, hca_type="MT4131"))}
+    devices |= {f"smi{number}": tree.planes(f"smi{number}", devices[f"mlx5_{number}"]) for number in range(2)}
+    devices |= {name: tree.infiniband(name) for name in ("retired", "long_retired")}
+    devices["roce"] = tree.roce("roce")
+    devices["tcp"] = tree.roce("tcp", gbps=25, used=False, **STORAGE)
+    # Few counters keep the samples short.
+    for name, device in devices.items():
+        for number in range(1, 5 if name.startswith("smi") else 2):
+            device.port(number).replace_folder("hw_counters", {})
+            device.port(number).replace_folder("counters", {"port_rcv_errors": 0})
+            device.port(number).update(dict.fromkeys(TRAFFIC, 0) if name == "tcp" else TRAFFIC)
+    devices["long_retired"].port().set_up(False)
+    return devices
+
+
+@pytest.fixture
+def mixed_cards(tree):
+    devices = add_mixed_cards(tree)
+    devices["retired"].port().set_up(False)
+    return devices
+
+
+@pytest.fixture(params=["store-1-mixed.sql", "store-2.sql"])
+def upgrade(request, host, mixed_cards, serve):
+    """Starts a daemon on such a store. The one that wrote it found `long_retired` down, saved the baseline
+    `recabled`, saw 4 receive errors on mlx5_0 and saw `retired` go down. Both down ports were then acknowledged."""
+    return lambda **config: serve(prompt(**config), state_dir=restore(host, request.param))
+
+
+def test_an_upgrade_raises_nothing_and_keeps_the_past_of_xdr_cards(upgrade):
+    daemon = upgrade()
+    assert_alerts(daemon)
+    assert answer(daemon, "check")["status"] == "ok"
+    daemon.stop()
+    assert_alerts(daemon.start())
+    growth = daemon.ask("baseline", "diff", "recabled", "--json").json()["growth"]
+    assert [(row["device"], row["counter"], row["growth"]) for row in growth] == [("mlx5_0", "port_receive_errors", 4)]
+    (series,) = daemon.ask("history", "mlx5_0/1", "port_receive_errors", "--json").json()["series"]
+    assert sum(point["growth"] for point in series["points"]) == 4
+
+
+def test_an_upgrade_in_a_reboot_pages_for_the_ports_that_carried_rdma(mixed_cards, sysfs, upgrade):
+    for name in ("mlx5_0", "roce", "tcp"):
+        mixed_cards[name].port().set_up(False)
+        mixed_cards[name].port().update({"lid": "0x0", **dict.fromkeys(TRAFFIC, 0)})
+    for name in ("mlx5_1", "smi1"):
+        sysfs.remove_device(name)
+    daemon = upgrade()
+    assert_alerts(daemon, ("RdmaPortDown", "mlx5_0", "critical"), ("RdmaPortDown", "roce", "critical"),
+                  ("RdmaPortDown", "tcp", "warning"), ("RdmaDeviceMissing", "mlx5_1", "critical"))
+    assert roles(daemon.scrape())["tcp/1"] == "no_rdma"
+
+
+def test_an_upgrade_with_an_xdr_card_that_has_a_new_name(mixed_cards, sysfs, upgrade):
+    sysfs.rename_device("mlx5_1", "ibp19s0")
+    sysfs.rename_device("smi1", "smi5")
+    assert_alerts(upgrade())
+
+
+# Version 0.1.0 counted planes as ports.
+EXPECTATIONS_MET = [
+    {"match": "mlx5_*", "active_ports": 2, "rate": "800Gb/s"},
+    {"match": "smi*", "active_ports": 8},
+    {"match": {"link_layer": "InfiniBand"}, "active_ports": 10},
+    {"match": {"link_layer": "Ethernet"}, "active_ports": 2},
+    {"match": "*", "active_ports": 12}]
+
+
+def test_what_was_expected_and_met_before_an_upgrade_still_is(upgrade):
+    daemon = upgrade(expect=EXPECTATIONS_MET)
+    assert_alerts(daemon)
+    assert answer(daemon, "check")["status"] == "ok"
+
+
+def test_a_count_that_includes_planes_still_misses_a_card(mixed_cards, sysfs, serve):
+    for name in ("mlx5_1", "smi1", "retired", "long_retired"):
+        sysfs.remove_device(name)
+    assert_alerts(serve(prompt(expect=[{"match": {"link_layer": "InfiniBand"}, "active_ports": 10}])),
+                  ("RdmaDeviceMissing", "link_layer=InfiniBand", "critical"))
 
 
 def test_a_recording_of_version_1(host, start_daemon):

@@ -27,6 +27,6 @@ fi
 configure "$BUILD/asan" "${options[@]}" -DRDMAWATCH_TESTS=ON -DRDMAWATCH_FUZZ=ON -DRDMAWATCH_SANITIZE=address,undefined
 compile "$BUILD/asan" unit_tests
 compile "$BUILD/asan" fuzz
-# These two would take ten minutes here, mostly in code that the scenarios run as well.
-ctest --test-dir "$BUILD/asan" --parallel "$(nproc)" --output-on-failure --no-tests=error --exclude-regex '^(golden|parity)$'
+# These three would take ten minutes here, mostly in code that the scenarios run as well.
+ctest --test-dir "$BUILD/asan" --parallel "$(nproc)" --output-on-failure --no-tests=error --exclude-regex '^(golden|parity|machines)$'
 scripts/fuzz.sh 3

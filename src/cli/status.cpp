@@ -61,6 +61,7 @@ void show_port(const Json& device, const Json& port) {
   add_row(table, "State", describe_enum(port, "state"));
   add_row(table, "Physical state", describe_enum(port, "physical_state"));
   add_row(table, "Rate", describe_rate(port));
+  add_row(table, "Role", text_of(port["role"]));
   add_row(table, "Link layer", text_of(port["link_layer"]));
   add_row(table, "Netdev", text_of(port["netdev"]));
   for (const Json& member : port["bond_members"]) {

@@ -1,4 +1,4 @@
-#include "script.hpp"
+#include "rdmawatch/simulation/script.hpp"
 
 #include <algorithm>
 
@@ -9,18 +9,18 @@ SimulatedCounter& counter(SimulatedPort& port, const std::string& name) {
   return !port.ethtool.empty() && port.wire().contains(name) ? port.wire()[name] : port.driver[name];
 }
 
-Change grows(const char* device, const std::string& name, double per_second) {
-  return [=](Node& node) { counter(node.port(device), name).per_second = per_second; };
+Change grows(const std::string& device, const std::string& name, double per_second) {
+  return [=](SimulatedNode& node) { counter(node.port(device), name).per_second = per_second; };
 }
 
-Change grows_per_packet(const char* device, const std::string& name, double share) {
-  return [=](Node& node) {
+Change grows_per_packet(const std::string& device, const std::string& name, double share) {
+  return [=](SimulatedNode& node) {
     counter(node.port(device), name).per_second = share * node.port(device).packets_per_second();
   };
 }
 
-Change jumps(const char* device, const std::string& name, double by) {
-  return [=](Node& node) { counter(node.port(device), name).value += by; };
+Change jumps(const std::string& device, const std::string& name, double by) {
+  return [=](SimulatedNode& node) { counter(node.port(device), name).value += by; };
 }
 
 Change paused(const std::string& way, double share) {
@@ -34,28 +34,28 @@ Change marked(double share) {
               grows_per_packet(roce, "rp_cnp_handled", share / 8)});
 }
 
-Change carries(const char* device, double gigabits) {
-  return [=](Node& node) { node.port(device).carry(BitRate::gigabits(gigabits)); };
+Change carries(const std::string& device, double gigabits) {
+  return [=](SimulatedNode& node) { node.port(device).carry(BitRate::gigabits(gigabits)); };
 }
 
-Change drops(const char* device) {
-  return [=](Node& node) { node.port(device).drop_link(); };
+Change drops(const std::string& device) {
+  return [=](SimulatedNode& node) { node.port(device).drop_link(); };
 }
 
-Change returns(const char* device) {
-  return [=](Node& node) { node.port(device).restore_link(); };
+Change returns(const std::string& device) {
+  return [=](SimulatedNode& node) { node.port(device).restore_link(); };
 }
 
 Change all(std::vector<Change> changes) {
-  return [changes = std::move(changes)](Node& node) {
+  return [changes = std::move(changes)](SimulatedNode& node) {
     for (const Change& change : changes) change(node);
   };
 }
 
-void bond(Node& node) {
+void bond(SimulatedNode& node) {
   SimulatedDevice& device = node.device(roce);
   device.pcie.current = device.pcie.card = device.pcie.slot = PcieLink{32, 16};
-  SimulatedPort& port = device.port;
+  SimulatedPort& port = device.port();
   port.info.netdev = "bond0";
   port.info.members = {"eth4", "eth8"};
   port.status.members = {{"eth4", true}, {"eth8", true}};
@@ -64,19 +64,16 @@ void bond(Node& node) {
   port.carry(BitRate::gigabits(100));
 }
 
-void two_ports(Node& node) {
+void two_ports(SimulatedNode& node) {
   for (SimulatedDevice& device : node.devices)
     device.present = device.entry.name == infiniband || device.entry.name == roce;
 }
 
 Change boots(Duration after) {
-  return [after](Node& node) {
+  return [after](SimulatedNode& node) {
     node.host.booted = node.began + after;
     node.host.boot_id += "+";
-    for (SimulatedDevice& device : node.devices) {
-      device.port.clear_counters();
-      device.entry.registration = Registration{static_cast<std::uint64_t>(device.entry.registration) + 100};
-    }
+    for (SimulatedDevice& device : node.devices) device.register_anew();
   };
 }
 
@@ -88,6 +85,7 @@ std::span<const Scenario> all_scenarios() {
   static const std::vector<Scenario> scenarios = [] {
     std::vector<Scenario> all = script::fault_scenarios();
     std::ranges::move(script::benign_scenarios(), std::back_inserter(all));
+    std::ranges::move(script::machine_scenarios(), std::back_inserter(all));
     return all;
   }();
   return scenarios;

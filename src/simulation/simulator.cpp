@@ -5,82 +5,16 @@
 #include <mutex>
 #include <random>
 
-#include "rdmawatch/model/catalog.hpp"
+#include "readings.hpp"
 
 namespace rdmawatch {
 namespace {
 
-CounterBlock read_block(const SimulatedCounters& counters, Origin origin, std::optional<PortNumber> port,
-                        const std::string& netdev = "") {
-  CounterBlock block{origin, port, netdev};
-  block.counters.reserve(counters.size());
-  for (const auto& [name, counter] : counters) {
-    auto value = static_cast<std::uint64_t>(counter.value);
-    const CatalogMatch* match = value > 15 ? match_spelling(origin, name, "mlx5") : nullptr;
-    if (match != nullptr && !match->spelling->width.may_be_64) {
-      const Width width = match->spelling->width;
-      value = width.overflow == Overflow::Sticks ? std::min(value, width.maximum()) : value & width.maximum();
-    }
-    block.counters.push_back({name, value});
-  }
-  return block;
-}
-
-Payload read_device(const SimulatedDevice& device, Source source, const ReadRequest& request) {
-  const SimulatedPort& port = device.port;
-  if (device.failing[source]) return system_error("simulated read", EIO);
-  switch (source) {
-    case Source::Inventory: {
-      DeviceInfo info = device.info;
-      (request.options->filter.admits(device.entry, port.info) ? info.ports
-                                                               : info.excluded_ports) = {port.info};
-      return info;
-    }
-    case Source::State:
-      return PortStatuses{port.status};
-    case Source::Counters:
-      return CounterBlocks{read_block(port.pma, Origin::Pma, port.info.number)};
-    case Source::DriverCounters:
-      return CounterBlocks{read_block(port.driver, Origin::Driver, port.info.number)};
-    case Source::Ethtool: {
-      CounterBlocks blocks;
-      for (const auto& [netdev, counters] : port.ethtool) {
-        if (request.netdevs.contains(netdev))
-          blocks.push_back(read_block(counters, Origin::Ethtool, port.info.number, netdev));
-      }
-      return blocks.empty() ? Payload(NotOffered{}) : Payload(std::move(blocks));
-    }
-    case Source::Pcie:
-      return PcieReading{device.pcie, {read_block(device.aer, Origin::Aer, std::nullopt)}};
-    case Source::Temperature:
-      return device.temperatures;
-    case Source::Link: {
-      LinkReading reading;
-      for (const std::string& netdev : request.netdevs) {
-        reading.links.push_back(
-            {port.info.number, netdev, "rs", port.status.linked() == false ? "no cable" : ""});
-      }
-      return reading.links.empty() ? Payload(NotOffered{}) : Payload(std::move(reading));
-    }
-    case Source::Optics:
-      return device.modules.empty() || !request.options->optics ? Payload(NotOffered{})
-                                                                : Payload(device.modules);
-    case Source::Resources:
-      return device.resources;
-    case Source::Dcb: {
-      PortSettings settings{port.info.number, port.gids, {{PartitionKey{0xffff}}}};
-      for (const std::string& netdev : request.netdevs)
-        settings.netdevs.emplace_back(port.flow_control).netdev = netdev;
-      return NetworkSettings{settings};
-    }
-    case Source::Speed: {
-      if (!port.status.netdev_speed) return NotOffered{};
-      NetdevSpeeds speeds{{port.info.netdev, *port.status.netdev_speed}};
-      for (const std::string& member : port.info.members) speeds[member] = port.status.link_rate->rate;
-      return speeds;
-    }
-    default:
-      return NotOffered{};
+void repeat_cable(const SimulatedPort& owner, SimulatedPort& port) {
+  port.set_state(*owner.status.state, *owner.status.physical_state);
+  port.status.link_rate = owner.status.link_rate;
+  for (const char* name : {"symbol_error", "link_downed", "link_error_recovery", "port_rcv_errors"}) {
+    if (port.pma.contains(name)) port.pma[name] = owner.pma.at(name);
   }
 }
 
@@ -91,10 +25,7 @@ class SimulatedMachine {
     std::ranges::stable_sort(steps_, {}, &ScenarioStep::after);
     node_.began = start;
     node_.host = {"simulated-node", "simulated-machine", "first-boot", start - 24h};
-    for (unsigned index = 0; index < 8; ++index) {
-      node_.devices.push_back(index < 4 ? simulated_infiniband_adapter(index)
-                                        : simulated_roce_adapter(index));
-    }
+    scenario.machine(node_);
     play_until(start);
   }
 
@@ -106,7 +37,7 @@ class SimulatedMachine {
   DeviceList list(const DeviceFilter& filter, MonoTime now) {
     const std::scoped_lock lock(mutex_);
     play_until(now);
-    DeviceList listing;
+    DeviceList listing{.machine = node_.facts};
     for (const SimulatedDevice& device : node_.devices) {
       if (device.present)
         (filter.may_admit(device.entry) ? listing.admitted : listing.excluded).push_back(device.entry);
@@ -122,7 +53,7 @@ class SimulatedMachine {
       const bool has_counters = source == Source::Counters || source == Source::DriverCounters ||
                                 source == Source::Ethtool || source == Source::Pcie;
       if (has_counters) count_until(device, now);
-      return read_device(device, source, request);
+      return read_simulated(device, source, request);
     }
     return Error{"the device was removed or renamed", device_moved};
   }
@@ -132,6 +63,11 @@ class SimulatedMachine {
     for (; next_step_ < steps_.size() && start_ + steps_[next_step_].after <= now; ++next_step_) {
       for (SimulatedDevice& device : node_.devices) count_until(device, start_ + steps_[next_step_].after);
       steps_[next_step_].change(node_);
+      for (SimulatedDevice& device : node_.devices) {
+        for (SimulatedPort& port : device.ports) {
+          if (!port.cable_of.empty()) repeat_cable(node_.port(port.cable_of), port);
+        }
+      }
     }
   }
 
@@ -140,15 +76,17 @@ class SimulatedMachine {
     if (now <= counted) return;
     const double load = std::uniform_real_distribution(0.98, 1.02)(random_);
     const double seconds = to_seconds(now - std::exchange(counted, now)) * load;
-    SimulatedPort& port = device.port;
-    if (port.status.up() != true) return;
     const auto count = [&](SimulatedCounters& counters) {
       for (auto& [name, counter] : counters) counter.value += counter.per_second * seconds;
     };
     count(device.aer);
-    count(port.pma);
-    count(port.driver);
-    for (auto& [netdev, counters] : port.ethtool) count(counters);
+    count(device.counters);
+    for (SimulatedPort& port : device.ports) {
+      if (port.status.up() != true) continue;
+      count(port.pma);
+      count(port.driver);
+      for (auto& [netdev, counters] : port.ethtool) count(counters);
+    }
   }
 
   std::mutex mutex_;

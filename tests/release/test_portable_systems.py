@@ -77,7 +77,7 @@ def test_on_aarch64_every_scenario_has_the_diagnosis_of_the_native_build(host):
         return [(port["device"], port["port"], port["cause"], port["summary"]) for port in report["ports"]]
 
     emulated = on_aarch64(with_tarball(host, "debian-11-arm64", "aarch64"))
-    scenarios = re.findall(r"^ *([a-z][a-z-]*)  ", host.cli("diagnose", "--demo", "list").text, re.M)
+    scenarios = re.findall(r"^ *([a-z][a-z0-9-]*)  ", host.cli("diagnose", "--demo", "list").text, re.M)
     assert len(scenarios) > 20
     for scenario in scenarios:
         assert diagnoses(emulated, scenario) == diagnoses([host.rdmawatch], scenario), scenario

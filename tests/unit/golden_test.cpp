@@ -54,6 +54,7 @@ void damage(FakeFabric& subnet) {
 TEST_CASE("each demo scenario gives the metrics and JSON of its golden file", "[golden]") {
   const Lines healthy = output_of(*find_scenario("healthy"));
   for (const Scenario& scenario : all_scenarios()) {
+    if (scenario.machine != machines::plain) continue;
     const bool whole = scenario.name == "healthy" || scenario.name == "default";
     const Lines lines = output_of(scenario);
     check_golden("node/" + std::string(scenario.name), whole ? lines : changes_from(healthy, lines));

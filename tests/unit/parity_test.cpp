@@ -78,9 +78,9 @@ class NodeListener {
   static void change(const Beat& beat, SimulatedNode& node) {
     SimulatedDevice& device = node.device("mlx5_0");
     if (beat.what == Happening::Counts)
-      device.port.pma[std::string(layout_of(beat.counter).spelling)].value +=
+      device.port().pma[std::string(layout_of(beat.counter).spelling)].value +=
           static_cast<double>(beat.amount);
-    if (beat.what == Happening::NarrowLink) device.port.status.link_rate = {BitRate::gigabits(50), 1, "HDR"};
+    if (beat.what == Happening::NarrowLink) device.port().status.link_rate = {BitRate::gigabits(50), 1, "HDR"};
     if (beat.what == Happening::Unreadable)
       device.failing[Source::State] = device.failing[Source::Counters] = true;
   }

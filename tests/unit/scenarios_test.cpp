@@ -22,7 +22,7 @@ const std::vector<Expected> faults{
   {"error-trickle", {"RdmaSymbolErrors mlx5_0/1 warning"}, "bad_cable"},
   {"roce-bad-cable", {"RdmaSymbolErrors mlx5_4/1 warning"}, "bad_cable"},
   {"pfc-mismatch", {"RdmaConfigMismatch mlx5_4/1 warning"}, "misconfiguration"},
-{"crc-errors", {"RdmaLinkErrors mlx5_4/1 warning"}, "bad_cable"},
+  {"crc-errors", {"RdmaLinkErrors mlx5_4/1 warning"}, "bad_cable"},
   {"integrity-error", {"RdmaLinkErrors mlx5_0/1 warning"}, "bad_cable"},
   {"thin-margin", {"RdmaSignalDegraded mlx5_4/1 warning"}, "bad_cable"},
   {"weak-light", {"RdmaOptics mlx5_4/1 warning"}, "bad_cable"},
@@ -62,7 +62,7 @@ const std::vector<Expected> faults{
 const std::vector<std::pair<std::string, std::string>> benign{
   {"healthy", ""}, {"old-errors", ""}, {"counter-reset", ""}, {"driver-reload", ""}, {"wrap", ""}, {"reboot", ""},
   {"slow-training", ""}, {"rename", ""}, {"unused-port", "unused_port"}, {"failed-poll", ""}, {"clock-steps", ""},
-  {"idle-marked", "idle"}, {"pause-burst", ""}, {"killed-job", "idle"}, {"collective", ""}, {"lossy-priority", ""},
+  {"idle-marked", "idle"}, {"pause-burst", ""}, {"killed-job", "connections_given_up"}, {"collective", ""}, {"lossy-priority", ""},
   {"vf-into-pod", ""}, {"replaced-card", ""}, {"cloned-image", "unused_port"}, {"cloned-late-driver", "unused_port"}, {"quiet-month", ""},
 };
 // clang-format on
@@ -121,7 +121,8 @@ TEST_CASE("nothing benign ever raises a warning", "[scenarios]") {
 }
 
 TEST_CASE("every scenario has an expectation", "[scenarios]") {
-  CHECK(all_scenarios().size() == faults.size() + benign.size() + 1);
+  const auto plain = std::ranges::count(all_scenarios(), &machines::plain, &Scenario::machine);
+  CHECK(static_cast<std::size_t>(plain) == faults.size() + benign.size() + 1);
 }
 
 TEST_CASE("the benign scenarios really happen", "[scenarios]") {

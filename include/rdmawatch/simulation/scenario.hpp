@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "rdmawatch/simulation/simulated_node.hpp"
+#include "rdmawatch/simulation/machines.hpp"
 
 namespace rdmawatch {
 
@@ -22,7 +22,7 @@ struct Disturbance {
   std::string_view driver_message{};  // a fatal one, about mlx5_0
 };
 
-// A story played on a node with four InfiniBand ports (mlx5_0 to mlx5_3) and four RoCE ports.
+// A story played on a simulated machine.
 struct Scenario {
   std::string_view name;
   std::string_view summary;
@@ -31,6 +31,7 @@ struct Scenario {
   std::vector<Disturbance> disturbances{};
   Duration past_interval{};   // a long past is read no more often than this
   std::string_view expect{};  // an `expect:` setting that belongs to the story
+  machines::Builder machine = machines::plain;
 };
 
 std::span<const Scenario> all_scenarios();

@@ -95,12 +95,10 @@ void probe_failing(RuleRun& run) {
     if (awaits_report) judgement.unknown();
     for (const auto& [name, path] : context.probes.paths()) {
       // No port's alert covers a path without a device, or one by a virtual function.
-      const bool has_port =
-          std::ranges::any_of(context.accepted, [&, &device = path.last.device](const auto& known) {
-            return known.second.entry.name == device &&
-                   (is_watched(known.second, context.settings) ||
-                    run.judgements.contains({known.first, PortNumber{1}}));
-          });
+      const bool has_port = std::ranges::any_of(context.accepted, [&, &last = path.last](const auto& known) {
+        return known.second.entry.name == last.device && (is_watched(known.second, context.settings) ||
+                                                          run.judgements.contains({known.first, last.port}));
+      });
       if (!has_port) judge_answers(context, path, judgement);
     }
   });

@@ -65,7 +65,7 @@ class Kernel final : public Hardware {
 
   Result<DeviceList> list(const DeviceFilter& filter, Instant /*at*/) override {
     auto listing = list_devices(root_, filter);
-    if (listing) listing->machine = machine_.read(root_, filter);
+    if (listing) listing->machine = machine_.read(root_);
     return listing;
   }
 

@@ -9,7 +9,7 @@ std::string read_pci_model(const std::string& directory) {
   return vendor + ":" + read_text(directory + "/device") + ":" + read_text(directory + "/subsystem_device");
 }
 
-MachineFacts MachineReader::read(const SysfsRoot& root, const DeviceFilter& filter) {
+MachineFacts MachineReader::read(const SysfsRoot& root) {
   MachineFacts facts{.gpu_driver = path_exists(root.module("nvidia")),
                      .peer_memory_module = path_exists(root.module("nvidia_peermem")) ||
                                            path_exists(root.module("nv_peer_mem"))};
@@ -22,7 +22,7 @@ MachineFacts MachineReader::read(const SysfsRoot& root, const DeviceFilter& filt
     // Virtual functions are often left without a driver on purpose.
     if (!network || path_exists(directory + "/physfn")) {
       if (!pci_class.empty()) other_functions_.insert(address);
-    } else if (is_pci_address(address) && filter.may_admit({.name = address, .pci_address = address})) {
+    } else if (is_pci_address(address)) {
       facts.driverless.push_back({address, read_pci_model(directory), infiniband});
     }
   }

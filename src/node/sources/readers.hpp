@@ -26,7 +26,7 @@ std::string read_pci_model(const std::string& directory);
 // Knows which PCI functions are no network cards, so that it reads those only once.
 class MachineReader {
  public:
-  MachineFacts read(const SysfsRoot& root, const DeviceFilter& filter);
+  MachineFacts read(const SysfsRoot& root);
 
  private:
   std::set<std::string> other_functions_;

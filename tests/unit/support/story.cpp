@@ -25,6 +25,10 @@ Story::Story(std::vector<ScenarioStep> steps, const std::string& config_text) {
   runtime = simulate_node(config, {"test", "", 0s, std::move(steps)}, story_start);
 }
 
+Story::Story(machines::Builder machine, std::vector<ScenarioStep> steps, const std::string& config_text)
+    : runtime(simulate_node(config_of(config_text),
+                            {.name = "test", .steps = std::move(steps), .machine = machine}, story_start)) {}
+
 Story& Story::at(Duration after) {
   fast_forward(*runtime.poller, *runtime.engine, now, story_start.mono + after);
   now = story_start + after;
@@ -33,6 +37,16 @@ Story& Story::at(Duration after) {
 
 Names Story::alerts() const {
   return names_of(health().alerts());
+}
+
+Names Story::warnings() const {
+  Names names = alerts();
+  std::erase_if(names, [](const std::string& name) { return name.ends_with(" info"); });
+  return names;
+}
+
+Conclusion Story::conclusion(const std::string& port, Duration window) const {
+  return diagnose(health(), *parse_selector(port), window, now).at(0).conclusion;
 }
 
 std::string Story::metrics() const {

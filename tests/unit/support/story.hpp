@@ -3,6 +3,7 @@
 #include <set>
 #include <string>
 
+#include "rdmawatch/node/diagnosis.hpp"
 #include "rdmawatch/service/node/runtime.hpp"
 
 namespace rdmawatch::test {
@@ -15,11 +16,16 @@ inline const Instant story_start{MonoTime(1000h), from_unix_seconds(1'800'000'00
 class Story {
  public:
   explicit Story(std::vector<ScenarioStep> steps, const std::string& config_text = "");
+  // Watching all of another machine.
+  Story(machines::Builder machine, std::vector<ScenarioStep> steps, const std::string& config_text = "");
 
   // Runs until this long after the start.
   Story& at(Duration after);
   // Each as "RdmaPortDown mlx5_0/1 critical".
   Names alerts() const;
+  // Those of them that are more than info.
+  Names warnings() const;
+  Conclusion conclusion(const std::string& port, Duration window = 5min) const;
   std::string metrics() const;
   const NodeHealth& health() const { return runtime.engine->health(); }
 

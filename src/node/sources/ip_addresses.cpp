@@ -1,6 +1,5 @@
 // The IP subnets of a RoCE port, and whether anything keeps its traffic off other ports in the same subnet.
 #include <arpa/inet.h>
-#include <linux/fib_rules.h>
 #include <linux/rtnetlink.h>
 #include <net/if.h>
 #include <sys/ioctl.h>
@@ -15,12 +14,30 @@
 namespace rdmawatch {
 namespace {
 
+std::uint32_t in_network_order(Ipv4Address address) {
+  return htonl(static_cast<std::uint32_t>(address));
+}
+
+// The netdev's name, or an alias such as "eth0:1". getifaddrs() would call every netdev's driver.
+std::string label_of(const std::string& netdev, Ipv4Address address) {
+  netlink::Request request(RTM_GETADDR, true);
+  const ifaddrmsg header{.ifa_family = AF_INET};
+  request.put_header(&header, sizeof(header));
+  std::string label = netdev;
+  const Status sent = request.send(NETLINK_ROUTE, [&](netlink::Attributes entry) {
+    if (entry.get<std::uint32_t>(IFA_LOCAL) == in_network_order(address) &&
+        entry.text(IFA_LABEL).starts_with(netdev + ":"))
+      label = entry.text(IFA_LABEL);
+  });
+  return sent ? label : netdev;
+}
+
 std::optional<unsigned> prefix_length_of(const std::string& netdev, Ipv4Address address) {
   const FileDescriptor handle(socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0));
   ifreq request{};
-  netdev.copy(request.ifr_name, sizeof(request.ifr_name) - 1);
+  label_of(netdev, address).copy(request.ifr_name, sizeof(request.ifr_name) - 1);
   // With an address, the kernel answers for that one of the netdev's several.
-  sockaddr_in inet{.sin_family = AF_INET, .sin_addr = {htonl(static_cast<std::uint32_t>(address))}};
+  sockaddr_in inet{.sin_family = AF_INET, .sin_addr = {in_network_order(address)}};
   std::memcpy(&request.ifr_addr, &inet, sizeof(inet));
   if (ioctl(handle.get(), SIOCGIFNETMASK, &request) != 0) return std::nullopt;
   std::memcpy(&inet, &request.ifr_netmask, sizeof(inet));
@@ -36,21 +53,36 @@ bool answers_arp_only_for_itself(const std::string& netdev) {
   return is_set("arp_ignore") && is_set("arp_announce");
 }
 
-bool has_routing_rule(const std::string& netdev, Ipv4Address address) {
-  netlink::Request request(RTM_GETRULE, true);
-  const fib_rule_hdr header{.family = AF_INET};
-  request.put_header(&header, sizeof(header));
-  bool found = false;
-  const Status sent = request.send(NETLINK_ROUTE, [&](netlink::Attributes rule) {
-    found |= rule.get<std::uint32_t>(FRA_SRC) == htonl(static_cast<std::uint32_t>(address)) ||
-             rule.text(FRA_OIFNAME) == netdev;
-  });
-  return sent && found;
+// From the middle of the subnet, which is neither its own address nor its broadcast address.
+Ipv4Address some_peer_of(const PortAddress& own) {
+  const auto half = static_cast<std::uint32_t>(std::uint64_t{1} << (32 - own.prefix_length) >> 1U);
+  const std::uint32_t middle = static_cast<std::uint32_t>(own.subnet()) + half;
+  return Ipv4Address{Ipv4Address{middle} == own.address ? middle - 1 : middle};
 }
 
-bool is_in_vrf(const SysfsRoot& root, const std::string& netdev) {
-  return read_attribute(root.netdev(netdev) + "/master/uevent").value_or("").find("DEVTYPE=vrf") !=
-         std::string::npos;
+// By a routing rule or a VRF. The kernel is asked for the route, since a rule may lead to an empty table and
+// a VRF may hold several ports. That sends no packet.
+bool has_route_of_its_own(const SysfsRoot& root, const PortAddress& own) {
+  const std::string folder = root.netdev(own.netdev);
+  const auto index = read_number(folder + "/ifindex");
+  if (!index) return false;
+  // Nothing in sysfs marks a VRF, but the members of bonds and bridges have no addresses of their own.
+  const std::uint64_t bound_to = read_number(folder + "/master/ifindex").value_or(*index);
+
+  netlink::Request request(RTM_GETROUTE);
+  const rtmsg header{
+      .rtm_family = AF_INET, .rtm_dst_len = 32, .rtm_src_len = 32, .rtm_flags = RTM_F_LOOKUP_TABLE};
+  request.put_header(&header, sizeof(header));
+  request.put(RTA_SRC, in_network_order(own.address));
+  request.put(RTA_DST, in_network_order(some_peer_of(own)));
+  request.put(RTA_OIF, static_cast<std::uint32_t>(bound_to));
+  bool found = false;
+  const Status sent = request.send(NETLINK_ROUTE, [&](netlink::Attributes route) {
+    const std::uint32_t table = route.get<std::uint32_t>(RTA_TABLE).value_or(RT_TABLE_UNSPEC);
+    found = route.get<std::uint32_t>(RTA_OIF) == *index && table != RT_TABLE_UNSPEC &&
+            table != RT_TABLE_MAIN && table != RT_TABLE_LOCAL;
+  });
+  return sent && found;
 }
 
 }  // namespace
@@ -64,9 +96,8 @@ std::vector<PortAddress> read_ip_addresses(const SysfsRoot& root, const std::vec
         std::ranges::count(addresses, *address, &PortAddress::address) > 0)
       continue;
     if (const auto length = prefix_length_of(entry.netdev, *address)) {
-      addresses.push_back({entry.netdev, *address, *length,
-                           answers_arp_only_for_itself(entry.netdev) || is_in_vrf(root, entry.netdev) ||
-                               has_routing_rule(entry.netdev, *address)});
+      PortAddress& own = addresses.emplace_back(PortAddress{entry.netdev, *address, *length});
+      own.kept_apart = answers_arp_only_for_itself(own.netdev) || has_route_of_its_own(root, own);
     }
   }
   return addresses;

@@ -1,16 +1,18 @@
-"""The calls of one reading. What steady polling costs is a row of bench/node.py."""
+"""The calls of one reading, and of a minute of polling."""
 
 from collections import Counter
 
 import pytest
 
 from lab import driver_calls
+from lab.driver import PKEYS
 from lab.wait import wait_until
 
-# A reload forgets every cache: the second port query is for the rate, and the ethtool names come before and after.
+# A reload forgets every cache: the second port query is for the rate, the ethtool names come before and after, and
+# the P_Key table is read whole.
 EITHER = Counter(process_mad=21, get_hw_stats=1, query_port=2, get_dev_fw_str=1)
 EXPECTED = [
-    EITHER + Counter(query_pkey=3),
+    EITHER + Counter(query_pkey=PKEYS),
     EITHER + Counter(query_pkey=1, get_ethtool_stats=1, get_strings=2, get_ecn=16) + Counter([
         "get_link_ksettings", "get_link", "get_link_ext_state", "get_fecparam", "get_fec_stats", "get_pauseparam",
         "getpfc", "getets", "peer_getpfc", "peer_getets", "getbuffer", "getdcbx"])]
@@ -31,3 +33,15 @@ def test_scrapes_cost_no_call_and_a_reading_of_everything_asks_for_nothing_twice
     wait_until(lambda: all(calls >= expected for calls, expected in zip(made(), EXPECTED)), "everything to be read")
     cards[-1].settled_calls()
     assert made() == EXPECTED
+
+
+@pytest.mark.only_on_kernel("6.12")
+def test_a_minute_costs_little_more_than_in_0_1_0_and_a_switchdev_no_more_than_its_cables(host, driver, watch):
+    cards = [*driver_calls.add_cards(driver), driver_calls.add_switchdev(driver)]
+    minutes = driver_calls.calls_a_minute(watch(interval="1h"), cards, driver_calls.default_intervals(host))
+    for card, calls in zip(cards, minutes):
+        print(card.name, calls.total(), calls)
+    assert all(calls.keys() >= {"query_port", "process_mad", "get_hw_stats"} for calls in minutes)
+    infiniband, ethernet, switchdev = (calls.total() for calls in minutes)
+    assert infiniband <= 1.1 * 159 and ethernet <= 1.1 * 188
+    assert switchdev <= len(driver_calls.SWITCHDEV_CABLES) * ethernet

@@ -148,8 +148,9 @@ def test_ports_against_expect(driver, audit):
 
     assert audit_findings(report["findings"]) == {
         "r_pfc": found("pfc_mismatch"), "r_mtu": found("mtu_too_small"),
-        "r_scope": found("gid_missing", "link_local_gids"), "other_netdev": found("gid_missing"),
-        "ib_lmc": found("lmc_mismatch"), "ib_limited": found("pkey_mismatch"), "ib_absent": found("pkey_mismatch")}
+        "r_scope": found("gid_missing", "link_local_gids"), "other_netdev": found("gid_missing", "mixed_link_layers"),
+        "ib_met": found(infos="pkey_order"), "ib_lmc": found("lmc_mismatch"),
+        "ib_limited": found("pkey_mismatch", "pkey_order"), "ib_absent": found("pkey_mismatch")}
     (port,) = [port for port in report["ports"] if port["device"] == "ib_met"]
     assert port["lids"] == {"first": 0x20, "last": 0x23, "lmc": 2}
     assert [(entry["pkey"], entry["membership"]) for entry in port["pkeys"]] == [
@@ -176,16 +177,21 @@ def test_a_device_that_cannot_be_read_is_not_called_sound(driver, audit):
 def test_the_daemon_exports_the_settings_and_alerts_while_they_differ(driver, watch):
     cards = add_cards(driver, {"roce0": Setup(shares=[30, 70], switch_shares=[30, 70]),
                                "informed": Setup(pfc=[], switch_pfc=[], link_pause=True, apps="", mtu=1500)})
-    driver.add("ib0", "InfiniBand").port().set_pkeys([0xffff, 0, 0x8001, 0, 0, 0x8002])
+    # On a port that never carried RDMA the alert would be info.
+    cards["roce0"].port().set_pma({"port_rcv_packets": 1000})
+    infiniband, pkeys = driver.add("ib0", "InfiniBand").port(), [0xffff, 0, 0x8001, 0, 0, 0x8002]
+    infiniband.set_pkeys(pkeys)
     daemon = watch({**AT_ONCE, "intervals": {"dcb": "200ms"}})
     scrape = daemon.wait_until(lambda s: exported_findings(s) and len(s.select("dcb_info")) == 2, "the first audit")
-    assert (exported_findings(scrape), scrape.alerts()) == ({"informed": found(infos="mtu_too_small")}, [])
+    assert (exported_findings(scrape), scrape.alerts()) == (
+        {"informed": found(infos="mtu_too_small mixed_link_layers")}, [])
     assert {s.labels["netdev"]: (s.labels["pfc"], s.labels["trust"]) for s in scrape.select("dcb_info")} == {
         "roce0n1": ("3", "dscp"), "informedn1": ("none", "pcp")}
     assert scrape.value("netdev_mtu_bytes", device="roce0") == 9000
     assert scrape.value("ets_share_ratio", device="roce0", side="host", **{"class": 1}) == 0.7
-    # The daemon stops at the second empty entry in a row.
-    daemon.wait_for_value("port_pkeys_info", 1, device="ib0", pkeys="0x8001,0xffff")
+    daemon.wait_for_value("port_pkeys_info", 1, device="ib0", pkeys="0x8001,0x8002,0xffff")
+    # The empty entries are read in turn, so a key that comes later is found beyond any hole.
+    infiniband.set_pkeys([*pkeys, *[0] * 30, 0x8003])
 
     set_dcb(cards["roce0"].netdev(), Setup(switch_pfc=[3, 4]))
     scrape = daemon.wait_until(lambda s: s.alerts(), "the alert")
@@ -201,6 +207,7 @@ def test_the_daemon_exports_the_settings_and_alerts_while_they_differ(driver, wa
     scrape = daemon.wait_until(lambda s: not s.alerts(), "the alert to clear")
     assert "roce0" not in exported_findings(scrape)
     assert scrape.value("dcb_info", device="roce0", pfc="3,4") == 1
+    daemon.wait_for_value("port_pkeys_info", 1, device="ib0", pkeys="0x8001,0x8002,0x8003,0xffff")
 
 
 def test_findings_that_come_from_counters(driver, watch):

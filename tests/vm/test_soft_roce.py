@@ -59,6 +59,8 @@ def test_statistics_equal_ethtool_when_asked_for(soft_roce, serve):
 
 
 def test_link_down_fires_and_clears(soft_roce, serve):
+    # Only a port that has carried RDMA pages.
+    soft_roce.write_traffic(messages=10)
     daemon = serve({"rules": {"RdmaPortDown": {"for": "1s", "clear_after": "1s"}}})
     assert daemon.wait_for_value("port_up", 1, device="rxe0").alerts() == []
     try:

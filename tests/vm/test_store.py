@@ -45,7 +45,7 @@ def test_monitoring_goes_on_and_the_store_recovers(guest, disk, driver, watch, f
 
 
 def test_another_user_may_look_but_change_nothing(driver, watch):
-    card = driver.add("roce0")
+    card = driver.add("roce0", pma={"port_rcv_packets": 1000})
     daemon = watch({"rules": {"RdmaPortDown": {"for": "0s"}}})
     daemon.ask("baseline", "save", "by-root")
     daemon.ask("baseline", "save", "by-owner", user="nobody")

@@ -100,6 +100,7 @@ class Sysfs:
         return netdev
 
     def add_device(self, name, link_layer="InfiniBand", ports=1, up=True, counters=None, function=None):
+        """Unless `up`, its ports have never been up, and so have no LID."""
         self._guids += 1
         guid = f"0002:c903:00a1:{self._guids:04x}"
         device = Device(self._staging / "device", self._staging)
@@ -107,13 +108,13 @@ class Sysfs:
             "node_type": "1: CA", "node_guid": guid, "sys_image_guid": guid, "node_desc": "node1 HCA-1",
             "fw_ver": "28.41.1000", "hca_type": "MT4129", "hw_rev": "0x0", "board_id": "MT_0000000838"})
         (device.path / "device").symlink_to((function or self.add_function()).path)
-        infiniband = link_layer == "InfiniBand"
+        lid, sm_lid = ("0x0", "0x0") if link_layer != "InfiniBand" else ("0x1a", "0x3") if up else ("0xffff", "0x0")
         for number in range(1, ports + 1):
             port = device.port(number)
             port.set_up(up)
             port.update({
                 "link_layer": link_layer, "rate": "100 Gb/sec (4X EDR)", "cap_mask": "0xa751e848",
-                "lid": "0x1a" if infiniband else "0x0", "sm_lid": "0x3" if infiniband else "0x0",
+                "lid": lid, "sm_lid": sm_lid,
                 "lid_mask_count": 0, "sm_sl": 0, "gids/0": f"fe80:0000:0000:0000:{guid}", "hw_counters/lifespan": 12})
             port.update({f"counters/{counter}": (counters or {}).get(counter, 0) for counter in PMA_COUNTERS})
             port.update({f"hw_counters/{counter}": 0 for counter in DRIVER_COUNTERS})

@@ -255,7 +255,8 @@ def test_the_audit_shows_the_priority_that_only_the_switch_pauses(viewer):
         assert pfc("prober", "mlx5_0") == [("3", "the host; switch unknown")]
         findings = viewer.show("node", "Audit findings", node="pfc-mismatch")
         assert ("mlx5_4", "pfc_mismatch", 2) in [(labels["device"], labels["check"], n) for labels, n in findings]
-        assert viewer.show("node", "Audit findings", node="healthy") == []
+        notes = viewer.show("node", "Audit findings", node="healthy")
+        assert [(labels["check"], n) for labels, n in notes] == [("mixed_link_layers", 1)]
 
     eventually(check)
 

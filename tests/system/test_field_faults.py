@@ -56,7 +56,7 @@ def test_a_netdev_file_that_stalls_delays_no_scrape_and_the_age_of_the_data_show
 
 def test_a_port_that_was_disabled_from_the_start_is_no_fault(sysfs, serve):
     device = sysfs.add_device("mlx5_0", ports=2)
-    device.port(2).update({"state": "1: DOWN", "phys_state": "3: Disabled"})
+    device.port(2).update({"state": "1: DOWN", "phys_state": "3: Disabled", "lid": "0xffff", "sm_lid": "0x0"})
     scrape = serve({"rules": {"RdmaPortDown": AT_ONCE}}).wait_for_polls("state", "mlx5_0")
     assert (scrape.value("port_up", port=2), scrape.alerts(port=2)) == (0, [])
 

@@ -116,7 +116,8 @@ class DpkgRoot:
     ("0.1.0-1", True, False, f"/usr/share/rdmawatch/udev/{RULE}"), ("0.1.0-1", False, False, None),
     ("0.1.0-1", True, True, "/dev/null"), ("0.2.0-0", True, False, None), (None, True, False, None),
 ])
-def test_the_udev_rule_stays_active_only_for_a_fabric_service_that_had_it(host, packages, old, fabric, masked, expected):
+def test_the_udev_rule_stays_active_only_for_a_fabric_service_that_had_it(
+        host, packages, old, fabric, masked, expected):
     root, rule = DpkgRoot(host), f"etc/udev/rules.d/{RULE}"
     if old:
         root.install_version(old)

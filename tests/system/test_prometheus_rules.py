@@ -20,7 +20,7 @@ PATH = {**PORT, "peer": "10.0.0.7"}
 FABRIC = {"job": "rdmawatch-fabric", "instance": "m1"}
 SWITCH_PORT = {**FABRIC, "device": "leaf1", "guid": "0x0002c90300a00010", "port": "7", "check": "some_check"}
 SHARED_WITH_FABRIC = ["RdmaSymbolErrors", "RdmaLinkErrors", "RdmaLinkDowned", "RdmaPortFlapping", "RdmaPacketLoss",
-                      "RdmaCounterSaturated", "RdmaLinkDegraded"]
+                      "RdmaCounterSaturated", "RdmaLinkDegraded", "RdmaSourceStale", "RdmaStoreFailing"]
 ON_PATHS = ["RdmaProbeFailing", "RdmaLatencyDeviation"]
 GBPS_100 = 12_500_000_000
 
@@ -70,6 +70,13 @@ def forwarding_cases():
         yield Case(FORWARD, rule, "keeps peers apart",
                    [series("alert", first, "1 stale"), series("alert", second, "1x6")],
                    {0: [first, second], 5: [second]})
+
+    reset = warning(NODE, device="mlx5_0", rule="RdmaDeviceReset")
+    yield Case(FORWARD, "RdmaDeviceReset", "is about a device, without a port",
+               [series("up", NODE, "1x70"), series("alert", reset, "_ 1x59 stale")],
+               {0: [], 1: [reset], 60: [reset], 65: []})
+    yield Case(FORWARD, "RdmaDeviceReset", "is quiet for a device that failed and did not come back",
+               [series("alert", reset, "1x5", rule=rule) for rule in ["RdmaDriverFault", "RdmaDeviceMissing"]], {5: []})
 
     down = {**PORT, "rule": "RdmaPortDown", "severity": "critical"}
     for title, up, alert in [("one failed scrape", "1 1 0 1x30", "1 1 stale 1x30"),
@@ -292,7 +299,7 @@ def test_a_failing_probe_names_its_peer_and_its_port_if_it_has_one(run_rules):
             "exp_labels": warning(path, rule="RdmaProbeFailing"),
             "exp_annotations": {
                 "summary": "A peer does not answer RDMA probes.",
-                "description": f"n1 gets no answer from 10.0.0.7{through}. "
+                "description": f"n1 loses some or all probes to 10.0.0.7{through}. "
                                "Check that the peer is up, responds and allows this host; if it does, RDMA traffic is "
                                "being lost on the way. If many nodes name this peer, look at the peer. "
                                "For the details, run 'rdmawatch check' on n1.",

@@ -45,7 +45,8 @@ def test_it_reaches_an_abstract_socket_and_takes_the_watchdog_of_its_own_process
 
 @pytest.mark.parametrize("socket, watchdog", [("/no/such", "junk"), ("/" + "x" * 200, "9" * 19), ("@", "0")])
 def test_it_serves_whatever_systemds_variables_hold(serve, socket, watchdog):
-    assert serve(launcher=["env", f"NOTIFY_SOCKET={socket}", f"WATCHDOG_USEC={watchdog}"]).get("/-/healthy").status == 200
+    daemon = serve(launcher=["env", f"NOTIFY_SOCKET={socket}", f"WATCHDOG_USEC={watchdog}"])
+    assert daemon.get("/-/healthy").status == 200
 
 
 @pytest.mark.parametrize("unit", ["rdmawatch", "rdmawatch-fabric"])

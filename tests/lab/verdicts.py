@@ -2,6 +2,7 @@
 
 import json
 
+from lab.daemon import SOURCES
 from lab.wait import wait_until
 
 AT_ONCE = {rule: {"for": "0s", "clear_after": "0s"} for rule in [
@@ -11,7 +12,7 @@ AT_ONCE = {rule: {"for": "0s", "clear_after": "0s"} for rule in [
 
 def prompt(rules=None, **config):
     """A config under which an alert on a state begins and ends with that state."""
-    return {"intervals": {"dcb": "100ms"}, "rules": AT_ONCE | (rules or {}), **config}
+    return {"intervals": dict.fromkeys([*SOURCES, "dcb"], "50ms"), "rules": AT_ONCE | (rules or {}), **config}
 
 
 def answer(daemon, route):

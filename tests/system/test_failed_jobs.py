@@ -109,7 +109,7 @@ def test_a_gid_that_moves_is_a_warning_until_it_is_back(tree, serve):
 def test_a_zero_guid_is_not_blamed_on_the_subnet_manager(tree, serve, place, gid):
     parent = function_of(tree.infiniband("mlx5_0"))
     device = tree.infiniband("mlx5_1", tree.virtual_function(parent) if place == "host" else None,
-                               node_guid="0000:0000:0000:0000", hca_type="MT4126")
+                             node_guid="0000:0000:0000:0000", hca_type="MT4126")
     device.port().update({"state": "2: INIT", "lid": "0xffff", "sm_lid": "0x0", "gids/0": gid})
     daemon = serve(prompt())
     for alert in assert_alerts(daemon, *[("RdmaNoSubnetManager", "mlx5_1", "critical")] * (place == "guest")):

@@ -90,6 +90,26 @@ def test_damaged_packets_on_a_shared_cable_are_one_alert(mixed, serve):
     assert_alerts(daemon, ("RdmaLinkErrors", "half0", "warning"))
 
 
+@pytest.mark.parametrize("ports, cables", [(2, [2]), (8, [4, 8])])
+def test_only_the_cables_of_a_switchdev_device_are_counted_and_judged(tree, sysfs, serve, ports, cables):
+    function = tree.function(pci_class="0x020000")
+    device = sysfs.add_device("mlx5_0", "Ethernet", ports=ports, up=False, function=function)
+    for index, number in enumerate(cables):
+        for place, name in [(number - 1, f"pf{index}vf0"), (number, f"p{index}")]:
+            sysfs.add_netdev(name, function, dev_port=0, phys_port_name=name)
+            device.port(place).write("gid_attrs/ndevs/0", name)
+            device.port(place).set_up(True)
+    daemon = serve(prompt())
+    assert_alerts(daemon)
+    assert roles(daemon.scrape()) == {
+        f"mlx5_0/{number}": "rail" if number in cables else "representor" for number in range(1, ports + 1)}
+    assert answer(daemon, "check")["ports"] == len(cables)
+    for number in (cables[-1] - 1, cables[-1]):
+        device.port(number).set_up(False)
+    (alert,) = assert_alerts(daemon, ("RdmaPortDown", "mlx5_0", "critical"))
+    assert alert["port"] == cables[-1]
+
+
 def test_planes_have_no_counters_and_their_number_is_no_identity(tree, sysfs, serve):
     cards = tree.rails(2, gbps=800)
     for number, card in enumerate(cards):

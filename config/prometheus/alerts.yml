@@ -17,9 +17,9 @@ groups:
         annotations:
           summary: An RDMA device is missing.
           description: >-
-            {{ $labels.device }} on {{ $labels.instance }} is gone. Look in lspci and the kernel log: the card fell off
-            the bus or its driver did not load. If it was removed on purpose, run 'rdmawatch ack {{ $labels.device }}'
-            there. For the details, run 'rdmawatch check' on {{ $labels.instance }}.
+            {{ $labels.device }} on {{ $labels.instance }} is gone, or has no driver. Look in lspci and the kernel log:
+            the card fell off the bus or its driver did not load. If it was removed on purpose, run 'rdmawatch ack {{
+            $labels.device }}' there. For the details, run 'rdmawatch check' on {{ $labels.instance }}.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmadevicemissing
 
@@ -52,10 +52,10 @@ groups:
           summary: An RDMA link is slower than it should be.
           description: >-
             {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} {{ if $labels.check }}in the fabric of{{ else
-            }}on{{ end }} {{ $labels.instance }} runs below its accepted or expected rate or width, or its bond lost a
-            member. Reseat the cable and compare the settings of both ends. If that is intended, accept it with
-            'rdmawatch ack'. For the details, run 'rdmawatch check{{ if $labels.check }} --socket
-            /run/rdmawatch-fabric/rdmawatch.sock{{ end }}' on {{ $labels.instance }}.
+            }}on{{ end }} {{ $labels.instance }} runs below its accepted or expected rate or width or that of like
+            ports, or its bond lost a member. Reseat the cable and compare the settings of both ends. If that is
+            intended, accept it with 'rdmawatch ack'. For the details, run 'rdmawatch check{{ if $labels.check }}
+            --socket /run/rdmawatch-fabric/rdmawatch.sock{{ end }}' on {{ $labels.instance }}.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmalinkdegraded
 
@@ -200,8 +200,9 @@ groups:
         annotations:
           summary: An RDMA card's PCIe link is slower than it should be.
           description: >-
-            {{ $labels.device }} on {{ $labels.instance }} runs below its accepted or expected PCIe speed or width.
-            Reseat the card and its riser. For the details, run 'rdmawatch check' on {{ $labels.instance }}.
+            {{ $labels.device }} on {{ $labels.instance }} has a PCIe link, its own or one above it, that is slower or
+            narrower than it should be. Reseat the card and its riser. For the details, run 'rdmawatch check' on {{
+            $labels.instance }}.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmapciedegraded
 
@@ -249,14 +250,25 @@ groups:
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmadriverfault
 
+      - alert: RdmaDeviceReset
+        expr: rdmawatch:alert:held{rule="RdmaDeviceReset"}
+        annotations:
+          summary: An RDMA device was reset.
+          description: >-
+            {{ $labels.device }} on {{ $labels.instance }} was reset, which ended every job that used it. Unless
+            someone reloaded the driver, read the kernel log and 'devlink health show'. If it happens again, update the
+            firmware or replace the card. For the details, run 'rdmawatch check' on {{ $labels.instance }}.
+          runbook_url: >-
+            {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmadevicereset
+
       - alert: RdmaConfigMismatch
         expr: rdmawatch:alert:held{rule="RdmaConfigMismatch"}
         annotations:
           summary: An RDMA port's settings do not fit its network.
           description: >-
             {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} on {{ $labels.instance }} differs from its
-            switch or from what is expected, or is not lossless. 'rdmawatch audit' shows both sides. Correct the side
-            that is wrong. For the details, run 'rdmawatch check' on {{ $labels.instance }}.
+            switch, from like ports or from what is expected, or is not lossless. 'rdmawatch audit' shows both sides.
+            Correct the side that is wrong. For the details, run 'rdmawatch check' on {{ $labels.instance }}.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmaconfigmismatch
 
@@ -265,10 +277,10 @@ groups:
         annotations:
           summary: A peer does not answer RDMA probes.
           description: >-
-            {{ $labels.instance }} gets no answer from {{ $labels.peer }}{{ with $labels.device }} through {{ . }}{{
-            end }}{{ with $labels.port }}/{{ . }}{{ end }}. Check that the peer is up, responds and allows this host; if
-            it does, RDMA traffic is being lost on the way. If many nodes name this peer, look at the peer. For the
-            details, run 'rdmawatch check' on {{ $labels.instance }}.
+            {{ $labels.instance }} loses some or all probes to {{ $labels.peer }}{{ with $labels.device }} through {{ .
+            }}{{ end }}{{ with $labels.port }}/{{ . }}{{ end }}. Check that the peer is up, responds and allows this
+            host; if it does, RDMA traffic is being lost on the way. If many nodes name this peer, look at the peer. For
+            the details, run 'rdmawatch check' on {{ $labels.instance }}.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmaprobefailing
 
@@ -458,6 +470,7 @@ groups:
             rule!="RdmaOptics",
             rule!="RdmaOverheating",
             rule!="RdmaDriverFault",
+            rule!="RdmaDeviceReset",
             rule!="RdmaConfigMismatch",
             rule!="RdmaProbeFailing",
             rule!="RdmaLatencyDeviation",

@@ -101,7 +101,7 @@ class Diagnose final : public ReportCommand {
     options.value("port", "PORT", port_,
                   "A device or port, such as mlx5_0/1 (default: all, with the steps of those in trouble)");
     options.value("--window", "DURATION", window_,
-                  "How far back to look (default: 5m; without a daemon, how long to watch: 5s)");
+                  "How far back to look (default: 5m; without a daemon, up to 5m are watched: 5s)");
     daemon_.declare_with_fallback(options);
   }
 
@@ -111,7 +111,7 @@ class Diagnose final : public ReportCommand {
     Json report = daemon_.get_or_read(
         "diagnose",
         {{"port", port_}, {"window", window ? std::optional(format_duration(*window)) : std::nullopt}}, 10s,
-        std::min<Duration>(window.value_or(own_diagnosis_span), 5min));
+        window && *window <= history_step ? *window : own_diagnosis_span);
     if (report["simulated"] == false) std::ranges::for_each(report["ports"], warn_of_datagrams);
     return report;
   }

@@ -97,7 +97,7 @@ std::span<const Rule> builtin_rules() {
    "An RDMA device was reset.",
    "$device on $instance was reset, which ended every job that used it. $steps"},
   {ConfigMismatch, "RdmaConfigMismatch", RaisedBy::Node, Measure::State, {.hold = 5min, .warning = 1}, {}, {{PortDown, WhileDown}},
-   "'rdmawatch audit' shows both sides.",
+   "'rdmawatch audit' shows the settings.",
    "An RDMA port's settings do not fit its network.",
    "$port on $instance differs from its switch, from like ports or from what is expected, or is not lossless. $steps Correct the side that is wrong."},
   {ProbeFailing, "RdmaProbeFailing", RaisedBy::Node, Measure::State, {.hold = 1min, .warning = 1}, {}, {{PortDown, WhileDown}, {NoSubnetManager, WhileDown}},

@@ -81,6 +81,10 @@ std::string_view to_string(PhysicalState state) {
   return name_in(names, state);
 }
 
+std::string pci_slot(const std::string& address) {
+  return address.substr(0, address.rfind('.'));
+}
+
 std::string describe_state(const PortStatus& status) {
   return fmt::format("{}/{}", status.state ? to_string(*status.state) : "unknown",
                      status.physical_state ? to_string(*status.physical_state) : "unknown");

@@ -126,6 +126,7 @@ void Node::update_entry(Device& device, const DeviceEntry& entry, Instant at) {
     record(at, EventKind::Device, device, std::nullopt, "renamed from " + before.name);
   if (before.registration != entry.registration) {
     device.last_registered = at.mono;
+    for (auto& [number, port] : device.ports) port.seen_up = false;
     record(at, EventKind::Reset, device, std::nullopt, "the driver registered the device anew");
     device.incidents.last_reset = {at, "the driver registered the device anew"};
   }
@@ -140,6 +141,7 @@ void Node::note_replaced_card(const DeviceId& id, const DeviceEntry& entry, Guid
        {id},
        entry.name,
        fmt::format("the card was replaced: GUID {} is now {}", to_string(before), to_string(*entry.guid))});
+  replaced_[id] = at.wall;
   forget_raw_values(departed_, id);
   const auto present = devices_.find(id);
   if (present == devices_.end()) return;
@@ -150,6 +152,10 @@ void Node::note_replaced_card(const DeviceId& id, const DeviceEntry& entry, Guid
     port.counters = CounterSet(totals_only(port.counters.totals()));
     port.drops = {};
   }
+}
+
+std::optional<WallTime> Node::last_replaced(const DeviceId& id) const {
+  return replaced_.contains(id) ? std::optional(replaced_.at(id)) : std::nullopt;
 }
 
 void Node::apply(const Notice& notice) {

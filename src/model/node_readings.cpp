@@ -120,7 +120,8 @@ void Node::note_gids(Device& device, const NetworkSettings& settings, Instant at
     Port& port = device.ports.at(read.port);
     const auto before = std::exchange(port.job_gid, *gid);
     if (!before || before->index == gid->index) continue;
-    port.gid_move = {at.mono, before->index, gid->index};
+    const bool is_back = port.gid_move && port.gid_move->from == gid->index;
+    port.gid_move = is_back ? std::nullopt : std::optional(GidMove{at.mono, before->index, gid->index});
     record(at, EventKind::Inventory, device, read.port,
            fmt::format("the routable RoCE v2 GID moved from index {} to {}", before->index, gid->index),
            true);

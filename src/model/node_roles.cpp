@@ -12,12 +12,6 @@ struct PortOf {
   Port* port;
 };
 
-// "0000:18:00" and "1", of "0000:18:00.1".
-std::pair<std::string, std::string> slot_and_function(const std::string& address) {
-  const auto dot = std::min(address.rfind('.'), address.size());
-  return {address.substr(0, dot), address.substr(dot)};
-}
-
 void show_role(Port& port) {
   port.info.role = port.shape == Role::Rail && !port.carries_rdma ? Role::NoRdma : port.shape;
 }
@@ -31,10 +25,12 @@ void Node::relate_devices() {
   for (auto& [id, device] : devices_) {
     if (!device.info || device.ports.empty()) continue;
     if (device.entry.function == FunctionKind::Physical) physical_functions[device.entry.pci_address] = id;
-    const auto [slot, function] = slot_and_function(device.entry.pci_address);
+    const std::string slot = pci_slot(device.entry.pci_address);
+    const std::string function = device.entry.pci_address.substr(slot.size());
     for (const PortInfo& info : device.info->ports) {
       Port& port = device.ports.at(info.number);
-      port.shape = info.role;
+      // It stays what it is when the devices that showed it are gone.
+      if (port.shape != Role::NvswitchBridge && port.shape != Role::Shared) port.shape = info.role;
       port.first_half.reset();
       if (info.role != Role::Rail || slot.empty()) continue;
       if (info.link_layer == LinkLayer::InfiniBand && device.ports.size() == 1)
@@ -51,10 +47,10 @@ void Node::relate_devices() {
     halves[0].port->shape = halves[1].port->shape = Role::Shared;
     halves[1].port->first_half = UnitId{halves[0].device->id, halves[0].port->info.number};
   }
-  // No card has four InfiniBand cables, so these are an HGX board's bridges, whatever their board is called.
-  constexpr std::size_t bridges_of_a_board = 4;
+  // These are an HGX board's bridges, whatever their board is called.
+  constexpr std::size_t most_cables_of_a_card = 2;
   for (const auto& [slot, ports] : infiniband_by_slot) {
-    if (ports.size() != bridges_of_a_board) continue;
+    if (ports.size() <= most_cables_of_a_card) continue;
     for (const PortOf& bridge : ports) bridge.port->shape = Role::NvswitchBridge;
   }
   for (auto& [id, device] : devices_) {

@@ -36,7 +36,9 @@ void improve_port(AcceptedPort& accepted, const PortView& view, bool may_be_down
 // merged into a bond's device.
 bool lives_on_in(const DeviceId& id, const AcceptedDevice& gone, const Device& present) {
   const DeviceEntry& was = gone.entry;
-  if (was.guid && was.guid == present.entry.guid && !id.text.starts_with("name:")) return true;
+  if (present.entry.function == FunctionKind::Management) return false;
+  const bool same_slot = !was.pci_address.empty() && was.pci_address == present.entry.pci_address;
+  if (was.guid && was.guid == present.entry.guid && (same_slot || !id.text.starts_with("name:"))) return true;
   if (was.name == present.entry.name && was.pci_address == present.entry.pci_address) return true;
   return std::ranges::any_of(gone.ports, [&](const auto& old_port) {
     return std::ranges::any_of(present.ports, [&](const auto& port) {

@@ -20,7 +20,10 @@ Error no_match(const Selector& which) {
 
 Result<Acknowledgement> NodeHealth::acknowledge(const Selector& which, Instant now) {
   const auto names_card = [](const Selector& selector, const DriverlessCard& card) {
-    return !selector.names_ports() && selector.matches_device({.name = card.address});
+    // With all its functions, and with or without the domain that lspci leaves out.
+    const std::string name = selector.name.value_or("*");
+    return !selector.port &&
+           Selector{.pci = pci_slot(name) + ".*"}.matches_device({.pci_address = card.address});
   };
   for (const Selector& item : which.items()) {
     if (std::ranges::none_of(accepted_,

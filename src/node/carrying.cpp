@@ -23,6 +23,42 @@ bool is_hosts_function(const PortView& view) {
   return view.device.entry.function != FunctionKind::Physical;
 }
 
+auto model_of(const PortView& view) {
+  return std::tuple(view.port.info.link_layer, view.port.info.board_id, view.port.info.hca_type,
+                    view.device.info->pci_model);
+}
+
+// After a boot, RoCE rails have carried nothing yet. So where too few ports are rails, those of the same
+// model are taken for rails too; and where none is, those of the commonest model.
+void add_expected_rails(const RuleContext& context, const Expectation& expected, std::set<UnitId>& carriers) {
+  struct Ports {
+    std::size_t rails = 0;
+    std::vector<UnitId> others;
+  };
+  std::map<decltype(model_of(std::declval<PortView>())), Ports> by_model;
+  std::size_t rails = 0;
+  for (const Device* device : context.node.devices()) {
+    for (const auto& [number, port] : device->ports) {
+      PortInfo by_shape = port.info;
+      by_shape.role = port.shape;
+      if (!expected.match.matches(device->entry, by_shape)) continue;
+      const PortView view(*device, port, context.now.mono);
+      Ports& ports = by_model[model_of(view)];
+      if (carriers.contains(view.unit())) {
+        ++ports.rails;
+        ++rails;
+      } else {
+        ports.others.push_back(view.unit());
+      }
+    }
+  }
+  if (by_model.empty() || rails >= expected.active_ports.value_or(1)) return;
+  const Ports& likeliest = std::ranges::max_element(by_model, {}, [](const auto& model) {
+                             return std::pair(model.second.rails, model.second.others.size());
+                           })->second;
+  carriers.insert(likeliest.others.begin(), likeliest.others.end());
+}
+
 }  // namespace
 
 bool shows_past_use(const PortView& view) {
@@ -78,13 +114,17 @@ std::set<UnitId> ports_that_carry_rdma(const RuleContext& context) {
                                 return is_hosts_function(view) && selector.matches(device->entry, port.info);
                               }) ||
           std::ranges::any_of(context.settings.expectations, [&](const Expectation& expected) {
-            return expected.match.role != Role::NoRdma && applies_to(context.node, expected, view);
+            return expected.match.role != Role::NoRdma && expected.match.role != Role::Rail &&
+                   applies_to(context.node, expected, view);
           });
       // A bridge has a LID, but only for managing the NVSwitches.
       if (!named && (port.shape == Role::NvswitchBridge || (!known->carries_rdma && !unread))) continue;
       units.insert(view.unit());
       if (port.first_half) units.insert(*port.first_half);
     }
+  }
+  for (const Expectation& expected : context.settings.expectations) {
+    if (expected.match.role == Role::Rail) add_expected_rails(context, expected, units);
   }
   return units;
 }

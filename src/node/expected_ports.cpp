@@ -97,10 +97,15 @@ std::vector<LostCard> cards_without_driver(const RuleContext& context) {
           std::ranges::any_of(device->ports, [](const auto& port) { return port.second.carries_rdma; });
       if (carries && device->info->pci_model == card.pci_model) lost.like = device;
     }
-    // It has no name, so a filter on names is asked about the like card's.
+    // It has no name, so a filter on names is asked about the like card's. Where no card works, names say
+    // nothing.
     const DeviceEntry entry{.name = lost.like != nullptr ? lost.like->entry.name : "",
                             .pci_address = card.address};
-    if ((lost.like != nullptr || card.infiniband) && context.settings.filter.may_admit(entry) &&
+    DeviceFilter filter = context.settings.filter;
+    for (Selector& included : filter.include) {
+      if (context.node.devices().empty()) included.name.reset();
+    }
+    if ((lost.like != nullptr || card.infiniband) && filter.may_admit(entry) &&
         !context.waivers.has({lost.id}, Trait::NoDriver))
       cards.push_back(lost);
   }
@@ -120,7 +125,7 @@ std::vector<std::string> awaited_ports(const RuleContext& context) {
       const bool wanted =
           expected_up.contains({id, number}) || (port.up && is_watched(known, context.settings) &&
                                                  carried_rdma(port, known.entry, context.settings));
-      const bool absent = is_missing(context, id, known) && !known.seen_since_start &&
+      const bool absent = is_missing(context, id, known) && (context.booting() || !known.seen_since_start) &&
                           alerts(RuleId::DeviceMissing, known.entry, port.info);
       const bool down = device != nullptr && device->ports.contains(number) &&
                         !device->ports.at(number).seen_up && alerts(RuleId::PortDown, known.entry, port.info);

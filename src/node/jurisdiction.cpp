@@ -55,8 +55,7 @@ std::optional<PortView> cable_owner(const Node& node, const PortView& view) {
 std::optional<Severity> worst_allowed(RuleId rule, const RuleContext& context, const PortView& view) {
   const Port& port = view.port;
   const bool comes_and_goes = !context.settings.is_physical(view.device);
-  if (port.info.is_stand_in() || (comes_and_goes && (!port.carries_rdma || rule == RuleId::ConfigMismatch)))
-    return std::nullopt;
+  if (comes_and_goes && (!port.carries_rdma || rule == RuleId::ConfigMismatch)) return std::nullopt;
   const bool about_the_state = rule == RuleId::PortDown || rule == RuleId::NoSubnetManager;
   if (const auto owner = cable_owner(context.node, view); owner && owner->port.carries_rdma) {
     if (is_about_the_cable(rule) || (about_the_state && owner->up() != true)) return std::nullopt;

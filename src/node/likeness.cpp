@@ -43,6 +43,14 @@ std::optional<std::pair<double, unsigned>> rank_of(Trait trait, const PortView& 
                    view.status->link_rate.value_or(LinkRate{}).lanes.value_or(0));
 }
 
+// An older generation may be another network's. Fewer lanes of the same one need no majority to be suspect.
+bool lacks_lanes(const PortView& one, const PortView& other) {
+  const auto& own = one.status->link_rate;
+  const auto& theirs = other.status->link_rate;
+  return !one.is_ethernet() && own && theirs && own->generation == theirs->generation &&
+         own->lanes < theirs->lanes;
+}
+
 }  // namespace
 
 bool are_alike(const PortView& one, const PortView& other) {
@@ -91,7 +99,8 @@ void Likeness::compare(const std::vector<const PortView*>& ports, Trait trait) {
   for (const auto& [value, holders] : by_value) {
     if (&holders == &usual) continue;
     const bool outvoted =
-        2 * usual.size() > voters && (!usual_rank || rank_of(trait, *holders.front()) < usual_rank);
+        (2 * usual.size() > voters && (!usual_rank || rank_of(trait, *holders.front()) < usual_rank)) ||
+        (trait == Trait::Rate && lacks_lanes(*holders.front(), *usual.front()));
     for (const PortView* view : holders)
       oddities_[{view->unit(), trait}] = {trait, usual.front()->unit(), static_cast<unsigned>(usual.size()),
                                           outvoted};

@@ -103,6 +103,21 @@ std::optional<Details> link_shortfall(const RuleContext& context, const PortView
   return details::SlowLink{{rate, lanes}, {example->rate, example->lanes}, false, odd->like_ports};
 }
 
+std::optional<Share> retransmits_to_living_peers(const PortView& view, Duration window,
+                                                 double min_packet_rate) {
+  using namespace counters;
+  auto resent = retransmits(view, window);
+  if (!resent || connections_given_up(view, window) == 0) return resent;
+  std::uint64_t amid_traffic = 0;
+  for (const Counter* counter :
+       {retransmit_events, retransmitted_packets, sequence_naks, implied_naks, ack_timeouts}) {
+    if (view.count({counter}, window) > 0)
+      amid_traffic += count_amid_traffic(view, *counter, window, min_packet_rate);
+  }
+  resent->events.count = std::min(resent->events.count, amid_traffic);
+  return resent;
+}
+
 std::optional<Stalls> stalls_of(const PortView& view, Duration window, double min_packet_rate) {
   using namespace counters;
   // These come after microseconds, and a lost acknowledgement's timeout after up to seconds.

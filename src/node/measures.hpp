@@ -33,6 +33,12 @@ std::optional<double> usual_wait(const UsualRates& usual, const UnitId& unit);
 // How a link falls short of what is accepted or expected.
 std::optional<Details> link_shortfall(const RuleContext& context, const PortView& view);
 std::optional<Details> pcie_shortfall(const RuleContext& context, const Device& device);
+// For the link that `shortfall` is about.
+std::string_view pcie_remedy(const Details& shortfall);
+
+// Where connections were given up, only what was sent again while the port went on working.
+std::optional<Share> retransmits_to_living_peers(const PortView& view, Duration window,
+                                                 double min_packet_rate);
 
 // Events that each hold a connection up while the port goes on working, where a share of the packets says
 // little.

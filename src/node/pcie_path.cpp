@@ -50,6 +50,17 @@ std::optional<Details> shortfall_on_sight(const RuleContext& context, const Port
   return narrowest;
 }
 
+// An `ack` of any card under a PCIe switch accepts the link that they share.
+bool is_accepted_below(const RuleContext& context, const std::string& pcie_switch) {
+  return std::ranges::any_of(context.node.devices(), [&](const Device* device) {
+    const auto* pcie = device->latest<PcieReading>(Source::Pcie, context.now.mono);
+    return pcie != nullptr && std::ranges::count(pcie->above, pcie_switch, &PcieHop::address) > 0 &&
+           std::ranges::any_of(device->ports, [&](const auto& port) {
+             return context.waivers.covers({*device, port.second, context.now.mono}, Trait::Pcie);
+           });
+  });
+}
+
 }  // namespace
 
 std::optional<Details> pcie_shortfall(const RuleContext& context, const Device& device) {
@@ -74,12 +85,22 @@ std::optional<Details> pcie_shortfall(const RuleContext& context, const Device& 
   if (accepted != context.accepted.end() && accepted->second.pcie &&
       link.capacity() < accepted->second.pcie->capacity())
     return details::SlowPcie{link, *accepted->second.pcie};
-  // A guest's PCIe tree is made up.
-  if (!first || waived || first->port.shape == Role::VirtualFunction) return std::nullopt;
+  // A guest's PCIe tree is made up, and a bridge's link has little to carry.
+  if (!first || waived || first->port.shape == Role::VirtualFunction ||
+      first->port.shape == Role::NvswitchBridge)
+    return std::nullopt;
   auto found = shortfall_on_sight(context, *first, *pcie);
   const auto* untrained = found ? std::get_if<details::UntrainedPcie>(&*found) : nullptr;
   // The config speaks of the card's own link only.
-  return as_expected && (untrained == nullptr || untrained->above.empty()) ? std::nullopt : found;
+  const bool own_link = untrained == nullptr || untrained->above.empty();
+  return (own_link ? as_expected : is_accepted_below(context, untrained->above)) ? std::nullopt : found;
+}
+
+std::string_view pcie_remedy(const Details& shortfall) {
+  const auto* untrained = std::get_if<details::UntrainedPcie>(&shortfall);
+  return untrained != nullptr && !untrained->above.empty()
+             ? "Reseat the PCIe switch's board and its cables."
+             : "Reseat the card and its riser, or move it to a slot that can carry the port's rate.";
 }
 
 }  // namespace rdmawatch

@@ -64,6 +64,7 @@ void RuleRun::judge_link(LinkRule link_rule, const CounterView& port, const Unit
 void RuleRun::each_port(const std::function<void(const PortView&, JudgementBuilder&)>& judge_port) {
   for (const Device* device : context.node.devices()) {
     for (const auto& [number, port] : device->ports) {
+      if (port.info.is_stand_in()) continue;
       const PortView view(*device, port, context.now.mono);
       const auto worst = worst_allowed(rule.id, context, view);
       if (!worst) continue;

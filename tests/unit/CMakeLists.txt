@@ -6,7 +6,8 @@ set_target_properties(unit_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_B
 # A batch of their own, since they use the short words of scenarios.
 file(GLOB files CONFIGURE_DEPENDS machines/*.cpp)
 add_library(machine_tests OBJECT ${files})
-target_link_libraries(unit_tests PRIVATE machine_tests)
+add_library(fast_strings OBJECT link/fast_strings.cpp)
+target_link_libraries(unit_tests PRIVATE fast_strings machine_tests)
 foreach(target unit_tests machine_tests)
   target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   target_link_libraries(${target} PRIVATE service Catch2::Catch2 PkgConfig::sqlite3 ${RAPIDCHECK})

@@ -158,6 +158,8 @@ std::string_view to_string(FunctionKind kind);
 std::string_view to_string(Role role);
 std::string_view to_string(LogicalState state);
 std::string_view to_string(PhysicalState state);
+// "0000:18:00", of the function "0000:18:00.1".
+std::string pci_slot(const std::string& address);
 // "ACTIVE/LinkUp"
 std::string describe_state(const PortStatus& status);
 // "mlx5_0/1", or "mlx5_0" without a port.

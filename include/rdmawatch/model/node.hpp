@@ -50,7 +50,7 @@ struct Port {
   std::map<std::string, MonoTime> member_unlinked;  // as last_unlinked, for each member
   bool has_netdev_speed = false;        // once it has, the driver's rough guess never stands in for it
   std::optional<WallTime> state_since;  // when a change was last seen
-  bool seen_up = false;                 // since this process started
+  bool seen_up = false;                 // since this process started, or the device was registered
   GrowthWindow drops;                   // those seen by polling the state
   std::map<std::string, std::string> module_serials;  // the last seen, by netdev
   std::map<std::string, std::string> neighbors;       // the last heard, by netdev: "NAME PORT"
@@ -131,6 +131,7 @@ class Node {
   CounterTotals totals() const;
   // Another card's counters continue nothing; only the totals carry over.
   void note_replaced_card(const DeviceId& id, const DeviceEntry& entry, Guid before, Instant at);
+  std::optional<WallTime> last_replaced(const DeviceId& id) const;
   void set_carries_rdma(const std::set<UnitId>& ports);
   void forget_departed(WallTime last_seen_before);
   void forget_recent_growth(const UnitId& unit);
@@ -166,6 +167,7 @@ class Node {
     Incidents incidents;
   };
   std::map<DeviceId, Departure> departures_;
+  std::map<DeviceId, WallTime> replaced_;
   CounterTotals departed_;
   std::vector<Event> events_;
   std::set<std::string> advice_given_;

@@ -74,9 +74,11 @@ void audit_gid_move(Auditor& auditor) {
 void audit_first_partition(Auditor& auditor, const PortSettings& port) {
   const std::uint64_t refused =
       auditor.view.count({counters::refused_outbound, counters::refused_inbound}, remembered_for);
-  const auto full = std::ranges::find_if(*port.pkeys, &PartitionKey::is_full);
+  // Partition 0 marks an empty entry, whatever its membership bit.
+  const auto is_usable = [](PartitionKey key) { return key.is_full() && key.partition() != 0; };
+  const auto full = std::ranges::find_if(*port.pkeys, is_usable);
   constexpr std::uint64_t least_refused = 10;
-  if (port.first_pkey && !port.first_pkey->is_full() && full != port.pkeys->end()) {
+  if (port.first_pkey && !is_usable(*port.first_pkey) && full != port.pkeys->end()) {
     const bool empty = port.first_pkey->partition() == 0;
     auditor.warn_unless_accepted(
         "pkey_order", Trait::FirstPkey,

@@ -59,10 +59,10 @@ void audit_acs(Auditor& auditor) {
   if (const auto bridges = value_of(Trait::Acs, auditor.view)) {
     auditor.warn_unless_accepted(
         "acs_redirect", Trait::Acs,
-        fmt::format("ACS on the PCIe switch ports {} sends traffic between this NIC and its GPU through the "
+        fmt::format("ACS on the PCIe switch ({}) sends traffic between this NIC and its GPU through the "
                     "CPU. GPUDirect RDMA is then slow, or fails.",
                     *bridges),
-        "Turn ACS off in the BIOS, or with 'setpci -s PORT ECAP_ACS+6.w=0' on each of those ports. Virtual "
+        "Turn ACS off in the BIOS, or with 'setpci -s PORT ECAP_ACS+6.w=0' for each port named. Virtual "
         "machines need it on.");
   } else if (std::ranges::any_of(pcie->gpus, [](const GpuPath& gpu) { return !gpu.redirecting; })) {
     auditor.audit.unknown.push_back({"", "ACS between the NIC and its GPU, which only root can read"});

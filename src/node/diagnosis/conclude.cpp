@@ -14,9 +14,6 @@
 namespace rdmawatch {
 namespace {
 
-constexpr const char* fix_pcie_slot =
-    "Reseat the card and its riser, or move it to a slot that can carry the port's rate.";
-
 const Alert* first_of(const std::vector<Alert>& alerts, std::initializer_list<RuleId> rules) {
   const auto found = std::ranges::find_if(alerts, [&](const Alert& alert) {
     return std::ranges::any_of(rules, [&](RuleId rule) { return alert.key.is_of(rule); });
@@ -123,7 +120,7 @@ std::optional<Conclusion> traffic_cause(const PortView& view, const Symptoms& fo
       return Conclusion{"degraded_pcie", trouble_class, true,
                         fmt::format("{} So the host cannot keep up: {}.{}",
                                     describe({.details = *found.pcie_shortfall}), evidence, effect),
-                        fix_pcie_slot};
+                        std::string(pcie_remedy(*found.pcie_shortfall))};
     }
     return Conclusion{
         "slow_receiver", trouble_class, false,
@@ -204,7 +201,7 @@ std::optional<Conclusion> bandwidth_cause(const Symptoms& found) {
                       rule_of(RuleId::LinkDegraded).next_step};
   if (found.pcie_shortfall) {
     return Conclusion{"degraded_pcie", "bandwidth", true, describe({.details = *found.pcie_shortfall}),
-                      fix_pcie_slot};
+                      std::string(pcie_remedy(*found.pcie_shortfall))};
   }
   if (found.uneven_bond) {
     return Conclusion{"uneven_bond", "bandwidth", false,
@@ -223,7 +220,8 @@ std::optional<Conclusion> bandwidth_cause(const Symptoms& found) {
 }
 
 Conclusion with_link(const PortView& view, const Symptoms& found, const std::vector<Alert>& alerts) {
-  if (const Alert* fault = first_of(alerts, {RuleId::DriverFault, RuleId::DeviceReset}))
+  if (const Alert* fault = first_of(alerts, {RuleId::DriverFault, RuleId::DeviceReset});
+      fault != nullptr && fault->severity > Severity::Info)
     return {"card_fault", "hardware", true, fault->message, fault->next_step};
   if (auto cause = physical_cause(found, alerts, found.loss ? "loss" : "link")) return *cause;
   const Alert* mismatch = first_of(alerts, {RuleId::ConfigMismatch});

@@ -65,6 +65,9 @@ Diagnosis diagnose_port(const RuleContext& context, const PortView& view, Durati
   const std::string_view cause = diagnosis.conclusion.cause;
   if (own->second.alerted && (cause == "healthy" || cause == "idle"))
     look_back(context, {view, own->second.alerting, of_device.alerting}, *own->second.alerted, diagnosis);
+  if (const auto replaced = context.node.last_replaced(view.device.id); replaced > context.now.wall - window)
+    diagnosis.conclusion.summary += fmt::format(
+        " The card was replaced at {}, so what came before was the old one's.", format_time(*replaced));
   return diagnosis;
 }
 

@@ -36,9 +36,14 @@ void Examiner::old_errors() {
         std::pair{fec_uncorrectable, "uncorrectable FEC blocks"},
         std::pair{integrity_errors, "link integrity errors"}, std::pair{link_downed, "link drops"},
         std::pair{phy_link_downs, "PHY link drops"}, std::pair{retrainings, "retrainings"},
-        std::pair{retries_exceeded, "connections given up"}}) {
+        std::pair{retries_exceeded, "connections given up"},
+        std::pair{pcie_correctable, "correctable PCIe errors"},
+        std::pair{pcie_nonfatal, "uncorrectable PCIe errors"}, std::pair{pcie_fatal, "fatal PCIe errors"}}) {
     ErrorCount old{what};
-    for (const Observed& seen : view_.observe(*counter)) {
+    auto observed = view_.observe(*counter);
+    if (observed.empty() && counter->name.starts_with("pcie"))
+      observed = CounterView(view_.device, view_.device.counters, view_.now).observe(*counter);
+    for (const Observed& seen : observed) {
       old.count += seen.series.raw - std::min(seen.series.raw, view_.growth(seen.series, window_).count);
       if (seen.series.saturated) old.what = fmt::format("or more {} (stuck)", what);
     }

@@ -63,7 +63,9 @@ void Examiner::loss() {
   const auto sequence = sequence_errors(view_, window_);
   const auto gaps =
       share("sequence errors", out_of_sequence, receive_packets, sequence, for_window(settings, false));
-  const auto again = retransmits(view_, window_);
+  const auto again =
+      from_history_ ? retransmits(view_, window_)
+                    : retransmits_to_living_peers(view_, window_, rule(RuleId::Retransmits).min_packet_rate);
   const auto resent =
       share("retransmissions", ack_timeouts, nullptr, again, for_window(rule(RuleId::Retransmits), false));
   using enum PacketLoss::Seen;

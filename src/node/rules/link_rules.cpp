@@ -47,7 +47,7 @@ void signal_degraded(RuleRun& run) {
 void retransmitting(RuleRun& run) {
   run.each_port([](const PortView& view, JudgementBuilder& judgement) {
     const RuleSettings& settings = judgement.settings;
-    const auto resent = retransmits(view, settings.window);
+    const auto resent = retransmits_to_living_peers(view, settings.window, settings.min_packet_rate);
     if (!resent || !resent->events.complete) judgement.unknown();
     const auto severity = resent ? resent->grade(settings) : std::nullopt;
     const auto stalls =

@@ -27,8 +27,11 @@ void config_mismatch(RuleRun& run) {
     const Finding* worst = nullptr;
     for (const Finding& finding : audit.findings) {
       const Subject& subject = finding.subject;
-      // RdmaPacketLoss tells of discards, once they are enough to matter.
-      if (finding.severity == Severity::Info || subject.part.check == "lossless_discards") continue;
+      // RdmaPacketLoss tells of discards, once they are enough to matter, and RdmaNoSubnetManager of a zero
+      // GUID.
+      if (finding.severity == Severity::Info || subject.part.check == "lossless_discards" ||
+          subject.part.check == "zero_guid")
+        continue;
       if ((subject.part.check == "roce_without_pfc" || subject.part.check == "no_roce_v2_gid") &&
           !view.port.carries_rdma)
         continue;

@@ -17,10 +17,6 @@ class SharedParts {
   std::set<std::string> told_;
 };
 
-std::string slot_of(const Device& device) {
-  return device.entry.pci_address.substr(0, device.entry.pci_address.rfind('.'));
-}
-
 bool carries_rdma(const Device& device) {
   return std::ranges::any_of(device.ports, [](const auto& port) { return port.second.carries_rdma; });
 }
@@ -34,12 +30,12 @@ void pcie_degraded(RuleRun& run) {
     if (!shortfall) return;
     const auto* untrained = std::get_if<details::UntrainedPcie>(&*shortfall);
     const bool above = untrained != nullptr && !untrained->above.empty();
-    if (carries_rdma(view.device) && !links.is_first_with(above ? untrained->above : slot_of(view.device)))
+    if (carries_rdma(view.device) &&
+        !links.is_first_with(above ? untrained->above : pci_slot(view.device.entry.pci_address)))
       return;
-    judgement.raise_at(
-        1, *shortfall,
-        fmt::format("{} {}", above ? "Reseat the PCIe switch's board and its cables." : run.rule.next_step,
-                    how_to_accept(run.context, view.device.entry)));
+    judgement.raise_at(1, *shortfall,
+                       fmt::format("{} {}", above ? pcie_remedy(*shortfall) : run.rule.next_step,
+                                   how_to_accept(run.context, view.device.entry)));
   });
 }
 

@@ -77,8 +77,10 @@ void device_missing(RuleRun& run) {
   const RuleContext& context = run.context;
   const std::string& next_step = run.rule.next_step;
   const std::vector<LostCard> driverless = cards_without_driver(context);
+  std::set<std::string> slots;
   for (const LostCard& card : driverless) {
-    if (!context.accepted.contains(card.id)) judge_lost_card(run, card);
+    if (!context.accepted.contains(card.id) && slots.insert(pci_slot(card.address)).second)
+      judge_lost_card(run, card);
   }
   for (const auto& [id, device] : context.accepted) {
     const bool missing = is_missing(context, id, device);
@@ -86,7 +88,8 @@ void device_missing(RuleRun& run) {
     const std::vector<PortInfo> ports = device.port_infos();
     run.judge({id}, device.entry, ports, [&, &known = device, &own = id](JudgementBuilder& judgement) {
       if (!missing) return;
-      if (context.booting() && !known.seen_since_start) return judgement.unknown();
+      // Drivers load late in a boot, and often twice.
+      if (context.booting()) return judgement.unknown();
       const std::string place = known.entry.pci_address.empty() ? "" : " at " + known.entry.pci_address;
       const bool on_the_bus = std::ranges::count(driverless, own, &LostCard::id) > 0;
       judgement.raise_at(1,

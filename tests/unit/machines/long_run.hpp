@@ -35,6 +35,7 @@ class Episode {
   const Machine& machine;
   SimulatedNode healthy;  // as it is at the start
   Scenario scenario;
+  std::map<Duration, std::string> happened{{0s, "start"}};
 
  private:
   std::mt19937 random_;

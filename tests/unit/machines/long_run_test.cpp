@@ -59,6 +59,7 @@ void add_happenings(Episode& episode, std::size_t count, bool after_fault, Tally
   for (; count > 0; --count, ++tally.events) {
     const Happening& happening = episode.one_of(fitting);
     episode.scenario.past += episode.between(20s, 3min);
+    episode.happened[episode.scenario.past] = happening.name;
     happening.write(episode);
     ++tally.kinds[happening.name];
   }
@@ -109,21 +110,23 @@ bool tells_of(const Planting& planting, const Event& event, const std::string& r
   return (rule == planting.fault->rule || precursor) && planting.blamed.contains(event.device) && same_port;
 }
 
-void count_false_alerts(const NodeRuntime& runtime, const Planting& planting, WallTime began,
+void count_false_alerts(const NodeRuntime& runtime, const Episode& episode, const Planting& planting,
                         const std::string& where, Tally& tally) {
   static const std::regex raised(R"((firing|changed): (\w+).* \((warning|critical)\):.*)");
+  const WallTime began = story_start.wall - episode.scenario.past;
   runtime.engine->state().save(story_start);
   const auto events = runtime.store->events({.kind = EventKind::Alert, .limit = 20'000});
   for (const Event& event : *events) {
     std::smatch parts;
     if (!std::regex_match(event.message, parts, raised)) continue;
     const bool page = parts[3] == "critical";
-    if (event.at >= began + planting.at && tells_of(planting, event, parts[2]) &&
+    if (event.at + 1s >= began + planting.at && tells_of(planting, event, parts[2]) &&
         (!page || planting.fault->severity == "critical"))
       continue;
+    const auto& [when, what] = *std::prev(episode.happened.upper_bound(event.at + 1s - began));
     (page ? tally.false_pages : tally.false_tickets)
-        .push_back(fmt::format("{}: after {}, {} {}", where, format_age(event.at - began), event.device,
-                               event.message));
+        .push_back(fmt::format("{}: {} after the {} at {}, {} {}", where, format_age(event.at - began - when),
+                               what, format_age(when), event.device, event.message));
   }
 }
 
@@ -152,7 +155,7 @@ void play_episode(const Machine& machine, std::uint32_t seed, Tally& tally) {
   const std::string where = fmt::format("{}, seed {} ({} on {} after {})", machine.name, seed,
                                         planting.fault->name, planting.port, format_age(planting.at));
   const NodeRuntime runtime = simulate_node(Config{}, episode.scenario, story_start, Seed{seed});
-  count_false_alerts(runtime, planting, story_start.wall - episode.scenario.past, where, tally);
+  count_false_alerts(runtime, episode, planting, where, tally);
   judge_fault(runtime.engine->health(), planting, where, tally);
   tally.played += episode.scenario.past;
 }
@@ -179,7 +182,8 @@ TEST_CASE("a short run over all machines has no wrong answer", "[machines]") {
 }
 
 TEST_CASE("the long run", "[.long]") {
-  const Tally tally = play_until(10'000);
+  const char* events = std::getenv("RDMAWATCH_EVENTS");  // NOLINT(concurrency-mt-unsafe)
+  const Tally tally = play_until(events != nullptr ? std::stoul(events) : 10'000);
   for (const auto& [kind, count] : tally.kinds) std::cout << fmt::format("{:6} {}\n", count, kind);
   std::cout << fmt::format("{} events and {} faults in {:.0f} hours of virtual time\n", tally.events,
                            tally.faults, to_seconds(tally.played) / 3600);

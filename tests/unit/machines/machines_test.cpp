@@ -128,7 +128,8 @@ TEST_CASE("an expectation is met with or without counting planes and bridges", "
        {machines::b300, "{match: {role: rail}, active_ports: 32, rate: 200Gb/s}"},
        {machines::b300, "{match: {board_id: 'NVD*79'}, active_ports: 4}"},
        {machines::ndr_node, "{match: {hca_type: MT4129}, active_ports: 9}"}}));
-  CHECK(warnings_after(machine, 0s, all({}), "expect: [" + expect + "]").empty());
+  INFO(expect);
+  CHECK(warnings_after(machine, 0s, all({}), "expect: [" + expect + "]") == Names{});
 }
 
 TEST_CASE("the odd one among like ports is named from the first start, until it is accepted", "[machines]") {

@@ -8,7 +8,7 @@ from lab.lossless import Setup, add_cards, audit_findings, batch, exported_findi
 
 NO_ADDRESS = Setup(address=False, apps="")
 # Each pair of ports has a subnet of its own.
-PAIRS = ("bare", "ignore", "arp", "onerule", "rules", "empty", "vrf", "onevrf", "label", "apart")
+PAIRS = ("bare", "ignore", "arp", "onerule", "rules", "empty", "vrfs", "onevrf", "samevrf", "label", "apart")
 
 
 @pytest.fixture
@@ -35,10 +35,10 @@ def test_ports_in_one_subnet_are_found_unless_something_keeps_them_apart(guest, 
                 guest.write(f"/proc/sys/net/ipv4/conf/{netdev}/arp_ignore", 1)
             if pair == "arp":
                 guest.write(f"/proc/sys/net/ipv4/conf/{netdev}/arp_announce", 2)
-            if pair == "vrf" or (pair, side) == ("onevrf", 1):
+            if pair == "vrfs" or (pair in ("onevrf", "samevrf") and side == 1):
                 vrf = f"red{table}"
-                commands.append(f"link add {vrf} up type vrf table {table}")
-            if pair in ("vrf", "onevrf"):
+                commands += [f"link add {vrf} up type vrf table {table}", f"link set {netdev} master {vrf}"]
+            elif pair == "samevrf":
                 commands.append(f"link set {netdev} master {vrf}")
             commands.append(f"address add {address}/{31 if pair == 'apart' else 28} dev {netdev}"
                             + (f" label {netdev}:a" if pair == "label" else ""))
@@ -54,7 +54,7 @@ def test_ports_in_one_subnet_are_found_unless_something_keeps_them_apart(guest, 
     assert not [finding for finding in findings if finding["check"] == "link_local_gids"]
     shared = [finding for finding in findings if finding["check"] == "shared_subnet"]
     assert audit_findings(shared) == {
-        f"{pair}1": found("shared_subnet") for pair in ("bare", "ignore", "onerule", "empty", "onevrf", "label")}
+        f"{pair}1": found("shared_subnet") for pair in ("bare", "ignore", "onerule", "empty", "samevrf", "label")}
     (bare,) = [finding["message"] for finding in shared if finding["device"] == "bare1"]
     assert all(part in bare for part in ("bare1n1", "bare2n1", "203.0.113.0/28"))
 

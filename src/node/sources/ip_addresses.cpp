@@ -18,26 +18,33 @@ std::uint32_t in_network_order(Ipv4Address address) {
   return htonl(static_cast<std::uint32_t>(address));
 }
 
-// The netdev's name, or an alias such as "eth0:1". getifaddrs() would call every netdev's driver.
-std::string label_of(const std::string& netdev, Ipv4Address address) {
+struct LocalAddress {
+  Ipv4Address address;
+  std::string label;  // the netdev's name, or an alias such as "eth0:1"
+
+  std::string netdev() const { return label.substr(0, label.find(':')); }
+};
+
+// getifaddrs() would call every netdev's driver.
+std::vector<LocalAddress> list_local_addresses() {
   netlink::Request request(RTM_GETADDR, true);
   const ifaddrmsg header{.ifa_family = AF_INET};
   request.put_header(&header, sizeof(header));
-  std::string label = netdev;
+  std::vector<LocalAddress> addresses;
   const Status sent = request.send(NETLINK_ROUTE, [&](netlink::Attributes entry) {
-    if (entry.get<std::uint32_t>(IFA_LOCAL) == in_network_order(address) &&
-        entry.text(IFA_LABEL).starts_with(netdev + ":"))
-      label = entry.text(IFA_LABEL);
+    if (const auto address = entry.get<std::uint32_t>(IFA_LOCAL))
+      addresses.push_back({Ipv4Address{ntohl(*address)}, entry.text(IFA_LABEL)});
   });
-  return sent ? label : netdev;
+  if (!sent) addresses.clear();
+  return addresses;
 }
 
-std::optional<unsigned> prefix_length_of(const std::string& netdev, Ipv4Address address) {
+std::optional<unsigned> prefix_length_of(const LocalAddress& local) {
   const FileDescriptor handle(socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0));
   ifreq request{};
-  label_of(netdev, address).copy(request.ifr_name, sizeof(request.ifr_name) - 1);
+  local.label.copy(request.ifr_name, sizeof(request.ifr_name) - 1);
   // With an address, the kernel answers for that one of the netdev's several.
-  sockaddr_in inet{.sin_family = AF_INET, .sin_addr = {in_network_order(address)}};
+  sockaddr_in inet{.sin_family = AF_INET, .sin_addr = {in_network_order(local.address)}};
   std::memcpy(&request.ifr_addr, &inet, sizeof(inet));
   if (ioctl(handle.get(), SIOCGIFNETMASK, &request) != 0) return std::nullopt;
   std::memcpy(&inet, &request.ifr_netmask, sizeof(inet));
@@ -53,6 +60,20 @@ bool answers_arp_only_for_itself(const std::string& netdev) {
   return is_set("arp_ignore") && is_set("arp_announce");
 }
 
+// Nothing in sysfs marks a VRF, but the members of bonds and bridges have no addresses of their own.
+std::optional<std::uint64_t> vrf_of(const SysfsRoot& root, const std::string& netdev) {
+  const auto index = read_number(root.netdev(netdev) + "/master/ifindex");
+  return index ? std::optional(*index) : std::nullopt;
+}
+
+// The netdevs without a VRF count as being in one.
+bool is_alone_in_vrf(const SysfsRoot& root, const PortAddress& own, const std::vector<LocalAddress>& locals) {
+  return std::ranges::none_of(locals, [&](const LocalAddress& other) {
+    return PortAddress{"", other.address, own.prefix_length}.subnet() == own.subnet() &&
+           other.netdev() != own.netdev && vrf_of(root, other.netdev()) == vrf_of(root, own.netdev);
+  });
+}
+
 // From the middle of the subnet, which is neither its own address nor its broadcast address.
 Ipv4Address some_peer_of(const PortAddress& own) {
   const auto half = static_cast<std::uint32_t>(std::uint64_t{1} << (32 - own.prefix_length) >> 1U);
@@ -60,14 +81,12 @@ Ipv4Address some_peer_of(const PortAddress& own) {
   return Ipv4Address{Ipv4Address{middle} == own.address ? middle - 1 : middle};
 }
 
-// By a routing rule or a VRF. The kernel is asked for the route, since a rule may lead to an empty table and
-// a VRF may hold several ports. That sends no packet.
+// The kernel is asked for the route, since a routing rule may lead to an empty table. That sends no packet.
 bool has_route_of_its_own(const SysfsRoot& root, const PortAddress& own) {
-  const std::string folder = root.netdev(own.netdev);
-  const auto index = read_number(folder + "/ifindex");
+  const auto index = read_number(root.netdev(own.netdev) + "/ifindex");
   if (!index) return false;
-  // Nothing in sysfs marks a VRF, but the members of bonds and bridges have no addresses of their own.
-  const std::uint64_t bound_to = read_number(folder + "/master/ifindex").value_or(*index);
+  // Bound to the port itself, the lookup would pass over the other ports in its VRF's table.
+  const std::uint64_t bound_to = vrf_of(root, own.netdev).value_or(*index);
 
   netlink::Request request(RTM_GETROUTE);
   const rtmsg header{
@@ -89,16 +108,22 @@ bool has_route_of_its_own(const SysfsRoot& root, const PortAddress& own) {
 
 std::vector<PortAddress> read_ip_addresses(const SysfsRoot& root, const std::vector<GidEntry>& gids) {
   std::vector<PortAddress> addresses;
+  std::vector<LocalAddress> locals;
   for (const GidEntry& entry : gids) {
     const auto address = ipv4_of(entry.gid);
     // Each address has a GID for either version of RoCE.
     if (!address || !entry.is_routable() ||
         std::ranges::count(addresses, *address, &PortAddress::address) > 0)
       continue;
-    if (const auto length = prefix_length_of(entry.netdev, *address)) {
-      PortAddress& own = addresses.emplace_back(PortAddress{entry.netdev, *address, *length});
-      own.kept_apart = answers_arp_only_for_itself(own.netdev) || has_route_of_its_own(root, own);
-    }
+    if (locals.empty()) locals = list_local_addresses();
+    const auto local = std::ranges::find_if(locals, [&](const LocalAddress& candidate) {
+      return candidate.address == *address && candidate.netdev() == entry.netdev;
+    });
+    const auto length = local != locals.end() ? prefix_length_of(*local) : std::nullopt;
+    if (!length) continue;
+    PortAddress& own = addresses.emplace_back(PortAddress{entry.netdev, *address, *length});
+    own.kept_apart = answers_arp_only_for_itself(own.netdev) || is_alone_in_vrf(root, own, locals) ||
+                     has_route_of_its_own(root, own);
   }
   return addresses;
 }

@@ -1,6 +1,7 @@
 """Firmware crashes as an unprivileged daemon sees them: devlink's health reporters, and a device registered anew."""
 
 import errno
+import signal
 
 import pytest
 
@@ -56,8 +57,13 @@ def test_a_device_that_is_registered_anew_is_one_warning(driver, watch, seen_gon
     card = driver.add("roce0", pma=USED)
     daemon = watch()
     assert alerts(daemon.wait_for_polls("counters", "roce0", count=1)) == []
-    with card.unregistered():
-        if seen_gone:
+    if seen_gone:
+        with card.unregistered():
             daemon.wait_for_value("devices", 0)
+    else:
+        daemon.process.signal(signal.SIGSTOP)
+        with card.unregistered():
+            pass
+        daemon.process.signal(signal.SIGCONT)
     daemon.wait_until(lambda s: s.alerts("RdmaDeviceReset"), "the alert")
     assert alerts(daemon.wait_for_polls("counters", "roce0", count=2)) == [("RdmaDeviceReset", "roce0", "warning")]

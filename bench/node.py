@@ -224,7 +224,8 @@ def link_down(guest: Guest, daemon: Daemon, card: Card, events: bool, interval: 
 
 def in_vm(report: Report, host: Host) -> None:
     guest, defaults = Guest(host, "6.12"), driver_calls.default_intervals(host)
-    infiniband, ethernet = cards = driver_calls.add_cards(Driver(guest))
+    driver = Driver(guest)
+    infiniband, ethernet = cards = driver_calls.add_cards(driver)
     daemon = Daemon(guest, config="{}", user="nobody").start()
     times = link_down(guest, daemon, ethernet, True, defaults["state"])
     report.row("link down with events, median, ms", median(times) * 1e3, LINK_DOWN_SECONDS * 1e3, 1,
@@ -239,6 +240,10 @@ def in_vm(report: Report, host: Host) -> None:
         if cost.budget:
             report.row("    without those that the kernel adds", driver_calls.requested(cost.calls).total(),
                        cost.budget, 1)
+    switchdev = driver_calls.add_switchdev(driver)
+    plain, whole = (calls.total() for calls in driver_calls.calls_a_minute(daemon, [ethernet, switchdev], defaults))
+    report.row("driver calls: 12-port switchdev, a minute", whole, plain * len(driver_calls.SWITCHDEV_CABLES), 1,
+               "against as many plain ports as it has cables")
     daemon.stop()
 
 

@@ -267,7 +267,7 @@ groups:
           summary: An RDMA port's settings do not fit its network.
           description: >-
             {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} on {{ $labels.instance }} differs from its
-            switch, from like ports or from what is expected, or is not lossless. 'rdmawatch audit' shows both sides.
+            switch, from like ports or from what is expected, or is not lossless. 'rdmawatch audit' shows the settings.
             Correct the side that is wrong. For the details, run 'rdmawatch check' on {{ $labels.instance }}.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmaconfigmismatch

@@ -81,7 +81,8 @@ void Node::update_rate(const Device& device, Port& port, Instant at) {
 
   const auto rate = status.rate();
   if (!rate) return;
-  if (const auto before = std::exchange(port.last_rate, rate); before && before != rate) {
+  if (const auto before = std::exchange(port.last_rate, rate);
+      before && before != rate && !port.info.is_stand_in()) {
     record(at, EventKind::Link, device, port.info.number,
            fmt::format("rate changed from {} to {}", format_bit_rate(*before), format_bit_rate(*rate)),
            rate < before);
@@ -139,7 +140,7 @@ void Node::note_reporters(Device& device, const HealthReporters& reporters, Inst
     if (now == reporters.end() || (now->errors <= before.errors && now->recoveries <= before.recoveries))
       continue;
     record(at, EventKind::Driver, device, std::nullopt,
-           fmt::format("devlink's reporter {} has now counted {} errors and {} recoveries", now->name,
+           fmt::format("devlink's reporter {} has counted more; errors: {}, recoveries: {}", now->name,
                        now->errors, now->recoveries),
            true);
     if (now->recoveries > before.recoveries && is_fatal(*now, family_of_driver(device.entry.driver)))
@@ -206,9 +207,10 @@ void Node::apply_info(Device& device, const DeviceInfo& info, Instant at) {
 
 void Node::apply_status(const Device& device, Port& port, const PortStatus& status, Instant at) {
   port.status = status;
+  port.drop_unconfirmed = false;
   if (!status.up().has_value()) return;
   const auto say = [&](EventKind kind, std::string message, bool worrying) {
-    record(at, kind, device, status.number, std::move(message), worrying);
+    if (!port.info.is_stand_in()) record(at, kind, device, status.number, std::move(message), worrying);
   };
   if (const auto& before = port.last_known) {
     if (before->up() != status.up() || before->linked() != status.linked()) {
@@ -238,7 +240,7 @@ void Node::apply_counters(Device& device, const CounterBlocks& blocks, const Rea
   std::map<std::optional<PortNumber>, std::vector<const CounterBlock*>> by_port;
   for (const CounterBlock& block : blocks) by_port[block.port].push_back(&block);
 
-  const auto ingest = [&](CounterSet& counters, const Port* port) {
+  const auto ingest = [&](CounterSet& counters, Port* port) {
     IngestContext context{reading.source, reading.at, family_of_driver(device.entry.driver)};
     context.last_registered = device.last_registered;
     std::optional<PortNumber> number;
@@ -251,6 +253,7 @@ void Node::apply_counters(Device& device, const CounterBlocks& blocks, const Rea
     }
     const IngestOutcome outcome = counters.ingest(by_port[number], context);
     errors_changed_ |= outcome.errors_changed;
+    if (port != nullptr) port->drop_unconfirmed |= outcome.unseen_drops > 0;
     if (outcome.unseen_drops > 0)
       record(reading.at, EventKind::Link, device, number,
              fmt::format("link drops between two polls: {}", outcome.unseen_drops), true);

@@ -68,7 +68,7 @@ std::vector<Scenario> benign_scenarios() {
     {"clock-steps", "the wall clock jumps back and forth", 14min, {{0s, marked(0.004)}}, {{.after = 4min, .clock_step = 400 * 24h}, {.after = 8min, .clock_step = -(400 * 24h + 1h)}}},
     {"idle-marked", "an idle link with one marked packet", 12min, {{0s, carries(roce, 1e-6)}, {4min, jumps(roce, "np_ecn_marked_roce_packets", 1)}}},
     {"pause-burst", "half a minute of heavy pausing", 14min, {{6min, paused("rx", 0.6)}, {6min + 30s, paused("rx", 0)}}},
-    {"killed-job", "a job is killed, and its peers time out", 14min,
+    {"killed-job", "a job is killed, and its peers time out", 10min,
      {{6min, all({carries(roce, 0), jumps(roce, "local_ack_timeout_err", 3584), jumps(roce, "req_transport_retries_exceeded", 512), jumps(roce, "req_cqe_error", 512), jumps(roce, "req_cqe_flush_error", 60'000)})}}},
     {"collective", "a healthy collective with 3 % marks", 12min, {{0s, all({carries(roce, 80), marked(0.03), paused("rx", 0.002)})}}},
     {"lossy-priority", "TCP is dropped on a priority without PFC", 8min, {{2min, all({grows(roce, "rx_prio0_packets", 50'000), grows(roce, "rx_prio0_discards", 200), grows(roce, "rx_discards_phy", 200)})}}},

@@ -86,11 +86,13 @@ Status prepare_schema(Database& database, bool check_integrity) {
       check_integrity && (!check.next() || check.text(0) != "ok")) {
     throw sqlite::Failure("its integrity check failed", true);
   }
-  for (std::int64_t step = version; step < std::ssize(migrations); ++step) {
-    database.script(fmt::format("BEGIN; {} PRAGMA application_id = {}; PRAGMA user_version = {}; COMMIT",
-                                migrations.at(step), application_id, step + 1)
-                        .c_str());
-  }
+  if (version == std::ssize(migrations)) return Done{};
+  // All or nothing, so that a failure leaves the store as it was.
+  std::string steps;
+  for (std::int64_t step = version; step < std::ssize(migrations); ++step) steps += migrations.at(step);
+  database.script(fmt::format("BEGIN; {} PRAGMA application_id = {}; PRAGMA user_version = {}; COMMIT", steps,
+                              application_id, migrations.size())
+                      .c_str());
   return Done{};
 }
 

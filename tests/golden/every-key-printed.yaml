@@ -28,6 +28,7 @@ intervals:
   resources: 3s
   speed: 1s
   dcb: 7s
+  devlink: 3s
 ethtool:
   extra:
     - rx_*
@@ -86,6 +87,7 @@ probe:
   timeout: 3s
   learn: 1h
   least_rise: 1ms
+  loss_limit: 0.02
   max_connections: 5
 fabric:
   sweep_interval: 10s
@@ -210,6 +212,7 @@ rules:
     critical: 1e-05
     min_count: 100
     min_packet_rate: 10
+    warning_count: 100
   RdmaRetransmits:
     enabled: true
     for: 0s
@@ -220,6 +223,7 @@ rules:
     critical: off
     min_count: 100
     min_packet_rate: 1000
+    warning_count: 300
   RdmaPfcStorm:
     enabled: true
     for: 0s
@@ -309,6 +313,16 @@ rules:
     info: off
     warning: off
     critical: 1
+    min_count: 0
+    min_packet_rate: 1000
+  RdmaDeviceReset:
+    enabled: true
+    for: 0s
+    clear_after: 5m
+    window: 1h
+    info: off
+    warning: 1
+    critical: off
     min_count: 0
     min_packet_rate: 1000
   RdmaConfigMismatch:

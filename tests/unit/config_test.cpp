@@ -64,7 +64,7 @@ TEST_CASE("each key sets its own setting, as written and as printed", "[config]"
   std::vector<Duration> intervals;
   std::ranges::transform(all_sources, std::back_inserter(intervals),
                          [&](Source source) { return config.intervals[source]; });
-  CHECK(intervals == std::vector<Duration>{1s, 2s, 3s, 3s, 5s, 1s, 6s, 8s, 6s, 3s, 1s, 7s});
+  CHECK(intervals == std::vector<Duration>{1s, 2s, 3s, 3s, 5s, 1s, 6s, 8s, 6s, 3s, 1s, 7s, 3s});
   CHECK(config.extra_ethtool == std::vector<std::string>{"rx_*", "tx_stalls"});
   CHECK((!config.sources.optics && config.sources.verbs_events && config.sources.lldp &&
          config.sources.kernel_log && config.node_exporter_compat));

@@ -80,7 +80,8 @@ class NodeListener {
     if (beat.what == Happening::Counts)
       device.port().pma[std::string(layout_of(beat.counter).spelling)].value +=
           static_cast<double>(beat.amount);
-    if (beat.what == Happening::NarrowLink) device.port().status.link_rate = {BitRate::gigabits(50), 1, "HDR"};
+    if (beat.what == Happening::NarrowLink)
+      device.port().status.link_rate = {BitRate::gigabits(50), 1, "HDR"};
     if (beat.what == Happening::Unreadable)
       device.failing[Source::State] = device.failing[Source::Counters] = true;
   }
@@ -182,8 +183,8 @@ const std::vector<SharedStory> stories{
    {counts(10min, LinkDowned, 1), expect(12min, dropped), counts(15min, Retrainings, 1), counts(50min, LinkDowned, 1), expect(52min, flapping),
     expect(105min, flapping), expect(2h, none)}},
   {"flapping, across a restart", {counts(10min, LinkDowned, 3), restart(15min), expect(75min, flapping), expect(85min, none)}},
-  {"discards on an idle port", {counts(10min, TransmitDiscards, 150), expect(12min, none)}},
-  {"discards that are a tiny share", {counts(10min, TransmitDiscards, 1000), expect(11min, none), expect(13min, none)}, 1'000'000},
+  {"a few discards on an idle port", {counts(10min, TransmitDiscards, 90), expect(12min, none)}},
+  {"discards that are a tiny share", {counts(10min, TransmitDiscards, 1000), expect(12min, {"RdmaPacketLoss warning"}), expect(25min, none)}, 1'000'000},
   {"discards under load, across a restart",
    {counts(10min, TransmitDiscards, 9000), expect(12min, loss), restart(13min), expect(21min, loss), expect(25min, none)}, 1'000'000},
   {"a narrow link, across a restart", {{10min, Happening::NarrowLink}, expect(17min, {"RdmaLinkDegraded warning"}), restart(18min), expect(40min, {"RdmaLinkDegraded warning"})}},

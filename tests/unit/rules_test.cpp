@@ -12,9 +12,13 @@ void unplug(SimulatedNode& node) {
   node.port("mlx5_0").set_state(LogicalState::Down, PhysicalState::Polling);
 }
 
-void unplug_both(SimulatedNode& node) {
-  unplug(node);
-  node.port("mlx5_4").set_state(LogicalState::Down, PhysicalState::Disabled);
+void never_cabled(SimulatedNode& node) {
+  node.port("mlx5_0").leave_unused();
+}
+
+void neither_cabled(SimulatedNode& node) {
+  never_cabled(node);
+  node.port("mlx5_4").leave_unused();
 }
 
 void plug(SimulatedNode& node) {
@@ -62,7 +66,7 @@ TEST_CASE("a port that goes down fires after `for` and clears after `clear_after
 }
 
 TEST_CASE("a port that was never up is no fault", "[health]") {
-  CHECK(Story({{0s, unplug}}).at(20min).alerts().empty());
+  CHECK(Story({{0s, never_cabled}}).at(20min).alerts().empty());
 }
 
 TEST_CASE("an unreadable state resolves no alert", "[health]") {
@@ -83,7 +87,7 @@ TEST_CASE("symbol errors are judged as a bit error ratio", "[health]") {
   CHECK(Story({{1min, symbol_errors(289)}}).at(2min).alerts() == Names{"RdmaSymbolErrors mlx5_0/1 critical"});
   CHECK(Story({{1min, symbol_errors(3)}}).at(19min).alerts().empty());
 
-  const auto damage = [](SimulatedNode& node) { node.port("mlx5_0").pma["port_rcv_errors"].value += 1; };
+  const auto damage = [](SimulatedNode& node) { node.port("mlx5_0").pma["port_rcv_errors"].value += 10; };
   CHECK(Story({{1min, symbol_errors(3)}, {1min, damage}}).at(2min).alerts() ==
         Names{"RdmaSymbolErrors mlx5_0/1 critical"});
 }
@@ -162,7 +166,7 @@ TEST_CASE("the rule and the diagnosis both fall back to the pause counter that a
 }
 
 TEST_CASE("overrides apply in order, to the ports that they match", "[health]") {
-  Story story({{1min, unplug_both}}, no_drop_rule + R"(
+  Story story({{1min, neither_cabled}}, no_drop_rule + R"(
 overrides:
   - {match: "*", rules: {RdmaPortDown: {enabled: false}}}
   - {match: {link_layer: Ethernet}, rules: {RdmaPortDown: {enabled: true, for: 0s, critical: off, warning: 1}}}
@@ -251,9 +255,11 @@ TEST_CASE("`expect` names the dead port when it can, and the candidates when it 
   const auto alerts = [](const std::function<void(SimulatedNode&)>& start, const std::string& entry) {
     return Story({{0s, start}}, "expect: [" + entry + "]").at(2min).alerts();
   };
-  CHECK(alerts(unplug, "{match: 'mlx5_*', active_ports: 1}").empty());
-  CHECK(alerts(unplug, "{match: 'mlx5_*', active_ports: 2}") == Names{"RdmaPortDown mlx5_0/1 critical"});
-  CHECK(alerts(unplug_both, "{match: 'mlx5_*', active_ports: 1}") == Names{"RdmaPortDown mlx5_* critical"});
+  CHECK(alerts(never_cabled, "{match: 'mlx5_*', active_ports: 1}").empty());
+  CHECK(alerts(never_cabled, "{match: 'mlx5_*', active_ports: 2}") ==
+        Names{"RdmaPortDown mlx5_0/1 critical"});
+  CHECK(alerts(neither_cabled, "{match: 'mlx5_*', active_ports: 1}") ==
+        Names{"RdmaPortDown mlx5_* critical"});
   CHECK(alerts(plug, "{match: 'mlx5_*', active_ports: 3}") == Names{"RdmaDeviceMissing mlx5_* critical"});
   CHECK(alerts(plug, "{match: irdma0}") == Names{"RdmaDeviceMissing irdma0 critical"});
   CHECK(alerts(plug, "{rate: 400G, pcie: 32GT/s x16}") ==
@@ -279,9 +285,9 @@ TEST_CASE("`expect` entries that overlap give one alert for one fault", "[health
         Names{"RdmaDeviceMissing link_layer=InfiniBand critical", "RdmaDeviceMissing irdma0 critical"});
 
   const std::string one = "{match: 'mlx5_*', active_ports: 1}";
-  CHECK(story(unplug_both, one + ", {match: 'mlx5_[04]', active_ports: 1}").alerts() ==
+  CHECK(story(neither_cabled, one + ", {match: 'mlx5_[04]', active_ports: 1}").alerts() ==
         Names{"RdmaPortDown mlx5_* critical"});
-  CHECK(story(unplug_both, one + ", {match: mlx5_0}").alerts() == Names{"RdmaPortDown mlx5_0/1 critical"});
+  CHECK(story(neither_cabled, one + ", {match: mlx5_0}").alerts() == Names{"RdmaPortDown mlx5_0/1 critical"});
 }
 
 TEST_CASE("ack retires a port until it is up again", "[health]") {

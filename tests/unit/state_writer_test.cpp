@@ -58,6 +58,8 @@ void lose(const TempDir& folder, const std::string& how) {
   if (how == "corrupt") folder.write("state/rdmawatch.db", std::string(fs::file_size(file), 'x'));
 }
 
+constexpr int current_format = 2;
+
 // Unlike a lock, which would make each attempt wait for seconds, this keeps the store from being read at
 // once.
 void set_format(const TempDir& folder, int version) {
@@ -123,7 +125,7 @@ TEST_CASE("a node takes up a store that it could not read at its start", "[servi
   CHECK(names_of(node.after(10min).engine->health().alerts()).contains("RdmaStoreFailing this node warning"));
   CHECK(node.engine->health().baseline().name.empty());
 
-  set_format(folder, 1);
+  set_format(folder, current_format);
   node.after(6min);
   CHECK(names_of(node.engine->health().alerts()) == Names{"RdmaSymbolErrors mlx5_0/1 warning"});
   CHECK(node.engine->health().alerts().at(0).since == since);
@@ -153,7 +155,7 @@ TEST_CASE("a store that is taken up late brings back no mended fault, and undoes
   node.start();
   node.after(2min);
   if (!mended) REQUIRE(node.engine->acknowledge("mlx5_0", node.now));
-  set_format(folder, 1);
+  set_format(folder, current_format);
   for (int look = 0; look < 20; ++look)
     REQUIRE_FALSE(
         names_of(node.after(15s).engine->health().alerts()).contains("RdmaLinkDegraded mlx5_0/1 warning"));
@@ -178,7 +180,7 @@ TEST_CASE("the fabric takes up a store that it could not read at its start", "[s
   set_format(folder, 99);
   story.start();
   CHECK_FALSE(story.after(3min).alerts().contains("RdmaFabricLinkLost leaf2 lost_link warning"));
-  set_format(folder, 1);
+  set_format(folder, current_format);
   CHECK(story.after(3min).alerts().contains("RdmaFabricLinkLost leaf2 lost_link warning"));
 }
 

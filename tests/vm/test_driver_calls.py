@@ -1,4 +1,4 @@
-"""The calls of one reading, and of a minute of polling."""
+"""The calls of one reading."""
 
 from collections import Counter
 
@@ -33,15 +33,3 @@ def test_scrapes_cost_no_call_and_a_reading_of_everything_asks_for_nothing_twice
     wait_until(lambda: all(calls >= expected for calls, expected in zip(made(), EXPECTED)), "everything to be read")
     cards[-1].settled_calls()
     assert made() == EXPECTED
-
-
-@pytest.mark.only_on_kernel("6.12")
-def test_a_minute_costs_little_more_than_in_0_1_0_and_a_switchdev_no_more_than_its_cables(host, driver, watch):
-    cards = [*driver_calls.add_cards(driver), driver_calls.add_switchdev(driver)]
-    minutes = driver_calls.calls_a_minute(watch(interval="1h"), cards, driver_calls.default_intervals(host))
-    for card, calls in zip(cards, minutes):
-        print(card.name, calls.total(), calls)
-    assert all(calls.keys() >= {"query_port", "process_mad", "get_hw_stats"} for calls in minutes)
-    infiniband, ethernet, switchdev = (calls.total() for calls in minutes)
-    assert infiniband <= 1.1 * 159 and ethernet <= 1.1 * 188
-    assert switchdev <= len(driver_calls.SWITCHDEV_CABLES) * ethernet

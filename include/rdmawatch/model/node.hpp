@@ -52,6 +52,7 @@ struct Port {
   std::optional<WallTime> state_since;  // when a change was last seen
   bool seen_up = false;                 // since this process started, or the device was registered
   GrowthWindow drops;                   // those seen by polling the state
+  bool drop_unconfirmed = false;        // a counter has shown one since the state was last read
   std::map<std::string, std::string> module_serials;  // the last seen, by netdev
   std::map<std::string, std::string> neighbors;       // the last heard, by netdev: "NAME PORT"
   CounterSet counters;

@@ -29,6 +29,14 @@ bool is_expected(const Auditor& auditor, Trait trait) {
          (trait == Trait::Pfc && auditor.expected(&Expectation::pfc));
 }
 
+// It tells of what concerns its whole card.
+bool is_first_port_up(const PortView& view) {
+  return std::ranges::none_of(view.device.ports, [&](const auto& other) {
+    return other.first < view.port.info.number && other.second.carries_rdma &&
+           other.second.status.up() == true;
+  });
+}
+
 void audit_likeness(Auditor& auditor) {
   const PortView& view = auditor.view;
   for (const Compared& entry : compared) {
@@ -36,6 +44,7 @@ void audit_likeness(Auditor& auditor) {
     const Device* other = odd != nullptr ? auditor.context.node.find(odd->example.device) : nullptr;
     if (other == nullptr || !other->ports.contains(*odd->example.port) || is_expected(auditor, entry.trait))
       continue;
+    if (entry.trait == Trait::Firmware && !is_first_port_up(view)) continue;
     // A slower link has a rule of its own.
     const bool has_own_rule = entry.trait == Trait::Rate || entry.trait == Trait::Pcie;
     const auto own = value_of(entry.trait, view);
@@ -55,7 +64,7 @@ void audit_likeness(Auditor& auditor) {
 
 void audit_acs(Auditor& auditor) {
   const auto* pcie = auditor.view.device.latest<PcieReading>(Source::Pcie, auditor.view.now);
-  if (pcie == nullptr || !auditor.view.port.carries_rdma) return;
+  if (pcie == nullptr || !auditor.view.port.carries_rdma || !is_first_port_up(auditor.view)) return;
   if (const auto bridges = value_of(Trait::Acs, auditor.view)) {
     auditor.warn_unless_accepted(
         "acs_redirect", Trait::Acs,

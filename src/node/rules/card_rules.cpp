@@ -129,8 +129,11 @@ void device_reset(RuleRun& run) {
     const auto severity = judgement.settings.grade(1);
     if (!severity) return;
     if (view.device.incidents.firmware_failed_since) {
-      judgement.raise(*severity, 1,
-                      std::string("devlink says that the firmware has failed, and has yet to recover."));
+      judgement
+          .raise(*severity, 1,
+                 std::string("devlink says that the firmware has failed, and has yet to recover."))
+          .next_step =
+          "Jobs on it have failed. If it does not recover within a minute, RdmaDriverFault follows.";
       return;
     }
     const auto& reset = view.device.incidents.last_reset;

@@ -20,6 +20,14 @@ void link_degraded(RuleRun& run) {
   });
 }
 
+void link_downed(RuleRun& run) {
+  run.each_port([&](const PortView& view, JudgementBuilder& judgement) {
+    // The link may still be down, as in a shutdown.
+    if (view.port.drop_unconfirmed) return judgement.unknown();
+    run.judge_link(judge_drops, view, view.unit(), judgement);
+  });
+}
+
 void signal_degraded(RuleRun& run) {
   run.each_port([&](const PortView& view, JudgementBuilder& judgement) {
     // Each repaired block had at least one bad bit.
@@ -80,7 +88,7 @@ NodeRules link_rules() {
   return {
       {RuleId::LinkDegraded, link_degraded},
       {RuleId::PortFlapping, on_each_link<judge_flapping>},
-      {RuleId::LinkDowned, on_each_link<judge_drops>},
+      {RuleId::LinkDowned, link_downed},
       {RuleId::SymbolErrors, on_each_link<judge_symbol_errors>},
       {RuleId::LinkErrors, on_each_link<judge_link_errors>},
       {RuleId::SignalDegraded, signal_degraded},

@@ -80,16 +80,20 @@ void confirm_netdev(const SysfsRoot& root, const ReadRequest& request, KernelInd
   if (port.netdev.empty()) adopt_netdev(root, request.entry.name, netdev, port);
 }
 
-// Where netlink cannot be asked: an uplink that no GID ties to the first port is the last port's.
+// Where netlink cannot be asked: an uplink that no GID ties to the first port is the last port's, unless a
+// GID ties it to another.
 void guess_uplink(const SysfsRoot& root, const std::string& device, std::vector<PortInfo>& ports) {
   PortInfo& first = ports.front();
   PortInfo& last = ports.back();
-  if (first.netdev.empty() || !last.netdev.empty() ||
-      !read_text(root.port(device, first.number) + "/gid_attrs/ndevs/0").empty() ||
+  if (first.netdev.empty() || !read_text(root.port(device, first.number) + "/gid_attrs/ndevs/0").empty() ||
       !glob_matches("p[0-9]", read_text(root.netdev(first.netdev) + "/phys_port_name")))
     return;
-  std::swap(first.netdev, last.netdev);
-  std::swap(first.members, last.members);
+  if (std::ranges::count(ports, first.netdev, &PortInfo::netdev) > 1) {
+    first = {first.number, first.link_layer};
+  } else if (last.netdev.empty()) {
+    std::swap(first.netdev, last.netdev);
+    std::swap(first.members, last.members);
+  }
 }
 
 // In switchdev mode each cable comes after a port for each of its functions, of which not all have a netdev.

@@ -20,7 +20,8 @@ bool repeats_state(const Node& node, const Reading& reading) {
   const auto* before =
       device != nullptr ? device->latest<PortStatuses>(Source::State, reading.at.mono) : nullptr;
   const auto* statuses = std::get_if<PortStatuses>(&reading.sample.payload);
-  return before != nullptr && statuses != nullptr && *before == *statuses;
+  return before != nullptr && statuses != nullptr && *before == *statuses &&
+         std::ranges::none_of(device->ports, [](const auto& port) { return port.second.drop_unconfirmed; });
 }
 
 }  // namespace

@@ -144,6 +144,21 @@ TEST_CASE("a moment of zeros, or of more than the link can carry, is no growth",
   CHECK(growth_of(story, catalog_name) == 0);
 }
 
+TEST_CASE("a drop that the counters show before the state does is not called over", "[machines]") {
+  // The state is read at 44 s and 46 s, and the counters at 45 s.
+  Story story({{44500ms, drops(infiniband)}, {50s, returns(infiniband)}});
+  story.at(44s);
+  for (Duration now = 45s; now < 50s; now += 1s) CHECK(story.at(now).warnings().empty());
+  CHECK(story.at(55s).warnings() == Names{"RdmaLinkDowned mlx5_0/1 warning"});
+}
+
+TEST_CASE("a driver that is away for minutes in a boot is awaited", "[machines]") {
+  Story story({{0s, boots(0s)}, {1min, card_lost(roce)}});
+  CHECK(story.at(4min).warnings().empty());
+  CHECK(story.runtime.engine->verdict(story.now).health == Health::Unknown);
+  CHECK(story.at(7min).warnings() == Names{"RdmaDeviceMissing mlx5_4 critical"});
+}
+
 TEST_CASE("a replaced card does not inherit the old one's alerts", "[machines]") {
   const Change replaced = [](SimulatedNode& node) {
     node.device(infiniband).register_anew();

@@ -105,7 +105,8 @@ Planting write_episode(Episode& episode, Tally& tally) {
 // A fault may first raise a milder alert about the same thing.
 bool tells_of(const Planting& planting, const Event& event, const std::string& rule) {
   const bool precursor = planting.fault->name == "flapping" && rule == "RdmaLinkDowned";
-  const bool same_port = !event.unit.port || planting.port.find('/') == std::string::npos ||
+  const bool same_port = !event.unit.port || planting.fault->name == "ACS switched on" ||
+                         planting.port.find('/') == std::string::npos ||
                          unit_name(event.device, event.unit.port) == planting.port;
   return (rule == planting.fault->rule || precursor) && planting.blamed.contains(event.device) && same_port;
 }

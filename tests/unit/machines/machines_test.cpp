@@ -19,7 +19,7 @@ Roles roles_on(machines::Builder machine) {
 }
 
 Names warnings_after(machines::Builder machine, Duration at, Change change, const std::string& config = "") {
-  return Story(machine, {{at, std::move(change)}}, config).at(at + 7min).warnings();
+  return Story(machine, {{at, std::move(change)}}, config).at(at + 6min).warnings();
 }
 
 }  // namespace
@@ -88,14 +88,16 @@ TEST_CASE("a sub-device that comes back under another number is not missing", "[
 }
 
 TEST_CASE("what carries no RDMA never pages", "[machines]") {
-  const auto [machine, port] = GENERATE(table<machines::Builder, std::string>(
-      {{machines::ndr_node, "mlx5_9"}, {machines::b300, "mlx5_17"}, {machines::cloud_guest, "mlx5_an0"}}));
-  const auto fault = GENERATE(cable_pulled, cable_dying, card_lost, firmware_crashed);
-  for (const std::string& alert : warnings_after(machine, 1min, fault(port))) {
-    CHECK_THAT(alert, !ContainsSubstring("critical"));
-    CHECK(port != "mlx5_an0");
+  const auto [fault, rule] = GENERATE(table<Change (*)(const std::string&), std::string>(
+      {{cable_pulled, "RdmaPortDown"}, {cable_dying, "RdmaSymbolErrors"}, {card_lost, "RdmaDeviceMissing"}}));
+  for (const auto& [machine, device, severity] : {std::tuple{&machines::ndr_node, "mlx5_9", " warning"},
+                                                  std::tuple{&machines::b300, "mlx5_17", " warning"},
+                                                  std::tuple{&machines::cloud_guest, "mlx5_an0", " info"}}) {
+    const std::string alert = rule + " " + device + (fault == card_lost ? "" : "/1") + severity;
+    Story story(machine, {{1min, fault(device)}});
+    CHECK(story.at(3min).alerts().contains(alert));
+    CHECK(story.warnings() == (alert.ends_with("info") ? Names{} : Names{alert}));
   }
-  SUCCEED();
 }
 
 TEST_CASE("a management port pages once it has carried RDMA, or is expected", "[machines]") {

@@ -73,7 +73,6 @@ overrides: []
 custom_rules: []
 # custom_rules:
 #   - {name: ReceiverNotReady, counter: rnr_naks_received, per: port_transmit_packets, warning: 0.1%, for: 5m}
-#   - {name: ManagementDrops, counter: port_vl15_dropped, warning: 100, fabric: true}  # on the whole subnet too
 
 # For `rdmawatch fabric` and its daemon; docs/fabric.md has every key. `rules` and `overrides` apply to it too.
 # fabric:

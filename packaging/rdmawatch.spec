@@ -33,6 +33,8 @@ apply_udev_rules
 if [ "$1" -eq 0 ] && [ -d /run/systemd/system ]; then systemctl disable --now @UNITS@ || :; fi
 
 %postun
+link=/etc/udev/rules.d/90-rdmawatch-umad.rules
+if [ "$1" -eq 0 ]; then case $(readlink "$link") in /usr/share/rdmawatch/*) rm "$link" ;; esac; fi
 if [ -d /run/systemd/system ]; then
   systemctl daemon-reload || :
   if [ "$1" -ge 1 ]; then systemctl try-restart @UNITS@ || :; fi

@@ -7,6 +7,8 @@ BUILD=$ROOT/build
 PYTHON=/usr/bin/python3
 # depmod and ibstat live here, which an ordinary user's PATH leaves out.
 PATH=$PATH:/usr/sbin:/sbin
+# Named, so that mmdebstrap leaves out the security archive, from which an old release's packages vanish.
+DEBIAN_MIRROR=http://deb.debian.org/debian
 
 BUILD_PACKAGES=(
   build-essential cmake ninja-build ccache pkg-config

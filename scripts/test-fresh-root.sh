@@ -17,7 +17,7 @@ make_root() {
   local archive=$ROOTS/$1.tar
   [[ ! -d $root ]] || return 0
   if [[ ! -f $archive ]]; then
-    mmdebstrap --quiet --variant=minbase --format=tar "$1" "$archive.partial"
+    mmdebstrap --quiet --variant=minbase --format=tar "$1" "$archive.partial" "$DEBIAN_MIRROR"
     mv "$archive.partial" "$archive"
   fi
   rm -rf "$root.partial"

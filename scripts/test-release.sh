@@ -17,7 +17,7 @@ unpack_root() {
   [[ ! -d $root ]] || return 0
   rm -rf "$root.partial"
   mmdebstrap --quiet --variant=extract --architectures="$3" \
-    --include="libc6,libgcc-s1,zlib1g,libmnl0,libibverbs1,librdmacm1,libibumad3,${*:4}" "$2" "$root.partial"
+    --include="libc6,libgcc-s1,zlib1g,libmnl0,libibverbs1,librdmacm1,libibumad3,${*:4}" "$2" "$root.partial" "$DEBIAN_MIRROR"
   for folder in lib lib64; do [[ -e $root.partial/$folder ]] || ln -s "usr/$folder" "$root.partial/$folder"; done
   mv "$root.partial" "$root"
 }
@@ -50,7 +50,8 @@ prepare() {
   package_first_release
   unpack_root debian-11 bullseye amd64
   unpack_root debian-13 trixie amd64
-  unpack_root debian-11-arm64 bullseye arm64 catch2 librapidcheck-dev
+  unpack_root debian-11-arm64 bullseye arm64
+  unpack_root debian-12-arm64 bookworm arm64 "${UNIT_TEST_PACKAGES[@]}"
   unpack_oldest_root
 }
 
@@ -65,7 +66,8 @@ systems() {
 }
 
 aarch64() {
-  local root=$WORK/debian-11-arm64 portable=$BUILD/portable/aarch64
+  # Debian 11 has no RapidCheck.
+  local root=$WORK/debian-12-arm64 portable=$BUILD/portable/aarch64
   stage "the aarch64 unit tests' build" packaging/portable/compile.sh aarch64 -DRDMAWATCH_TESTS=ON \
     -DCatch2_DIR="$root/usr/lib/cmake/Catch2" -DRAPIDCHECK="$root/usr/lib/aarch64-linux-gnu/librapidcheck.a" \
     -DCMAKE_CROSSCOMPILING_EMULATOR="qemu-aarch64-static;-L;$root;-E;LD_LIBRARY_PATH=$portable/tree/lib/rdmawatch"

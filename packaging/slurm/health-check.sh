@@ -38,6 +38,12 @@ only_we_can_write() {
   [ "$(find -L "$1" -maxdepth 0 \( -uid 0 -o -uid "$uid" \) ! -perm /022)" ]
 }
 
+# Without a byte order mark, carriage returns, or a comment after a value.
+plain_lines() {
+  tr '\r' '\n' <"$1" | LC_ALL=C sed -E -e '1s/^\xef\xbb\xbf//' \
+    -e "s/^([^=]*=(\"[^\"]*\"|'[^']*'|[^#\"']*))[[:space:]]+#.*/\\1/"
+}
+
 # Parsed rather than run, so that a typing error cannot end the check.
 read_settings() {
   [ -e "$settings" ] || return 0
@@ -46,7 +52,7 @@ read_settings() {
     complain "ignoring $settings: it must be a readable file, and only root may write to it and its folder"
     return
   fi
-  while read -r entry || [ "$entry" ]; do
+  while read -r entry; do
     value=${entry#*=}
     case $value in \"*\" | \'*\') value=${value#?} && value=${value%?} ;; esac
     case ${entry%%=*}=$value in
@@ -58,7 +64,9 @@ read_settings() {
       COMMAND_TIMEOUT=[1-9] | COMMAND_TIMEOUT=1[0-5]) patience=$value ;;
       *) complain "ignoring a bad line of $settings: $entry" ;;
     esac
-  done <"$settings"
+  done <<EOF
+$(plain_lines "$settings")
+EOF
 }
 
 # Sets slurmd to the ID of the daemon that called us, perhaps through a site's own scripts. The search ends at

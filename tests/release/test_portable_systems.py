@@ -106,3 +106,5 @@ def test_the_rpms_upgrade_from_0_1_0_keeps_the_config_and_the_udev_rule_of_a_fab
     assert config.read_text() == "boot_grace: 7m\n" and not (root / "usr/lib/udev/rules.d" / RULE).exists()
     assert link.is_symlink() == fabric
     assert not fabric or (root / os.readlink(link)[1:]).is_file()
+    host.run([*rpm[:-1], "--erase", "rdmawatch"])
+    assert not link.is_symlink()

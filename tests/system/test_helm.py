@@ -296,3 +296,9 @@ REFUSED = {
 def test_it_refuses_values_that_cannot_work(helm, complaint):
     refused = helm("template", "site", CHART, values=IMAGE | REFUSED[complaint], check=False)
     assert refused.status != 0 and complaint in refused.stderr.decode() and b"open sesame" not in refused.stderr
+
+
+def test_the_notes_name_a_misspelt_value_and_no_other(helm):
+    notes = helm("install", "site", CHART, "--dry-run=client", "--set=image.repository=site/rdmawatch",
+                 values={"basicauth": {"users": {}}, "global": {}}).text
+    assert notes.count("has no value named") == 1 and "has no value named basicauth," in notes

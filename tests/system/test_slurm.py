@@ -164,11 +164,12 @@ def test_a_warning_drains_only_on_request(node, sysfs, serve):
     assert StandIns(node).check(RDMAWATCH_FAIL_ON="critical") == (0, [])
 
 
-def test_the_settings_name_the_commands_and_the_config(node, watch):
+@pytest.mark.parametrize("start, end", [("", "\n"), ("\ufeff", "\r\n"), ("", "  # ours, isn't it?\n"), ("", "\t#\r\n")])
+def test_the_settings_name_the_commands_and_the_config(node, watch, start, end):
     watch(up=False)
-    slurm = StandIns(node, sinfo='[ "$SLURM_CONF" = "/site/a b.conf" ] && echo "node|idle|none"')
+    slurm = StandIns(node, sinfo='[ "$SLURM_CONF" = "/site/a #b.conf" ] && echo "node|idle|none"')
     moved = (node.prefix / "bin").rename(node.prefix / "elsewhere")
-    node.configure(f"SLURM_BIN_DIR={slurm.folder}\nRDMAWATCH_BIN_DIR={moved}\nSLURM_CONF='/site/a b.conf'\n")
+    node.configure(f"{start}SLURM_BIN_DIR={slurm.folder}{end}RDMAWATCH_BIN_DIR={moved}{end}SLURM_CONF='/site/a #b.conf'{end}")
     assert slurm.check(PATH="", SLURM_CONF="/other.conf") == (0, DRAIN)
 
 

@@ -70,7 +70,7 @@ class System:
 
     def install(self, package):
         self.guest.run(["cp", self.guest.copy_in(package), f"/proc/{self._pid.decode()}/root/tmp/package.deb"])
-        self.run("dpkg", f"--admindir=/{DATABASE}", "--force-confold", "--install", "/tmp/package.deb")
+        self.run("dpkg", f"--admindir=/{DATABASE}", "--refuse-confold,confdef", "--install", "/tmp/package.deb")
 
     def configure(self, text):
         self.run("sh", "-c", f'printf %s "$1" >{CONFIG_PATH}', "sh", text)

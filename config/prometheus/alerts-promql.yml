@@ -40,8 +40,15 @@ groups:
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmasymbolerrors
 
+      # One event can give 16 errors. Neither that nor a port without RDMA is worth a page.
       - alert: RdmaSymbolErrors
-        expr: port:rdmawatch_bit_errors:ratio > 1e-12
+        expr: |
+          port:rdmawatch_bit_errors:ratio > 1e-12
+          and (
+            increase(rdmawatch_port_symbol_errors_total[12m]) > 16
+            or increase(rdmawatch_phy_symbol_errors_total[12m]) > 16
+          )
+          unless ignoring (netdev, role) rdmawatch_port_role_info{role=~"no_rdma|nvswitch_bridge"}
         keep_firing_for: 5m
         labels: {severity: critical}
         annotations: *symbol_errors

@@ -38,7 +38,10 @@ groups:
       # Only targets with a peer_group label are compared. A node without any device has no port series, yet counts.
       - record: instance:rdmawatch_ports_up:sum
         expr: |
-          sum without (device, port) (max_over_time(rdmawatch_port_up{peer_group!=""}[10m]))
+          sum without (device, port) (
+            max_over_time(rdmawatch_port_up{peer_group!=""}[10m])
+            unless ignoring (role) max_over_time(rdmawatch_port_role_info{role=~"plane|representor"}[10m])
+          )
           or 0 * (max_over_time(rdmawatch_devices{peer_group!=""}[10m]) == 0)
       - record: port:rdmawatch_rate_bytes_per_second:max
         expr: max_over_time(rdmawatch_port_rate_bytes_per_second{peer_group!=""}[10m])

@@ -36,6 +36,20 @@ std::uint64_t count_amid_traffic(const PortView& view, const Counter& counter, D
   return count;
 }
 
+bool is_efa(const PortView& view) {
+  return family_of_driver(view.device.entry.driver) == "efa";
+}
+
+std::uint64_t count_to_living_peers(const PortView& view, const Counter& counter, Duration window,
+                                    double min_packet_rate) {
+  // EFA's retries have no known limit, so any number may have gone to a peer that stopped answering.
+  if (view.count({&counter}, window) == 0 || (is_efa(view) && connections_given_up(view, window) > 0))
+    return 0;
+  const std::uint64_t count = count_amid_traffic(view, counter, window, min_packet_rate);
+  return &counter == counters::ack_timeouts ? count - std::min(count, timeouts_of_lost_peers(view, window))
+                                            : count;
+}
+
 }  // namespace
 
 double Latency::rise() const {
@@ -105,16 +119,12 @@ std::optional<Details> link_shortfall(const RuleContext& context, const PortView
 
 std::optional<Share> retransmits_to_living_peers(const PortView& view, Duration window,
                                                  double min_packet_rate) {
-  using namespace counters;
   auto resent = retransmits(view, window);
-  if (!resent || connections_given_up(view, window) == 0) return resent;
-  std::uint64_t amid_traffic = 0;
-  for (const Counter* counter :
-       {retransmit_events, retransmitted_packets, sequence_naks, implied_naks, ack_timeouts}) {
-    if (view.count({counter}, window) > 0)
-      amid_traffic += count_amid_traffic(view, *counter, window, min_packet_rate);
-  }
-  resent->events.count = std::min(resent->events.count, amid_traffic);
+  if (!resent || !is_efa(view)) return resent;
+  resent->events.count = std::min(
+      resent->events.count,
+      std::max(count_to_living_peers(view, *counters::retransmitted_packets, window, min_packet_rate),
+               count_to_living_peers(view, *counters::ack_timeouts, window, min_packet_rate)));
   return resent;
 }
 
@@ -122,18 +132,15 @@ std::optional<Stalls> stalls_of(const PortView& view, Duration window, double mi
   using namespace counters;
   // These come after microseconds, and a lost acknowledgement's timeout after up to seconds.
   constexpr double quick = 0.01;
-  const bool is_efa = family_of_driver(view.device.entry.driver) == "efa";
   std::optional<Stalls> worst;
   for (const auto& [counter, kind] :
-       {std::pair{ack_timeouts, Stalls{"acknowledgement timeouts", 0, is_efa ? quick : 1}},
+       {std::pair{ack_timeouts, Stalls{"acknowledgement timeouts", 0, is_efa(view) ? quick : 1}},
         std::pair{adaptive_retransmits, Stalls{"adaptive retransmissions", 0, quick}},
         std::pair{impaired_connections, Stalls{"connections slowed down as impaired"}}}) {
     const auto all = view.growth({counter}, window);
     if (!all || all->span == Duration::zero()) continue;
     Stalls found = kind;
-    if (all->count > 0) found.count = count_amid_traffic(view, *counter, window, min_packet_rate);
-    if (counter == ack_timeouts)
-      found.count = std::min(found.count, all->count - timeouts_of_lost_peers(view, window));
+    found.count = count_to_living_peers(view, *counter, window, min_packet_rate);
     if (!worst || found.weighed() > worst->weighed()) worst = found;
   }
   return worst;

@@ -36,7 +36,7 @@ std::optional<Details> pcie_shortfall(const RuleContext& context, const Device& 
 // For the link that `shortfall` is about.
 std::string_view pcie_remedy(const Details& shortfall);
 
-// Where connections were given up, only what was sent again while the port went on working.
+// Without what was sent again to peers that had gone.
 std::optional<Share> retransmits_to_living_peers(const PortView& view, Duration window,
                                                  double min_packet_rate);
 

@@ -11,6 +11,16 @@ bool falls_short(PcieLink link, PcieLink wanted) {
   return link.gigatransfers < wanted.gigatransfers || link.lanes < wanted.lanes;
 }
 
+// The other half of a shared port has an alert of its own when it is gone, or has no driver.
+bool may_have_lost_other_half(const RuleContext& context, const Device& device) {
+  return std::ranges::count(context.machine.driverless, device.info->pci_model, &DriverlessCard::pci_model) >
+             0 ||
+         std::ranges::any_of(context.accepted, [&](const auto& known) {
+           return is_missing(context, known.first, known.second) &&
+                  std::ranges::count(known.second.port_infos(), Role::Shared, &PortInfo::role) > 0;
+         });
+}
+
 // The fastest port's, since a card with two is rarely meant to fill both. Each half of a shared port carries
 // half.
 BitRate needed_rate(const Device& device) {
@@ -33,7 +43,9 @@ std::optional<Details> shortfall_on_sight(const RuleContext& context, const Port
   if (const auto best = pcie.links.attainable();
       best && falls_short(link, *best) && (link.capacity() < needed || !by_design))
     return details::UntrainedPcie{link, *best};
-  if (link.capacity() < needed && pcie.links.card && falls_short(link, *pcie.links.card))
+  const bool carries_half = 2 * link.capacity().bits_per_second >= needed.bits_per_second;
+  if (link.capacity() < needed && pcie.links.card && falls_short(link, *pcie.links.card) &&
+      !(carries_half && may_have_lost_other_half(context, view.device)))
     return details::PcieBelowPort{link, *pcie.links.card, needed};
   const Oddity* odd = context.likeness.oddity(view.unit(), Trait::Pcie);
   if (odd != nullptr && odd->outvoted && context.accepted.contains(odd->example.device)) {

@@ -74,7 +74,9 @@ def test_the_tarball_serves_the_demo_with_tls_and_a_login(host, system, glibc):
 def test_on_aarch64_every_scenario_has_the_diagnosis_of_the_native_build(host):
     def diagnoses(program, scenario):
         report = json.loads(host.run([*program, "diagnose", "--demo", scenario, "--json"], timeout=600, check=False).text)
-        return [(port["device"], port["port"], port["cause"], port["summary"]) for port in report["ports"]]
+        # The figures and times depend on the moment at which the scenario is played.
+        return [(port["device"], port["port"], port["cause"], re.sub(r"\d[\d.]*", "N", port["summary"]))
+                for port in report["ports"]]
 
     emulated = on_aarch64(with_tarball(host, "debian-11-arm64", "aarch64"))
     scenarios = re.findall(r"^ *([a-z][a-z0-9-]*)  ", host.cli("diagnose", "--demo", "list").text, re.M)

@@ -100,6 +100,11 @@ def promql_cases():
 
     yield symbol_errors("warns and ends", "0x15 1+1x9 10x30", {15: [], 25: [warning(PORT)], 45: []})
     yield symbol_errors("is critical over 1e-12", "0+10x20", {20: [warning(PORT), {**PORT, "severity": "critical"}]})
+    yield symbol_errors("does not page for a port without RDMA", "0+10x20", {20: [warning(PORT)]},
+                        series("port_role_info", {**PORT, "role": "no_rdma"}, "1x20"))
+    yield Case(PROMQL, "RdmaSymbolErrors", "does not page for one event on a slow link", [
+        series("port_symbol_errors_total", PORT, "0x15 12x10"),
+        series("port_rate_bytes_per_second", PORT, f"{GBPS_100 // 10}x60")], {18: [warning(PORT)]})
     yield symbol_errors("on RoCE", "0+1x20", {20: [warning(NETDEV)]}, name="phy_symbol_errors_total", labels=NETDEV)
     yield symbol_errors("ignores old errors and a reset", "900x15 0x15", {10: [], 17: []})
     yield symbol_errors("ignores two errors", "0x15 2x15", {17: []})
@@ -163,6 +168,9 @@ def fleet_cases():
                 ("keeps groups apart", peers(name, low, group="storage") + peers(name, None, usual, usual, usual)),
                 ("leaves it to the daemon", [*odd_one, series("alert", warning(PORT, rule=told_by), "1x40")])]:
             yield Case(FLEET, alert, title, quiet, {35: []})
+    stand_ins = [series(name, PORT, "1x40", instance=node, peer_group="gpu", device="smi0", **more)
+                 for node in ("n2", "n3") for name, more in [("port_up", {}), ("port_role_info", {"role": "plane"})]]
+    yield Case(FLEET, "RdmaFewerPortsThanPeers", "counts no plane", [*peers("port_up", 1, 1, 1), *stand_ins], {35: []})
     yield Case(FLEET, "RdmaFewerPortsThanPeers", "counts a node without devices",
                [series("devices", NODE, "0x40", peer_group="gpu"), *peers("port_up", None, 1, 1)],
                {35: [warning(NODE, peer_group="gpu")]})

@@ -18,6 +18,7 @@ constexpr Duration::rep longest_stretch = 8;
 constexpr Duration::rep stretch_while_not_offered = 4;
 constexpr double heavily_paused = 0.1;
 constexpr Duration paused_interval = 1s;
+constexpr Duration second_try = 15s;
 
 // Devices are read in groups of this many, on one wake-up, and the groups are staggered.
 constexpr std::size_t devices_per_group = 16;
@@ -201,6 +202,8 @@ void Poller::finish(const ReadJob& job, Sample sample, Duration took, Instant no
   if (slot.lacked && lacked_before && !info_of(job.source).has(SourceTrait::StaysOffered))
     interval *= stretch_while_not_offered;
   const auto* failure = std::get_if<Error>(&sample.payload);
+  const bool fails_anew =
+      failure != nullptr && !engine_.health().node().all_devices().at(job.device).sources[job.source].failure;
   // A netdev that was renamed is found again by the inventory.
   if (failure != nullptr && failure->code == ENODEV && job.source == Source::Ethtool)
     read_now(job.device, Source::Inventory);
@@ -222,6 +225,9 @@ void Poller::finish(const ReadJob& job, Sample sample, Duration took, Instant no
   if (job.source == Source::Ethtool && latest_paused_share(known) > heavily_paused) {
     interval = std::min(interval, std::max(paused_interval, took * idle_parts_per_busy_part));
   }
+  // Else one bad moment would pass for a minute of failure.
+  if (fails_anew && !info_of(job.source).has(SourceTrait::FailsWhenEmpty))
+    interval = std::min(interval, std::max(second_try, took * idle_parts_per_busy_part));
   device.schedule(job.source, std::exchange(slot.again, false)
                                   ? at_once
                                   : next_on_grid(now.mono, interval, device.phase));

@@ -40,6 +40,8 @@ rdmawatch_module(node/sources USES model base_io PRIVATE PkgConfig::libibverbs P
 rdmawatch_module(fabric/mad USES fabric_topology base_io PRIVATE PkgConfig::libibumad)
 rdmawatch_module(fabric EXCEPT topology checks mad USES fabric_checks fabric_mad)
 rdmawatch_module(simulation USES model PRIVATE Threads::Threads)
+# Fused multiply-add, which aarch64 uses by default, would give a scenario other counts there.
+target_compile_options(simulation PRIVATE -ffp-contract=off)
 rdmawatch_module(probe USES model base_io PRIVATE PkgConfig::libibverbs PkgConfig::librdmacm Threads::Threads
                  ${CMAKE_DL_LIBS})
 rdmawatch_module(store USES node base_io PRIVATE PkgConfig::sqlite3)

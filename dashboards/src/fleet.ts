@@ -51,7 +51,7 @@ export const fleet = page("fleet", "Which RDMA ports are sick, worst first.")
     stat({
       title: "Ports not up",
       description: "Ports that are not ACTIVE and LinkUp. This includes uncabled ports, which raise no alert.",
-      query: count(`${nodes.metric("port_up")} == 0`),
+      query: count(`${nodes.portsUp()} == 0`),
       limits: { blue: 1 },
     }),
   )

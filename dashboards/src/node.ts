@@ -43,14 +43,14 @@ export const node = page("node", "One node's RDMA ports: alerts, state, traffic,
     stat({
       title: "Ports up",
       description: "Ports that are ACTIVE and LinkUp.",
-      query: `sum(${oneNode.metric("port_up")})`,
+      query: `sum(${oneNode.portsUp()})`,
     }),
   )
   .withPanel(
     stat({
       title: "Ports not up",
       description: "This includes uncabled ports, which raise no alert.",
-      query: `sum(1 - ${oneNode.metric("port_up")})`,
+      query: `sum(1 - ${oneNode.portsUp()})`,
       limits: { blue: 1 },
     }),
   )

@@ -17,6 +17,12 @@ export class Scope {
     return `max_over_time(i${this.rate(counter, extraMatcher)}[$__rate_interval:5s])`;
   }
 
+  /** Without planes and representors, which only stand in for other ports. */
+  portsUp(): string {
+    const standIns = this.metric("port_role_info", 'role=~"plane|representor"');
+    return `(${this.metric("port_up")} unless ignoring (role) ${standIns})`;
+  }
+
   utilisation(direction: "receive" | "transmit"): string {
     return `${this.rate(`port_${direction}_bytes`)} / (${this.metric("port_rate_bytes_per_second")} > 0)`;
   }

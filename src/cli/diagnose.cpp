@@ -92,7 +92,8 @@ std::string coverage_of(const Json& ports) {
   for (const Json& port : ports)
     seen = std::max(seen, from_seconds(port.value("seen_seconds", to_seconds(window))));
   // A window begins on a reading, and so is a little short.
-  if (seen >= window * 7 / 8) return fmt::format("Measured over the last {}.", format_duration(window));
+  if (window - seen <= std::min<Duration>(window / 8, 45s))
+    return fmt::format("Measured over the last {}.", format_duration(window));
   return fmt::format("The readings cover only {} of the last {}.", format_age(seen), format_duration(window));
 }
 

@@ -27,6 +27,9 @@ const Counter& phy_link_down_events = known_counter("phy_link_down_events");
 // Bounds the memory of a driver or netdev that keeps inventing names.
 constexpr std::size_t most_series = 50'000;
 
+// A wrong reading lasts a moment. After this, the counter is taken to be where it says.
+constexpr Duration longest_doubt = 30s;
+
 // Only cards with 64-bit data counters have the unicast files.
 bool proves_64_bits(const CounterBlock& block) {
   return block.origin == Origin::Pma && std::ranges::any_of(block.counters, [](const RawCounter& counter) {
@@ -142,6 +145,9 @@ Plausibility CounterSet::compare_with_last(const Candidates& candidates, const I
     const Series& series = known->second;
     plausible.neighbours_are_back |=
         key.counter->kind == CounterKind::Traffic && series.doubt.is_back(series.raw, *candidate.raw);
+    const std::uint64_t before = series.doubt.left_at.value_or(series.raw);
+    plausible.neighbours_restarted |=
+        key.counter->kind == CounterKind::Traffic && *candidate.raw > 0 && *candidate.raw < before / 2;
     if (!series.saturated && is_saturated(*candidate.raw, candidate.spelling.width, candidate.proven_64))
       ++newly_stuck;
   }
@@ -231,7 +237,9 @@ IngestOutcome CounterSet::ingest(std::span<const CounterBlock* const> blocks, co
     if (continues && key.counter->kind != CounterKind::Gauge) {
       series.last_span = context.at.mono - series.last_seen.mono;
       const bool registered_anew = context.last_registered >= series.last_seen.mono;
-      if (registered_anew) series.doubt = {};
+      if (registered_anew || plausible.neighbours_restarted || series.doubt.age >= longest_doubt)
+        series.doubt = {};
+      if (series.doubt.left_at) series.doubt.age += series.last_span;
       plausible.most_growth = most_growth(*key.counter, candidate.spelling, context, series.last_span);
       const std::uint64_t capacity = counts_bytes(*key.counter)
                                          ? plausible.most_growth

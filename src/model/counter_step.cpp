@@ -31,9 +31,15 @@ CounterStep believable_step(std::uint64_t previous, std::uint64_t current, Width
       return {current - *before};
     }
   }
-  const CounterStep step = step_between(previous, current, width, context);
+  CounterStep step = step_between(previous, current, width, context);
+  // A long step that wraps hardly ever ends on zero.
+  constexpr std::uint64_t longest_wrap_to_zero = 1000;
+  if (current == 0 && step.growth > longest_wrap_to_zero) step = {0, true};
   const bool sticks = width.overflow == Overflow::Sticks && !width.may_be_64;
-  const bool past_its_width = sticks && previous <= width.maximum() && current > width.maximum();
+  // A counter that stays past its width is a wider one than the standard's.
+  const bool past_its_width =
+      sticks && current > width.maximum() && (previous <= width.maximum() || doubt.left_at);
+  if (sticks && previous > width.maximum() && current <= width.maximum()) return {0, !doubt.left_at};
   const bool all_ones =
       sticks && plausible.neighbours_all_stuck && previous < current && current == width.maximum();
   const bool small_step_back = step.reset && !context.device_reset && current > previous / 2;
@@ -41,7 +47,8 @@ CounterStep believable_step(std::uint64_t previous, std::uint64_t current, Width
     doubt.left_at = doubt.left_at.value_or(previous);
     return {};
   }
-  if (step.reset && current == 0) doubt.left_at = previous;
+  if (step.reset && current == 0 && !plausible.neighbours_restarted)
+    doubt.left_at = doubt.left_at.value_or(previous);
   if (step.growth > 0) doubt = {};
   return step;
 }

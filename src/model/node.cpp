@@ -35,6 +35,10 @@ Duration shelf_life(Duration interval) {
   return std::max<Duration>(3 * interval, 3s);
 }
 
+bool Device::carries_rdma() const {
+  return std::ranges::any_of(ports, [](const auto& port) { return port.second.carries_rdma; });
+}
+
 const PortStatus* Device::status_of(const Port& port, MonoTime now) const {
   return sources[Source::State].fresh(now) ? &port.status : nullptr;
 }

@@ -6,14 +6,14 @@ namespace rdmawatch {
 namespace {
 
 bool is_auxiliary(const PortInfo& port) {
-  return port.role == Role::Plane || port.role == Role::NvswitchBridge;
+  return port.is_stand_in() || port.role == Role::NvswitchBridge;
 }
 
 bool matches_ordinary_port(const Node& node, const Selector& match) {
   return std::ranges::any_of(node.devices(), [&](const Device* device) {
     return std::ranges::any_of(device->ports, [&](const auto& port) {
       const PortInfo& info = port.second.info;
-      return !info.representor && !is_auxiliary(info) && match.matches(device->entry, info);
+      return !is_auxiliary(info) && match.matches(device->entry, info);
     });
   });
 }
@@ -51,10 +51,10 @@ ExpectedPorts count_expected(const RuleContext& context, const Expectation& expe
   for (const Device* device : context.node.devices()) {
     ports.complete &= device->info || !expected.match.matches_device(device->entry);
     for (const auto& [number, port] : device->ports) {
-      if (port.info.representor || !expected.match.matches(device->entry, port.info)) continue;
+      if (!expected.match.matches(device->entry, port.info)) continue;
       const PortView view(*device, port, context.now.mono);
       if (!applies_to(context.node, expected, view)) {
-        if (!port.last_rate || port.last_rate >= expected.rate) ++auxiliary;
+        if (!port.info.representor && (!port.last_rate || port.last_rate >= expected.rate)) ++auxiliary;
         continue;
       }
       const AcceptedPort* accepted = find_accepted(context.accepted, view.unit());
@@ -93,9 +93,7 @@ std::vector<LostCard> cards_without_driver(const RuleContext& context) {
   for (const DriverlessCard& card : context.machine.driverless) {
     LostCard lost{{"pci:" + card.address}, card.address};
     for (const Device* device : context.node.devices()) {
-      const bool carries =
-          std::ranges::any_of(device->ports, [](const auto& port) { return port.second.carries_rdma; });
-      if (carries && device->info->pci_model == card.pci_model) lost.like = device;
+      if (device->carries_rdma() && device->info->pci_model == card.pci_model) lost.like = device;
     }
     // It has no name, so a filter on names is asked about the like card's. Where no card works, names say
     // nothing.

@@ -1,6 +1,7 @@
 #include "jurisdiction.hpp"
 
 #include "carrying.hpp"
+#include "rdmawatch/model/known_counters.hpp"
 
 namespace rdmawatch {
 namespace {
@@ -27,6 +28,12 @@ bool is_about_hardware(RuleId rule) {
 Severity without_rdma(RuleId rule, Role shape) {
   if (rule == RuleId::Custom) return Severity::Critical;
   return is_about_hardware(rule) && shape != Role::VirtualFunction ? Severity::Warning : Severity::Info;
+}
+
+// Those are the physical port's, and each of its functions shows them.
+bool repeats_discards(const PortView& view) {
+  using namespace counters;
+  return view.count({transmit_discards, priority_discards, phy_receive_discards}, 15min) > 0;
 }
 
 bool is_unused(const Device& device, MonoTime now) {
@@ -58,7 +65,9 @@ std::optional<Severity> worst_allowed(RuleId rule, const RuleContext& context, c
   if (comes_and_goes && (!port.carries_rdma || rule == RuleId::ConfigMismatch)) return std::nullopt;
   const bool about_the_state = rule == RuleId::PortDown || rule == RuleId::NoSubnetManager;
   if (const auto owner = cable_owner(context.node, view); owner && owner->port.carries_rdma) {
-    if (is_about_the_cable(rule) || (about_the_state && owner->up() != true)) return std::nullopt;
+    if (is_about_the_cable(rule) || (rule == RuleId::PacketLoss && repeats_discards(view)) ||
+        (about_the_state && owner->up() != true))
+      return std::nullopt;
   }
   // Between two pods, a function's netdev is down.
   if (comes_and_goes && (about_the_state || is_about_the_cable(rule)) && is_unused(view.device, view.now))

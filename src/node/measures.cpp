@@ -15,9 +15,10 @@ namespace rdmawatch {
 namespace {
 
 // When a job loses a peer, its traffic stops and its timeouts begin. So events count only in stretches that
-// had traffic, and were followed by more.
+// had traffic, and were followed by more. Those of the newest readings may yet end in a connection given up.
 std::uint64_t count_amid_traffic(const PortView& view, const Counter& counter, Duration window,
                                  double min_packet_rate) {
+  constexpr int readings_to_give_up = 3;
   const Duration step = std::max<Duration>(view.observe(counter).front().series.last_span, 1s);
   std::uint64_t count = 0;
   Share newer;
@@ -29,7 +30,8 @@ std::uint64_t count_amid_traffic(const PortView& view, const Counter& counter, D
     const Growth packets{reach->packets.count - newer.packets.count,
                          reach->packets.span - newer.packets.span};
     const bool busy = packets.count > 0 && packets.per_second() >= min_packet_rate;
-    if (busy && traffic_followed) count += reach->events.count - newer.events.count;
+    if (busy && traffic_followed && age > readings_to_give_up * step)
+      count += reach->events.count - newer.events.count;
     traffic_followed = busy;
     newer = *reach;
   }
@@ -45,7 +47,8 @@ std::uint64_t count_to_living_peers(const PortView& view, const Counter& counter
   // EFA's retries have no known limit, so any number may have gone to a peer that stopped answering.
   if (view.count({&counter}, window) == 0 || (is_efa(view) && connections_given_up(view, window) > 0))
     return 0;
-  const std::uint64_t count = count_amid_traffic(view, counter, window, min_packet_rate);
+  const std::uint64_t count = view.has_sums_only ? view.count({&counter}, window)
+                                                 : count_amid_traffic(view, counter, window, min_packet_rate);
   return &counter == counters::ack_timeouts ? count - std::min(count, timeouts_of_lost_peers(view, window))
                                             : count;
 }

@@ -37,6 +37,7 @@ void PastWindow::add(const HistoryRow& row) {
 PastView::PastView(const PortView& present, const PastWindow::Sums& sums, const PastWindow::Sums& of_device)
     : PortView(present) {
   link.polled_drops = nullptr;
+  has_sums_only = true;
   for (const auto& [counters, stored] :
        {std::pair{&port.counters, &sums}, std::pair{&device.counters, &of_device}}) {
     for (const auto& [key, series] : counters->series()) {

@@ -9,13 +9,26 @@ namespace rdmawatch {
 bool has_readable_counters(const Device& device, MonoTime now) {
   const auto in = [&](const CounterSet& counters) {
     return std::ranges::any_of(counters.series(), [&](const auto& entry) {
-      return info_of(entry.second.source).has(SourceTrait::PortCounters) &&
+      return info_of(entry.second.source).has(SourceTrait::PortCounters) && !entry.second.saturated &&
              device.is_current(entry.second, now);
     });
   };
   return in(device.counters) ||
          std::ranges::any_of(device.ports, [&](const auto& port) { return in(port.second.counters); });
 }
+
+namespace {
+
+// A management card's counters say nothing of the rails.
+bool is_blind(const std::vector<const Device*>& devices, MonoTime now) {
+  const auto carries = [](const Device* device) { return device->carries_rdma(); };
+  const bool any_carries = std::ranges::any_of(devices, carries);
+  return std::ranges::none_of(devices, [&](const Device* device) {
+    return (carries(device) || !any_carries) && has_readable_counters(*device, now);
+  });
+}
+
+}  // namespace
 
 Verdict judge_node(const NodeHealth& health, Instant now) {
   Verdict verdict = verdict_on(health.alerts());
@@ -41,9 +54,9 @@ Verdict judge_node(const NodeHealth& health, Instant now) {
   } else if (const auto awaited = awaited_ports(context); !awaited.empty()) {
     verdict.summary = fmt::format("{}; {}waiting for {}", count,
                                   context.booting() ? "still booting, and " : "", join_some(awaited));
-  } else if (verdict.ports_up > 0 && std::ranges::none_of(devices, [&](const Device* device) {
-               return has_readable_counters(*device, now.mono);
-             })) {
+  } else if (verdict.ports == 0) {
+    verdict.summary = "only planes or representors are watched, and no port with a cable";
+  } else if (verdict.ports_up > 0 && is_blind(devices, now.mono)) {
     verdict.summary = count + ", but no counter can be read";
   } else {
     verdict.summary = count;

@@ -11,15 +11,18 @@ struct ProbeStory {
     for (const Duration end = elapsed + span; elapsed < end;) {
       story.at(elapsed += 4s);
       PathReport path{"192.0.2.9", "", "mlx5_4", PortNumber{1}, round_trip ? "" : "the peer does not answer"};
-      if (round_trip) path.tallies[Service::Reliable] = {1, 0, {*round_trip}};
+      if (round_trip)
+        path.tallies[Service::Reliable] = {16, lost_of_16(), std::vector(16 - lost_of_16(), *round_trip)};
       story.runtime.engine->change_health().apply(ProbeReport{{path}}, story.now);
     }
     return *this;
   }
   Names alerts() const { return story.alerts(); }
+  unsigned lost_of_16() const { return loses_every > 0s && elapsed % loses_every == 0s ? 1 : 0; }
 
   Story story{{}, "probe: {learn: 10m}"};
   Duration elapsed{};
+  Duration loses_every{};
 };
 
 }  // namespace
@@ -56,6 +59,14 @@ TEST_CASE("a peer that is silent for a minute fires, and probes that stall resol
   CHECK(probes.story.at(probes.elapsed += 20min).alerts() == failing);
   CHECK_THAT(probes.story.metrics(), !ContainsSubstring("rdmawatch_probe_up"));
   CHECK(probes.goes_on(6min, 100us).alerts().empty());
+}
+
+TEST_CASE("a peer that answers, but loses 3 % of the probes, fires", "[health]") {
+  CHECK(ProbeStory{.loses_every = 20s}.goes_on(8min, 100us).alerts().empty());
+  ProbeStory probes{.loses_every = 8s};
+  CHECK(probes.goes_on(8min, 100us).alerts() == Names{"RdmaProbeFailing mlx5_4/1 to 192.0.2.9 warning"});
+  probes.loses_every = {};
+  CHECK(probes.goes_on(11min, 100us).alerts().empty());
 }
 
 TEST_CASE("allowed networks match by their bits, within one IP version", "[probe]") {

@@ -1,8 +1,9 @@
 #pragma once
 
 #include <cstdint>
-
 #include <optional>
+
+#include "rdmawatch/base/time.hpp"
 #include "rdmawatch/model/catalog.hpp"
 
 namespace rdmawatch {
@@ -22,8 +23,9 @@ CounterStep step_between(std::uint64_t previous, std::uint64_t current, Width wi
 
 // What a series has to go by when a reading may be wrong.
 struct Doubt {
-  std::optional<std::uint64_t>
-      left_at;  // the value before one that was not believed, or before a fall to zero
+  // The value before one that was not believed, or before a fall to zero.
+  std::optional<std::uint64_t> left_at;
+  Duration age{};
 
   // Whether `current` takes up again where the counter was before it fell.
   bool is_back(std::uint64_t previous, std::uint64_t current) const;
@@ -32,6 +34,7 @@ struct Doubt {
 struct Plausibility {
   std::uint64_t most_growth = UINT64_MAX;
   bool neighbours_are_back = false;   // a traffic counter shows that the last reading was a moment of zeros
+  bool neighbours_restarted = false;  // one counts up from zero, so it was a reset
   bool neighbours_all_stuck = false;  // at once, as when a dead card reads as all ones
 };
 

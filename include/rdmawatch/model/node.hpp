@@ -97,6 +97,7 @@ struct Device {
 
   // False when the filter turned out to exclude every port.
   bool watched() const { return !info || !info->ports.empty(); }
+  bool carries_rdma() const;
   const PortStatus* status_of(const Port& port, MonoTime now) const;
   bool is_current(const Series& series, MonoTime now) const;
 };

@@ -38,6 +38,7 @@ class PortView : public CounterView {
 
   const Port& port;
   const PortStatus* const status;  // null when stale
+  bool has_sums_only = false;      // as stored history has: growth is the same for any window
   bool borrows_from_device = false;
 };
 

@@ -106,7 +106,10 @@ std::string traces(const Symptoms& found) {
     if (found.has_traces(step)) std::ranges::copy(found.below_limit.at(step), std::back_inserter(lesser));
   }
   return (lesser.empty() ? "" : " Below the limit: " + clauses(lesser) + ".") +
-         (found.old_errors.empty() ? "" : " From before this window: " + clauses(found.old_errors) + ".");
+         (found.old_errors.empty()
+              ? ""
+              : (found.has_gaps ? " From a time that was not watched: " : " From before this window: ") +
+                    clauses(found.old_errors) + ".");
 }
 
 std::optional<Conclusion> traffic_cause(const PortView& view, const Symptoms& found) {

@@ -18,9 +18,9 @@ Growth coverage(const PortView& view, Duration window) {
 }
 
 Diagnosis diagnose_view(const RuleContext& context, const PortView& view, Duration window,
-                        const std::vector<Alert>& alerts, bool from_history) {
+                        const std::vector<Alert>& alerts) {
   const Duration seen = std::min(coverage(view, window).span, window);
-  Examination examination = examine(context, view, window, from_history);
+  Examination examination = examine(context, view, window);
   Conclusion conclusion = conclude(context, view, examination, alerts);
   return {view.device.entry.name,
           view.port.info.number,
@@ -35,7 +35,7 @@ Diagnosis diagnose_view(const RuleContext& context, const PortView& view, Durati
 void look_back(const RuleContext& context, const PastView& view, std::pair<WallTime, WallTime> alerted,
                Diagnosis& diagnosis) {
   const Duration span = coverage(view, history_step).span;
-  Diagnosis then = diagnose_view(context, view, std::max(span, history_step), {}, true);
+  Diagnosis then = diagnose_view(context, view, std::max(span, history_step), {});
   const std::string when = fmt::format("Between {} and {}", format_time(alerted.first),
                                        format_time(std::min(alerted.second, context.now.wall)));
   if (then.conclusion.trouble_class != "none" && then.conclusion.trouble_class != "unknown") {
@@ -55,13 +55,12 @@ void look_back(const RuleContext& context, const PastView& view, std::pair<WallT
 Diagnosis diagnose_port(const RuleContext& context, const PortView& view, Duration window,
                         const std::vector<Alert>& alerts, const PastWindows& past) {
   const auto own = past.find(view.unit());
-  if (own == past.end()) return diagnose_view(context, view, window, alerts, false);
+  if (own == past.end()) return diagnose_view(context, view, window, alerts);
   const PastWindow of_device = past.contains({view.device.id}) ? past.at({view.device.id}) : PastWindow{};
   const PastView stored(view, own->second.whole, of_device.whole);
   const Growth in_memory = coverage(view, window);
   const bool history_knows_more = !in_memory.complete && coverage(stored, window).span > in_memory.span;
-  Diagnosis diagnosis =
-      diagnose_view(context, history_knows_more ? stored : view, window, alerts, history_knows_more);
+  Diagnosis diagnosis = diagnose_view(context, history_knows_more ? stored : view, window, alerts);
   const std::string_view cause = diagnosis.conclusion.cause;
   if (own->second.alerted && (cause == "healthy" || cause == "idle"))
     look_back(context, {view, own->second.alerting, of_device.alerting}, *own->second.alerted, diagnosis);

@@ -11,8 +11,7 @@ struct Examination {
 };
 
 // The thresholds are those of the port's rules, as configured.
-Examination examine(const RuleContext& context, const PortView& view, Duration window,
-                    bool from_history = false);
+Examination examine(const RuleContext& context, const PortView& view, Duration window);
 // failures.cpp: what shows without any traffic.
 std::optional<Conclusion> failure_cause(const PortView& view, const Symptoms& found);
 std::string given_up_sentence(const Symptoms& found);

@@ -80,8 +80,8 @@ std::optional<double> Examiner::share(const std::string& name, const Counter* ev
   return trouble ? std::optional(std::min(ratio.value_or(1), 1.0)) : std::nullopt;
 }
 
-Examination examine(const RuleContext& context, const PortView& view, Duration window, bool from_history) {
-  return Examiner(context, view, window, from_history).run();
+Examination examine(const RuleContext& context, const PortView& view, Duration window) {
+  return Examiner(context, view, window).run();
 }
 
 }  // namespace rdmawatch

@@ -13,8 +13,8 @@ namespace rdmawatch {
 // Takes one port's measurements step by step, and notes the symptoms among them.
 class Examiner {
  public:
-  Examiner(const RuleContext& context, const PortView& view, Duration window, bool from_history)
-      : context_(context), view_(view), window_(window), from_history_(from_history) {}
+  Examiner(const RuleContext& context, const PortView& view, Duration window)
+      : context_(context), view_(view), window_(window) {}
 
   Examination run() &&;
 
@@ -41,6 +41,7 @@ class Examiner {
   // Of the busier direction, in bytes a second.
   std::optional<double> throughput(const Counter* in, const Counter* out, Duration window,
                                    Duration leave_out = {}) const;
+  double on_other_half(const Counter* in, const Counter* out) const;
 
   // Returns whether it is trouble.
   bool add(Measurement measurement);
@@ -67,7 +68,6 @@ class Examiner {
   const RuleContext& context_;
   const PortView& view_;
   Duration window_;
-  bool from_history_;  // so the view has sums for this window only
   std::vector<Step> steps_;
   Symptoms found_;
 };

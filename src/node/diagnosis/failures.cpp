@@ -45,6 +45,7 @@ void Examiner::old_errors() {
       observed = CounterView(view_.device, view_.device.counters, view_.now).observe(*counter);
     for (const Observed& seen : observed) {
       old.count += seen.series.raw - std::min(seen.series.raw, view_.growth(seen.series, window_).count);
+      found_.has_gaps |= window_ > history_step && view_.growth(seen.series, window_).span < window_ * 7 / 8;
       if (seen.series.saturated) old.what = fmt::format("or more {} (stuck)", what);
     }
     if (old.count > 0) found_.old_errors.push_back(old);
@@ -70,13 +71,21 @@ void Examiner::failures() {
   const std::uint64_t bad_receives = view_.count({failed_receives}, window_);
   const std::uint64_t otherwise = failed - std::min(failed, given_up) + bad_receives -
                                   std::min(bad_receives, view_.count({flushed_receives}, window_));
-  found_.failed_requests =
-      count("work requests failed otherwise", {failed_requests}, counted({failed_requests}, otherwise), 1);
+  // Not every driver counts these as completion errors too.
+  const std::uint64_t refused = view_.count({remote_access_errors, rnr_retries_exceeded}, window_);
+  found_.failed_requests = count(
+      "work requests failed otherwise", {failed_requests},
+      counted({failed_requests, remote_access_errors, rnr_retries_exceeded}, std::max(otherwise, refused)),
+      1);
   if (!view_.is_ethernet())
     found_.refused_for_partition =
         count("packets refused for their P_Key", {refused_outbound, refused_inbound}, 1);
 
-  const auto sent = view_.growth({transmit_packets}, window_);
+  // What a job sent before it hung says nothing of now.
+  const auto sending = view_.observe(*transmit_packets);
+  const Duration lately =
+      sending.empty() ? window_ : std::min(window_, 2 * sending.front().series.last_span + 1s);
+  const auto sent = view_.growth({transmit_packets}, lately);
   const bool quiet = !sent || sent->per_second() < rule(RuleId::Retransmits).min_packet_rate;
   if (quiet && view_.count({ack_timeouts}, window_) > 0)
     found_.unanswered = count("requests timed out", {ack_timeouts}, least_unanswered);

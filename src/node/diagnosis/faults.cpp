@@ -33,7 +33,7 @@ void Examiner::physical() {
                            damaged_packets(view_, window_), trouble_threshold(rule(RuleId::LinkErrors))));
   if (!view_.is_ethernet())
     keep(found_.cable, count("link integrity or overrun errors", {integrity_errors, overrun_errors}, 1));
-  const Duration settled = from_history_ ? window_ : context_.settled(view_.device, window_);
+  const Duration settled = view_.has_sums_only ? window_ : context_.settled(view_.device, window_);
   const std::uint64_t drops =
       settled == Duration::zero() ? 0 : link_drops(view_, settled) + view_.count({retrainings}, settled);
   keep(found_.cable, count("link drops or retrainings", {link_downed}, Growth{drops, window_},
@@ -63,9 +63,7 @@ void Examiner::loss() {
   const auto sequence = sequence_errors(view_, window_);
   const auto gaps =
       share("sequence errors", out_of_sequence, receive_packets, sequence, for_window(settings, false));
-  const auto again =
-      from_history_ ? retransmits(view_, window_)
-                    : retransmits_to_living_peers(view_, window_, rule(RuleId::Retransmits).min_packet_rate);
+  const auto again = retransmits_to_living_peers(view_, window_, rule(RuleId::Retransmits).min_packet_rate);
   const auto resent =
       share("retransmissions", ack_timeouts, nullptr, again, for_window(rule(RuleId::Retransmits), false));
   using enum PacketLoss::Seen;
@@ -82,8 +80,17 @@ void Examiner::loss() {
                                  : 0;
 
   const RuleSettings limits = for_window(rule(RuleId::Retransmits), true);
-  const auto stalls = from_history_ ? std::nullopt : stalls_of(view_, window_, limits.min_packet_rate);
-  if (found_.loss || !stalls || !limits.reaches_warning_count(stalls->weighed())) return;
+  const auto stalls = stalls_of(view_, window_, limits.min_packet_rate);
+  if (found_.loss) return;
+  if (!stalls || !limits.reaches_warning_count(stalls->weighed())) {
+    for (const auto& [counter, what] :
+         {std::pair{adaptive_retransmits, "adaptive retransmissions"},
+          std::pair{impaired_connections, "connections slowed down as impaired"}}) {
+      if (const std::uint64_t seen = view_.count({counter}, window_))
+        found_.below_limit["loss"].push_back({what, seen});
+    }
+    return;
+  }
   const ErrorCount counted{std::string(stalls->what), stalls->count};
   add({counted.what, Outcome::Trouble, std::to_string(counted.count), static_cast<double>(counted.count),
        fmt::format("{:g}", *limits.warning_count / stalls->weight)});

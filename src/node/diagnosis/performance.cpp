@@ -49,6 +49,18 @@ std::optional<double> Examiner::throughput(const Counter* in, const Counter* out
   return most;
 }
 
+double Examiner::on_other_half(const Counter* in, const Counter* out) const {
+  if (view_.port.shape != Role::Shared || view_.has_sums_only) return 0;
+  for (const Device* device : context_.node.devices()) {
+    for (const auto& [number, port] : device->ports) {
+      const PortView other(*device, port, view_.now);
+      if (port.first_half == view_.unit() || view_.port.first_half == other.unit())
+        return Examiner(context_, other, window_).throughput(in, out, window_).value_or(0);
+    }
+  }
+  return 0;
+}
+
 void Examiner::carried() {
   using namespace counters;
   const bool by_rdma = throughput(receive_bytes, transmit_bytes, window_).has_value();
@@ -68,15 +80,16 @@ void Examiner::carried() {
   const auto usual = std::max(context_.usual.of(view_.unit(), {in}), context_.usual.of(view_.unit(), {out}));
   // The best stretch, since an average would include the trouble's beginning.
   std::optional<double> earlier;
-  for (Duration newer = window_; !from_history_ && newer < std::min(window_ + 1h, longest_window);
+  for (Duration newer = window_; !view_.has_sums_only && newer < std::min(window_ + 1h, longest_window);
        newer += earlier_stretch) {
     earlier =
         std::max(earlier, throughput(in, out, std::min(newer + earlier_stretch, longest_window), newer));
   }
   const auto before = std::max(usual, earlier);
   const auto rate = port_rate();
-  found_.full = rate && *bytes >= full_share * rate->bytes_per_second();
-  found_.throughput = {BitRate::from_bytes_per_second(*bytes), rate};
+  const double on_cable = *bytes + on_other_half(in, out);
+  found_.full = rate && on_cable >= full_share * rate->bytes_per_second();
+  found_.throughput = {BitRate::from_bytes_per_second(found_.full ? on_cable : *bytes), rate};
   if (before && *bytes < fallen_share * *before)
     found_.throughput->fell_from = BitRate::from_bytes_per_second(*before);
   add({"throughput", outcome_of(found_.full), words(*bytes), *bytes * 8,

@@ -99,6 +99,7 @@ struct Symptoms {
   std::vector<Latency> slow_paths;
   std::optional<UnevenBond> uneven_bond;
   std::optional<Throughput> throughput;
+  bool has_gaps = false;  // in a long window, so an old error may lie within it
   bool full = false;
   bool idle = false;
   bool blind = false;

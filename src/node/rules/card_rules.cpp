@@ -115,7 +115,7 @@ void driver_fault(RuleRun& run) {
       judgement.raise(*severity, 1,
                       std::string("devlink says that the firmware has failed, and it has not recovered."));
     } else if (const std::uint64_t unanswered = view.count({counters::firmware_timeouts}, settings.window)) {
-      judgement.raise(*settings.mildest_fault(), 1,
+      judgement.raise(std::min(*severity, Severity::Warning), 1,
                       fmt::format("Commands that the firmware left unanswered in the last {}: {}.",
                                   format_duration(settings.window), unanswered));
     }

@@ -17,10 +17,6 @@ class SharedParts {
   std::set<std::string> told_;
 };
 
-bool carries_rdma(const Device& device) {
-  return std::ranges::any_of(device.ports, [](const auto& port) { return port.second.carries_rdma; });
-}
-
 void pcie_degraded(RuleRun& run) {
   SharedParts links;
   run.each_device([&](const CounterView& view, JudgementBuilder& judgement) {
@@ -30,7 +26,7 @@ void pcie_degraded(RuleRun& run) {
     if (!shortfall) return;
     const auto* untrained = std::get_if<details::UntrainedPcie>(&*shortfall);
     const bool above = untrained != nullptr && !untrained->above.empty();
-    if (carries_rdma(view.device) &&
+    if (view.device.carries_rdma() &&
         !links.is_first_with(above ? untrained->above : pci_slot(view.device.entry.pci_address)))
       return;
     judgement.raise_at(1, *shortfall,

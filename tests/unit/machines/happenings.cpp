@@ -115,7 +115,8 @@ void boot(Episode& episode, bool reloads_driver) {
 
 // The survivors' requests time out until their retries are spent.
 void kill_job(Episode& episode) {
-  episode.then(0s, job_load(episode, 0));
+  const bool shares_the_node = episode.chance(0.3);
+  episode.then(0s, job_load(episode, shares_the_node ? 0.5 : 0));
   const double connections = std::round(episode.between(1, 600));
   for (const Amounts& amounts : {Amounts{{"local_ack_timeout_err", 3 * connections},
                                          {"roce_adp_retrans", 20 * connections},

@@ -46,6 +46,19 @@ TEST_CASE("a number of events that no share would show is a warning, and no more
   CHECK(Story({{0s, grows(port, name, many)}}).at(6min).warnings() == Names{alert});
 }
 
+TEST_CASE("Broadcom's discards by queue count once RoCE's sequence has gaps", "[machines]") {
+  const auto discarding = [](double gaps) {
+    const Change broadcom = [=](SimulatedNode& node) {
+      node.device(roce).entry.driver = "bnxt_en";
+      node.port(roce).driver = {{"oos_drop_count", {0, gaps}}};
+      node.port(roce).wire() = {{"rx_discard_packets_cos4", {0, 500}}};
+    };
+    return Story({{0s, broadcom}}).at(3min).warnings();
+  };
+  CHECK(discarding(0).empty());
+  CHECK(discarding(1) == Names{"RdmaPacketLoss mlx5_4/1 received warning"});
+}
+
 TEST_CASE("connections that were given up are diagnosed, and page no one", "[machines]") {
   const double connections = GENERATE(1, 40, 3000);
   const bool traffic_goes_on = GENERATE(false, true);
@@ -142,6 +155,38 @@ TEST_CASE("a moment of zeros, or of more than the link can carry, is no growth",
                {65s, sets(infiniband, name, before)}});
   CHECK(story.at(3min).alerts().empty());
   CHECK(growth_of(story, catalog_name) == 0);
+}
+
+TEST_CASE("no way there and back through impossible values is growth", "[machines]") {
+  constexpr double ones = 4'294'967'295;
+  const auto values =
+      GENERATE_COPY(std::vector<double>{5, 70'000, ones, 5}, std::vector<double>{4000, ones, 0, 4000},
+                    std::vector<double>{4000, 0, ones, 4000}, std::vector<double>{ones, 4000});
+  CounterSet counters;
+  Instant at = story_start;
+  for (const double value : values) {
+    const CounterBlock block{
+        Origin::Pma, PortNumber{1}, "", {{"symbol_error", static_cast<std::uint64_t>(value)}}};
+    counters.ingest(std::array{&block}, {Source::Counters, at = at + 15s, "mlx5"});
+  }
+  CHECK(counters.series().begin()->second.total == 0);
+}
+
+TEST_CASE("errors after a real reset count in full, even if they reach the old value", "[machines]") {
+  const Change all_cleared = [](SimulatedNode& node) { node.port(infiniband).clear_counters(); };
+  for (const auto& [reset, again] :
+       {std::pair{all_cleared, 80s}, std::pair{sets(infiniband, "symbol_error", 0), 125s}}) {
+    Story story({{0s, sets(infiniband, "symbol_error", 5000)},
+                 {59s, reset},
+                 {again, sets(infiniband, "symbol_error", 5200)}});
+    CHECK(growth_of(story.at(3min), "port_symbol_errors") == 5200);
+  }
+}
+
+TEST_CASE("a job that hangs after much traffic is not healthy", "[machines]") {
+  Story story({{2min, carries(infiniband, 0)}, {150s, jumps(infiniband, "local_ack_timeout_err", 9000)}});
+  CHECK(story.at(3min).conclusion(infiniband).cause == "unanswered_requests");
+  CHECK(story.warnings().empty());
 }
 
 TEST_CASE("a drop that the counters show before the state does is not called over", "[machines]") {

@@ -32,7 +32,7 @@ TEST_CASE("each demo machine raises what its faults should, and is silent when h
     {"xdr-node-faults", {"RdmaPortDown mlx5_1/1 critical", "RdmaSymbolErrors mlx5_4/1 critical"}},
     {"socket-direct-faults", {"RdmaSymbolErrors mlx5_0/1 critical", "RdmaPcieDegraded mlx5_1 warning"}},
     {"cloud-guest-faults", {"RdmaPortDown mlx5_ib2/1 critical", "RdmaRetransmits mlx5_ib5/1 warning"}},
-    {"efa-guest-faults", {"RdmaRetransmits rdmap16s0/1 warning", "RdmaDriverFault rdmap48s0 critical"}},
+    {"efa-guest-faults", {"RdmaRetransmits rdmap16s0/1 warning", "RdmaDriverFault rdmap48s0 warning"}},
   };
   for (const Scenario& scenario : machine_scenarios()) {
     INFO(scenario.name);
@@ -68,6 +68,24 @@ TEST_CASE("one cable is one alert, however many ports repeat it", "[machines]") 
                                                       {machines::socket_direct, "mlx5_0/1"}}));
   CHECK(warnings_after(machine, 1min, cable_pulled(port)) == Names{"RdmaPortDown " + port + " critical"});
   CHECK(warnings_after(machine, 1min, cable_dying(port)) == Names{"RdmaSymbolErrors " + port + " critical"});
+}
+
+TEST_CASE("the halves of a shared port tell of its discards once, and fill it together", "[machines]") {
+  const Change discards = all({lossless_discards("mlx5_0"), lossless_discards("mlx5_1")});
+  CHECK(warnings_after(machines::socket_direct, 0s, discards) ==
+        Names{"RdmaPacketLoss mlx5_0/1 sent warning"});
+  Story full(machines::socket_direct, {{0s, all({carries("mlx5_0", 195), carries("mlx5_1", 195)})}});
+  CHECK(full.at(2min).conclusion("mlx5_1").cause == "link_full");
+}
+
+TEST_CASE("the counters of a management card do not vouch for the rails", "[machines]") {
+  Story story(machines::ndr_node, {{0s, [](SimulatedNode& node) {
+                                      for (SimulatedDevice& device : node.devices) {
+                                        if (device.port().ethtool.empty())
+                                          device.port().pma = device.port().driver = {};
+                                      }
+                                    }}});
+  CHECK(story.at(1min).runtime.engine->verdict(story.now).health == Health::Unknown);
 }
 
 TEST_CASE("planes and representors have no counters", "[machines]") {
@@ -128,6 +146,7 @@ TEST_CASE("an expectation is met with or without counting planes and bridges", "
       {{machines::xdr_node, "{match: '*', active_ports: 8}"},
        {machines::xdr_node, "{match: '*', active_ports: 40}"},
        {machines::b300, "{match: {role: rail}, active_ports: 32, rate: 200Gb/s}"},
+       {machines::b300, "{match: mlx5_0/1}"},
        {machines::b300, "{match: {board_id: 'NVD*79'}, active_ports: 4}"},
        {machines::ndr_node, "{match: {hca_type: MT4129}, active_ports: 9}"}}));
   INFO(expect);

@@ -211,7 +211,7 @@ def link_down(guest: Guest, daemon: Daemon, card: Card, events: bool, interval: 
             target.port().set_state(*(("ACTIVE", "LinkUp") if up else ("DOWN", "Polling")), lid=0x1a, sm_lid=3)
 
     timer, commands = guest.copy_in(tools.ROOT / "tests/lab/guest/time_link_down.py"), Transcript()
-    set_link(Card(commands, card.name, card.address), False)
+    set_link(Card(commands, card.name, card.address, card.guid), False)
     times = []
     for _ in range(7):
         # The kernel announces link changes at most once a second, and the drop must fall anywhere between two polls.

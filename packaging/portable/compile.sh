@@ -38,7 +38,7 @@ stand_in() {
     sed -n "s/\(.*\)@@$version\$/void \1(void) {}/p" <<<"$symbols" >>"$stem.c"
     echo "$version { $(sed -n "s/@@$version\$/;/p" <<<"$symbols") };"
   done >"$stem.map"
-  "$TOOLS-gcc" -shared -nostdlib -fPIC -Wl,-soname,"$soname",--version-script,"$stem.map" -o "$stem.so" "$stem.c"
+  "$TOOLS-gcc" -shared -nostdlib -fPIC "-Wl,-soname,$soname,--version-script,$stem.map" -o "$stem.so" "$stem.c"
   printf 'Name: %s\nDescription: stand-in\nVersion: 0\nCflags: -I%s\nLibs: -L%s -l%s\n' \
     "$name" "$PINNED/rdma-core/include" "$LIBRARIES/lib" "${name#lib}" >"$LIBRARIES/lib/pkgconfig/$name.pc"
 }

@@ -23,6 +23,10 @@ bool is_hosts_function(const PortView& view) {
   return view.device.entry.function != FunctionKind::Physical;
 }
 
+bool leaves_rdma_to_functions(const PortView& view) {
+  return is_switchdev(*view.device.info) || view.device.info->virtual_functions > 0;
+}
+
 auto model_of(const PortView& view) {
   return std::tuple(view.port.info.link_layer, view.port.info.board_id, view.port.info.hca_type,
                     view.device.info->pci_model);
@@ -66,12 +70,17 @@ bool shows_past_use(const PortView& view) {
     const bool has_own_cable = !is_hosts_function(view) && view.port.shape != Role::NvswitchBridge;
     if (view.status->has_lid() || (has_own_cable && view.link.linked == true)) return true;
   }
-  return std::ranges::any_of(rdma_traffic(view), [](const Observed& seen) { return seen.series.raw > 0; });
+  const auto has_counted = [](const std::vector<Observed>& series) {
+    return std::ranges::any_of(series, [](const Observed& seen) { return seen.series.raw > 0; });
+  };
+  return has_counted(rdma_traffic(view)) ||
+         (leaves_rdma_to_functions(view) && (has_counted(view.observe(*counters::phy_transmit_bytes)) ||
+                                             has_counted(view.observe(*counters::phy_link_downs))));
 }
 
 bool must_be_taken_to_carry(const PortView& view) {
   if (view.up() != true || is_hosts_function(view)) return false;
-  return is_switchdev(*view.device.info) || view.device.info->virtual_functions > 0 ||
+  return leaves_rdma_to_functions(view) ||
          (!view.awaits_first_reading() && !view.device.sources[Source::Counters].failure &&
           !view.device.sources[Source::DriverCounters].failure && rdma_traffic(view).empty());
 }

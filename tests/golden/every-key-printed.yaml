@@ -13,6 +13,9 @@ devices:
       port: 2
       link_layer: Ethernet
       netdev: eth*
+      board_id: MT_*
+      hca_type: MT4129
+      role: plane
   virtual_functions:
     - name: mlx5_9
 intervals:
@@ -28,7 +31,7 @@ intervals:
   resources: 3s
   speed: 1s
   dcb: 7s
-  devlink: 3s
+  devlink: 9s
 ethtool:
   extra:
     - rx_*
@@ -87,7 +90,7 @@ probe:
   timeout: 3s
   learn: 1h
   least_rise: 1ms
-  loss_limit: 0.02
+  loss_limit: 0.05
   max_connections: 5
 fabric:
   sweep_interval: 10s
@@ -212,7 +215,7 @@ rules:
     critical: 1e-05
     min_count: 100
     min_packet_rate: 10
-    warning_count: 100
+    warning_count: 7
   RdmaRetransmits:
     enabled: true
     for: 0s

@@ -4,9 +4,9 @@ state_dir: /state
 socket: /socket
 devices:
   include: ["mlx5_*", mlx4_0/2]
-  exclude: {name: "*_bond_*", pci: "3b:00.0", port: 2, link_layer: ethernet, netdev: "eth*"}
+  exclude: {name: "*_bond_*", pci: "3b:00.0", port: 2, link_layer: ethernet, netdev: "eth*", board_id: "MT_*", hca_type: MT4129, role: plane}
   virtual_functions: mlx5_9
-intervals: {inventory: 1s, state: 2s, counters: 3s, ethtool: 5s, optics: 6s, dcb: 7s, link: 8s}
+intervals: {inventory: 1s, state: 2s, counters: 3s, ethtool: 5s, optics: 6s, dcb: 7s, link: 8s, devlink: 9s}
 ethtool: {extra: ["rx_*"]}
 sources: {optics: false, verbs_events: true, lldp: true, kernel_log: true}
 compat: node_exporter
@@ -27,6 +27,7 @@ probe:
   timeout: 3s
   learn: 1h
   least_rise: 1ms
+  loss_limit: 5%
   max_connections: 5
 fabric:
   port: mlx5_0/1
@@ -47,7 +48,7 @@ fabric:
 rules:
   RdmaSymbolErrors: {for: 1s, clear_after: 2s, window: 1m, critical: off, min_count: 9, long_window: 2h, long_warning: 1e-13}
   RdmaPfcPauseGrowth: {info: 1%, warning: 0.5, warning_frame_rate: 7}
-  RdmaPacketLoss: {enabled: false, min_packet_rate: 10}
+  RdmaPacketLoss: {enabled: false, min_packet_rate: 10, warning_count: 7}
   Stalls: {critical: 9}
 overrides:
   - {match: {link_layer: InfiniBand}, rules: {RdmaPortDown: {for: 1s}, Stalls: {warning: off}}}

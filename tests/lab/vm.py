@@ -59,7 +59,8 @@ class Guest(Machine):
         if not carried.is_dir():
             return self.copy_in(tools.binary())
         prefix = self.scratch()
-        self.run(["cp", "-R", f"{HOST_VIEW}{tools.binary().parent}", f"{HOST_VIEW}{carried.parent}", prefix], timeout=180)
+        self.run(["cp", "-R", f"{HOST_VIEW}{tools.binary().parent}", f"{HOST_VIEW}{carried.parent}", prefix],
+                 timeout=180)
         return prefix / "bin/rdmawatch"
 
     def console(self):

@@ -112,5 +112,6 @@ def test_rhel_8_can_meet_the_rpms_requirements_and_no_library_is_offered(host, g
 
 @pytest.mark.parametrize("glob", [glob for glob in PACKAGES if glob.endswith(".deb")])
 def test_lintian_finds_no_error(host, glob):
-    report = host.run([tools.installed("lintian"), "--fail-on", "error", portable_package(glob)], timeout=300, check=False)
+    report = host.run([tools.installed("lintian"), "--fail-on", "error", portable_package(glob)],
+                      timeout=300, check=False)
     assert report.status == 0, report.text

@@ -55,8 +55,9 @@ def test_the_tarball_serves_the_demo_with_tls_and_a_login(host, system, glibc):
     site.configure(tls_server_config=TLS, basic_auth_users={"prometheus": HASH})
     host.run(["cp", "-R", site.folder, root / "site"])
     folder = root / "site" if emulated else "/site"
-    daemon = host.start([*(on_aarch64(root) if emulated else inside(root, "/usr/local/bin/rdmawatch")), "serve", "--demo",
-                         "--listen", "127.0.0.1:0", "--socket", f"{folder}/socket", f"--web.config.file={folder}/web.yml"])
+    daemon = host.start([*(on_aarch64(root) if emulated else inside(root, "/usr/local/bin/rdmawatch")), "serve",
+                         "--demo", "--listen", "127.0.0.1:0", "--socket", f"{folder}/socket",
+                         f"--web.config.file={folder}/web.yml"])
 
     def announced():
         assert daemon.poll() is None, daemon.output()
@@ -64,7 +65,8 @@ def test_the_tarball_serves_the_demo_with_tls_and_a_login(host, system, glibc):
 
     request = urllib.request.Request(f"https://127.0.0.1:{wait_until(announced, 'the port', 300)[1]}/metrics", headers={
         "Authorization": "Basic " + base64.b64encode(b"prometheus:open sesame").decode()})
-    client = urllib.request.build_opener(urllib.request.ProxyHandler({}), urllib.request.HTTPSHandler(context=site.trust()))
+    client = urllib.request.build_opener(urllib.request.ProxyHandler({}),
+                                         urllib.request.HTTPSHandler(context=site.trust()))
     with client.open(request, timeout=60) as response:
         assert Exposition(response.read()).alerts("RdmaSymbolErrors")
     daemon.signal(signal.SIGTERM)
@@ -73,7 +75,8 @@ def test_the_tarball_serves_the_demo_with_tls_and_a_login(host, system, glibc):
 
 def test_on_aarch64_every_scenario_has_the_diagnosis_of_the_native_build(host):
     def diagnoses(program, scenario):
-        report = json.loads(host.run([*program, "diagnose", "--demo", scenario, "--json"], timeout=600, check=False).text)
+        result = host.run([*program, "diagnose", "--demo", scenario, "--json"], timeout=600, check=False)
+        report = json.loads(result.text)
         # The figures and times depend on the moment at which the scenario is played.
         return [(port["device"], port["port"], port["cause"], re.sub(r"\d[\d.]*", "N", port["summary"]))
                 for port in report["ports"]]
@@ -89,7 +92,8 @@ def test_a_compiler_modules_library_path_does_not_displace_the_carried_libraries
     prefix, module = unpack(host, portable_package("*-linux-x86_64.tar.gz")), host.scratch()
     for library in (prefix / "lib/rdmawatch").iterdir():
         (module / library.name).write_text("not a library")
-    assert host.run(["env", f"LD_LIBRARY_PATH={module}", prefix / "bin/rdmawatch", "--version"]).text.startswith("rdmawatch ")
+    result = host.run(["env", f"LD_LIBRARY_PATH={module}", prefix / "bin/rdmawatch", "--version"])
+    assert result.text.startswith("rdmawatch ")
 
 
 @pytest.mark.parametrize("fabric", [True, False])

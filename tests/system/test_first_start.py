@@ -105,7 +105,7 @@ def test_ack_of_a_pci_address_lasts_until_the_card_has_worked(tree, sysfs, serve
     with daemon.process.paused():
         tree.bind(spare)
         tree.infiniband("mlx5_1", spare)
-    daemon.wait_for_value("port_up", 1, device="mlx5_1")
+    daemon.wait_for_value("port_role_info", 1, device="mlx5_1", role="rail")
     with daemon.process.paused():
         sysfs.remove_device("mlx5_1")
         (spare.path / "driver").unlink()

@@ -72,7 +72,7 @@ def anchors(page):
 @pytest.mark.parametrize("suffix", [".deb", ".rpm", ".gz"])
 def test_every_link_in_the_installed_docs_leads_somewhere(unpacked, suffix):
     links = [(page, *link.partition("#")[::2]) for page in (unpacked[suffix] / "share/doc/rdmawatch").rglob("*.md")
-             for link in re.findall(r"\]\((?!https?:)([^)]+)\)", page.read_text())]
+             for link in re.findall(r"\]\((?!https?:)([^)\s]+)\)", page.read_text())]
     assert len(links) > 50
 
     def leads_somewhere(page, path, anchor):

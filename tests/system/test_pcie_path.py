@@ -119,7 +119,7 @@ def test_acs_matters_only_where_it_redirects_between_a_card_and_its_gpu(tree, se
     daemon = serve(prompt())
     assert_alerts(daemon, *[("RdmaConfigMismatch", name, "warning") for name in redirecting])
     for finding in findings(daemon, "acs_redirect"):
-        assert ", ".join(port.address for port in redirecting[finding["device"]]) + " sends" in finding["message"]
+        assert ", ".join(port.address for port in redirecting[finding["device"]]) + ") sends" in finding["message"]
     daemon.ask("ack", "amd")
     assert_alerts(daemon, *[("RdmaConfigMismatch", name, "warning") for name in ("requests", "completions")])
 

@@ -169,7 +169,8 @@ def test_the_settings_name_the_commands_and_the_config(node, watch, start, end):
     watch(up=False)
     slurm = StandIns(node, sinfo='[ "$SLURM_CONF" = "/site/a #b.conf" ] && echo "node|idle|none"')
     moved = (node.prefix / "bin").rename(node.prefix / "elsewhere")
-    node.configure(f"{start}SLURM_BIN_DIR={slurm.folder}{end}RDMAWATCH_BIN_DIR={moved}{end}SLURM_CONF='/site/a #b.conf'{end}")
+    node.configure(f"{start}SLURM_BIN_DIR={slurm.folder}{end}RDMAWATCH_BIN_DIR={moved}{end}"
+                   f"SLURM_CONF='/site/a #b.conf'{end}")
     assert slurm.check(PATH="", SLURM_CONF="/other.conf") == (0, DRAIN)
 
 

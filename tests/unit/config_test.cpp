@@ -59,12 +59,13 @@ TEST_CASE("each key sets its own setting, as written and as printed", "[config]"
   CHECK(std::tie(config.listen, config.sysfs_root, *config.state_dir, *config.socket) ==
         std::tuple("127.0.0.1:1", "/host/sys", "/state", "/socket"));
   CHECK(health.filter == DeviceFilter{{{"mlx5_*"}, {.name = "mlx4_0", .port = PortNumber{2}}},
-                                      {{"*_bond_*", "3b:00.0", PortNumber{2}, LinkLayer::Ethernet, "eth*"}}});
+                                      {{"*_bond_*", "3b:00.0", PortNumber{2}, LinkLayer::Ethernet, "eth*",
+                                        "MT_*", "MT4129", Role::Plane}}});
   CHECK(health.virtual_functions == std::vector<Selector>{{"mlx5_9"}});
   std::vector<Duration> intervals;
   std::ranges::transform(all_sources, std::back_inserter(intervals),
                          [&](Source source) { return config.intervals[source]; });
-  CHECK(intervals == std::vector<Duration>{1s, 2s, 3s, 3s, 5s, 1s, 6s, 8s, 6s, 3s, 1s, 7s, 3s});
+  CHECK(intervals == std::vector<Duration>{1s, 2s, 3s, 3s, 5s, 1s, 6s, 8s, 6s, 3s, 1s, 7s, 9s});
   CHECK(config.extra_ethtool == std::vector<std::string>{"rx_*", "tx_stalls"});
   CHECK((!config.sources.optics && config.sources.verbs_events && config.sources.lldp &&
          config.sources.kernel_log && config.node_exporter_compat));
@@ -103,6 +104,8 @@ TEST_CASE("each key sets its own setting, as written and as printed", "[config]"
   CHECK(std::tie(symbols.hold, symbols.clear_after, symbols.window, symbols.long_window, symbols.min_count,
                  symbols.long_warning) == std::tuple(1s, 2s, 1min, 2h, 9, 1e-13));
   CHECK_FALSE(symbols.critical);
+  CHECK(settings_for(rule_of(RuleId::PacketLoss), health).warning_count == 7);
+  CHECK(health.probe_loss_limit == 0.05);
   const Rule stalls = rule_of(health.custom_rules.at(0));
   CHECK(std::tie(stalls.name, stalls.measure, stalls.next_step) ==
         std::tuple("Stalls", Measure::Rate, "Look."));

@@ -68,9 +68,9 @@ class System:
         self._pid = wait_until(lambda: guest.read(f"/proc/{parent.pid}/task/{parent.pid}/children").strip(), "a child")
         wait_until(lambda: self.run("systemctl", "is-active", "lab.target", check=False).status == 0, "systemd", 180)
 
-    def install(self, package):
+    def install(self, package, on_conflict="--refuse-confold,confdef"):
         self.guest.run(["cp", self.guest.copy_in(package), f"/proc/{self._pid.decode()}/root/tmp/package.deb"])
-        self.run("dpkg", f"--admindir=/{DATABASE}", "--refuse-confold,confdef", "--install", "/tmp/package.deb")
+        self.run("dpkg", f"--admindir=/{DATABASE}", on_conflict, "--install", "/tmp/package.deb")
 
     def configure(self, text):
         self.run("sh", "-c", f'printf %s "$1" >{CONFIG_PATH}', "sh", text)
@@ -105,7 +105,7 @@ def system():
         packages = builder.submit(first_and_upgrade, host)
         system = System(host, Guest(host, "6.1"))
         first, system.upgrade = packages.result()
-        system.install(first)
+        system.install(first, "--force-confold")
         assert system.property("ActiveState") == "active", system.run("journalctl", "--no-pager").text
         yield system
 

@@ -1,4 +1,6 @@
 // devlink's health reporters, which count a card's firmware crashes and need no privilege.
+#include <fmt/format.h>
+
 #include <linux/devlink.h>
 #include <linux/netlink.h>
 
@@ -51,7 +53,7 @@ Sample read_reporters(const SysfsRoot& root, const ReadRequest& request) {
   // Newer kernels keep mlx5's tx and rx on a device of their own.
   for (const std::string& name : list_directory(function).value_or({})) {
     if (sent && name.starts_with("mlx5_core.eth."))
-      sent = dump_reporters(*family, function + "/" + name, name, reporters);
+      sent = dump_reporters(*family, fmt::format("{}/{}", function, name), name, reporters);
   }
   if (!sent) return {sent.error()};
   return reporters.empty() ? Sample{NotOffered{}} : Sample{std::move(reporters)};

@@ -1,4 +1,6 @@
 // How each port is set up: its GIDs and P_Keys, and the flow control of its cables.
+#include <fmt/format.h>
+
 #include <linux/ethtool.h>
 
 #include <algorithm>
@@ -19,14 +21,13 @@ std::optional<std::vector<GidEntry>> read_gids(const std::string& directory, boo
   std::vector<GidEntry> gids;
   unsigned index = 0;
   for (unsigned empty = 0; empty < most_empty && index < most_entries; ++index) {
-    const std::string slot = std::to_string(index);
-    const auto text = read_attribute(directory + "/gids/" + slot);
+    const auto in = [&](const char* folder) { return fmt::format("{}/{}/{}", directory, folder, index); };
+    const auto text = read_attribute(in("gids"));
     if (!text && (text.error().code == ENOENT || index == 0)) break;
     const auto gid = parse_gid(text.value_or(""));
     empty = gid && gid->guid != Guid{} ? 0 : empty + 1;
     if (empty == 0)
-      gids.push_back({index, *gid, read_text(directory + "/gid_attrs/types/" + slot),
-                      read_text(directory + "/gid_attrs/ndevs/" + slot)});
+      gids.push_back({index, *gid, read_text(in("gid_attrs/types")), read_text(in("gid_attrs/ndevs"))});
   }
   return index > 0 ? std::optional(gids) : std::nullopt;
 }

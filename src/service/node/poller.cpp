@@ -225,12 +225,11 @@ void Poller::finish(const ReadJob& job, Sample sample, Duration took, Instant no
   if (job.source == Source::Ethtool && latest_paused_share(known) > heavily_paused) {
     interval = std::min(interval, std::max(paused_interval, took * idle_parts_per_busy_part));
   }
+  MonoTime next = next_on_grid(now.mono, interval, device.phase);
   // Else one bad moment would pass for a minute of failure.
   if (fails_anew && !info_of(job.source).has(SourceTrait::FailsWhenEmpty))
-    interval = std::min(interval, std::max(second_try, took * idle_parts_per_busy_part));
-  device.schedule(job.source, std::exchange(slot.again, false)
-                                  ? at_once
-                                  : next_on_grid(now.mono, interval, device.phase));
+    next = std::min(next, now.mono + std::max(second_try, took * idle_parts_per_busy_part));
+  device.schedule(job.source, std::exchange(slot.again, false) ? at_once : next);
 }
 
 void Poller::fail_outstanding(const Error& error, Instant now) {

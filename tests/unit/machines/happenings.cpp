@@ -50,12 +50,17 @@ Change sets_rates(const std::string& rail, const Amounts& rates, double factor) 
   };
 }
 
-// A share of the healthy load, on every rail.
-Change job_load(Episode& episode, double share) {
+Change on_every_rail(const Episode& episode, const std::function<Change(const std::string&)>& change) {
   std::vector<Change> changes;
-  for (const std::string& rail : episode.machine.rails)
-    changes.push_back(carries(rail, share * episode.healthy.port(rail).load.bits_per_second / 1e9));
+  std::ranges::transform(episode.machine.rails, std::back_inserter(changes), change);
   return all(changes);
+}
+
+// A share of the healthy load.
+Change job_load(Episode& episode, double share) {
+  return on_every_rail(episode, [&](const std::string& rail) {
+    return carries(rail, share * episode.healthy.port(rail).load.bits_per_second / 1e9);
+  });
 }
 
 Change driver_loaded(bool loaded) {
@@ -127,9 +132,8 @@ void kill_job(Episode& episode) {
                                          {"unresponsive_remote_events", connections},
                                          {"req_cqe_error", 129 * connections},
                                          {"req_cqe_flush_error", 128 * connections}}}) {
-    std::vector<Change> changes;
-    for (const std::string& rail : episode.machine.rails) changes.push_back(adds(rail, amounts));
-    episode.then(episode.between(2s, 20s), all(changes));
+    episode.then(episode.between(2s, 20s),
+                 on_every_rail(episode, [&](const std::string& rail) { return adds(rail, amounts); }));
   }
   episode.then(episode.between(20s, 3min), job_load(episode, 1));
 }

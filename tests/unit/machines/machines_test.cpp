@@ -150,7 +150,7 @@ TEST_CASE("an expectation is met with or without counting planes and bridges", "
        {machines::b300, "{match: {board_id: 'NVD*79'}, active_ports: 4}"},
        {machines::ndr_node, "{match: {hca_type: MT4129}, active_ports: 9}"}}));
   INFO(expect);
-  CHECK(warnings_after(machine, 0s, all({}), "expect: [" + expect + "]") == Names{});
+  CHECK(warnings_after(machine, 0s, all({}), "expect: [" + expect + "]").empty());
 }
 
 TEST_CASE("the odd one among like ports is named from the first start, until it is accepted", "[machines]") {
@@ -188,6 +188,15 @@ TEST_CASE("a fault of a PCIe switch is told once, and names the switch", "[machi
   Story story(machines::ndr_node, {{0s, fault("mlx5_3")}});
   REQUIRE(story.at(3min).warnings().size() == 1);
   CHECK_THAT(story.health().alerts().at(0).message, ContainsSubstring("0001:20:00.0"));
+}
+
+TEST_CASE("a dead switchdev uplink shows by what its wire has counted", "[machines]") {
+  const Change unused = [](SimulatedNode& node) { node.port("mlx5_1/6").leave_unused(); };
+  CHECK(Story(machines::b300, {{0s, unused}}).at(1min).warnings().empty());
+  for (const char* name : {"tx_bytes_phy", "link_down_events_phy"}) {
+    CHECK(Story(machines::b300, {{0s, all({unused, jumps("mlx5_1/6", name, 1)})}}).at(1min).warnings() ==
+          Names{"RdmaPortDown mlx5_1/6 critical"});
+  }
 }
 
 TEST_CASE("a dead rail shows by its LID or by its traffic counts", "[machines]") {

@@ -118,6 +118,8 @@ unpack slurm slurmctld slurmd slurm-client slurm-wlm-basic-plugins munge libmung
 unpack opensm opensm
 unpack ibsim ibsim-utils
 unpack umad2sim libumad2sim0
+# Debian 12's mstflint cannot read a register over the fabric. This one brings its own C library.
+unpack --from trixie mstflint mstflint lib{c6,stdc++6,gcc-s1,expat1,muparser2v5,gomp1,ssl3t64,zstd1} zlib1g
 if [[ $(dpkg --print-architecture) == amd64 ]]; then
   # Installing busybox-static would replace the busybox in this machine's own initramfs.
   unpack busybox busybox-static

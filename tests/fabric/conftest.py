@@ -7,6 +7,7 @@ pytest.register_assert_rewrite("lab.fabric")
 from lab import topology  # noqa: E402
 from lab.fabric import FabricDaemon  # noqa: E402
 from lab.ibsim import Subnet  # noqa: E402
+from lab.real_ports import RealPorts  # noqa: E402
 
 
 @pytest.fixture
@@ -43,6 +44,12 @@ def subnet(manager):
 def standby(manager):
     """A second OpenSM of `subnet`, on H3."""
     return manager.add_standby("H3", priority=5)
+
+
+@pytest.fixture
+def real_ports():
+    """Gives a `Subnet`'s `RealPorts`. What starts on it afterwards goes through them, but for subnet managers."""
+    return RealPorts
 
 
 @pytest.fixture

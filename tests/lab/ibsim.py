@@ -34,8 +34,10 @@ class Subnet:
         self._folder = self.host.scratch()
         text = topology.read_text(errors="surrogateescape") if isinstance(topology, Path) else topology.text()
         self._first_adapter = re.findall(r'^Ca\s+\d+ "([^"]*)"', text, re.M)[0]
-        file = self._folder / "topology"
+        self.topology_file = file = self._folder / "topology"
         file.write_text(text, errors="surrogateescape")
+        # A library that goes in front of ibsim's, and its environment.
+        self.layer: tuple[Path, Sequence[str]] | None = None
         self._log = self._folder / "ibsim.log"
         with open(self._log, "wb") as log:
             self._simulator = subprocess.Popen(
@@ -78,10 +80,16 @@ class Subnet:
         self.host.write(path, content)
         return path
 
-    def launcher(self, node: str | None = None) -> list[str]:
-        """What goes before a command to put it on that node. The library keeps a fake sysfs in the working folder."""
-        return ["env", f"--chdir={self._folder}", f"LD_PRELOAD={self._library}", f"IBSIM_SOCKNAME={self._socket}",
-                f"SIM_HOST={node or self._first_adapter}"]
+    def launcher(self, node: str | None = None, bare: bool = False) -> list[str]:
+        """What goes before a command to put it on that node, behind the `layer` unless it is `bare`.
+
+        The library keeps a fake sysfs in the working folder.
+        """
+        libraries, variables = str(self._library), [f"SIM_HOST={node or self._first_adapter}"]
+        if self.layer and not bare:
+            libraries, variables = f"{self.layer[0]}:{libraries}", [*self.layer[1], *variables]
+        return ["env", f"--chdir={self._folder}", f"LD_PRELOAD={libraries}", f"IBSIM_SOCKNAME={self._socket}",
+                *variables]
 
     def tool(self, name: str, *args: object, on: str | None = None, check: bool = True) -> Result:
         """Runs a command of infiniband-diags."""
@@ -93,7 +101,7 @@ class Subnet:
 
     def join_group(self, node: str, mgid: str, port_gid: str, manager_lid: int) -> None:
         script = Path(__file__).with_name("join_group.py")
-        self.host.run([*self.launcher(node), sys.executable, "-I", script, manager_lid, mgid, port_gid])
+        self.host.run([*self.launcher(node, bare=True), sys.executable, "-I", script, manager_lid, mgid, port_gid])
 
     def start_manager(self, *args: object, on: str | None = None, settings: Sequence[str] = ()) -> "Manager":
         """A master. A standby comes from its `add_standby`."""
@@ -126,7 +134,7 @@ class Manager:
         self._log.touch()
         self._config = subnet.file("\n".join(["force_log_flush TRUE", *settings, ""]))
         self.process = subnet.host.start([
-            *subnet.launcher(node), f"OSM_TMP_DIR={folder}", f"OSM_CACHE_DIR={folder}",
+            *subnet.launcher(node, bare=True), f"OSM_TMP_DIR={folder}", f"OSM_CACHE_DIR={folder}",
             tools.unpacked("opensm/usr/sbin/opensm"), "--config", self._config, "--log_file", self._log,
             "--sweep", "0", *args])
 

@@ -2,12 +2,11 @@
 
 import errno
 import re
-import sys
-from pathlib import Path
 
 import pytest
 
 from lab import topology
+from lab.port_tools import client
 
 PORT_COUNTERS = 0x12
 
@@ -27,12 +26,6 @@ def values(text, field):
 
 def answers(subnet, tool, *args, on=None):
     return subnet.tool(tool, "-t", 100, *args, on=on, check=False).status == 0
-
-
-def client(subnet, scene):
-    """Runs a function of lab/umad_client.py, for what no stock tool does."""
-    script = Path(topology.__file__).with_name("umad_client.py")
-    return subnet.host.run([*subnet.launcher(), sys.executable, "-I", script, scene]).stdout.decode().split()
 
 
 def outcomes(ports, **wanted):
@@ -180,6 +173,24 @@ def test_tables_come_whole_and_follow_the_subnet(simulate, real_ports):
     with manager.reconfiguring():
         subnet.console('ReLink "leaf4"[4]')
     assert links() == cabled
+
+
+def test_whole_tables_hide_what_the_manager_hides(simulate, real_ports):
+    layout = topology.small()
+    subnet = simulate(layout)
+    tenant = ", ".join(f"{layout[name].guid + 1:#x}=full" for name in ("H2", "H3"))
+    subnet.start_manager("-P", subnet.file(f"Default=0x7fff: ALL=limited, SELF=full;\nA=0x5: {tenant};"))
+    lids = [node.lid for node in layout.nodes.values()]
+
+    def paths(*query):
+        text = output(subnet, "saquery", "-p", "--slid", 12, *query, on="H2")
+        return list(zip(values(text, "dlid"), values(text, "pkey")))
+
+    one_by_one = [lid for lid in lids if output(subnet, "saquery", "NR", lid, on="H2")]
+    known_paths = [path for lid in lids for path in paths("--dlid", lid)]
+    real_ports(subnet)
+    assert list(map(int, values(output(subnet, "saquery", "NR", on="H2"), "lid"))) == one_by_one == [11, 12, 13]
+    assert paths() == known_paths
 
 
 def test_only_the_service_level_of_the_path_is_heard(subnet, ports):

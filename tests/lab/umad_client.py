@@ -1,4 +1,4 @@
-"""A program for the simulated subnet that calls libibumad in ways that no stock tool does. Its argument is a scene."""
+"""A program for the simulated subnet that calls libibumad in ways that no stock tool does. Usage: SCENE [ARG...]"""
 
 import ctypes
 import errno
@@ -9,8 +9,8 @@ import sys
 # Not libibumad itself, which would pass by the libraries in front of it.
 umad = ctypes.CDLL(None, use_errno=True)
 HEADER, MAD = 64, 256
-DIRECTED, LID_ROUTED, PERFORMANCE = 0x81, 0x01, 0x04
-NODE_INFO, CLASS_PORT_INFO = 0x11, 0x01
+DIRECTED, LID_ROUTED, PERFORMANCE, VENDOR = 0x81, 0x01, 0x04, 0x0a
+NODE_INFO, CLASS_PORT_INFO, ACCESS_REGISTER = 0x11, 0x01, 0x51
 SYSFS = b"/sys/class/infiniband/"
 
 
@@ -70,5 +70,21 @@ def both_planes() -> None:
         print(name, hex(packet.raw[HEADER + 1]))
 
 
+def registers(*requests: str) -> None:
+    """Each is `LID:KEY:METHOD:REGISTER:CONTENTS`, in hex. Prints each status and register, or "timeout"."""
+    port = umad.umad_open_port(None, 0)
+    agent = umad.umad_register(port, VENDOR, 1, 0, None)
+    for request in requests:
+        *numbers, contents = request.split(":")
+        lid, key, method, register = (int(number, 16) for number in numbers)
+        packet = ctypes.create_string_buffer(HEADER + MAD)
+        struct.pack_into(">BBBB12xH2xIQ4x220s", packet, HEADER, 1, VENDOR, 1, method, ACCESS_REGISTER, register, key,
+                         bytes.fromhex(contents))
+        umad.umad_set_addr(packet, lid, 1, 0, 0x80010000)
+        assert umad.umad_send(port, agent, packet, MAD, 1000, 0) == 0
+        assert umad.umad_recv(port, packet, ctypes.byref(ctypes.c_int(MAD)), -1) >= 0
+        print("timeout" if umad.umad_status(packet) else f"{packet.raw[HEADER + 5]}:{packet.raw[HEADER + 36:].hex()}")
+
+
 if __name__ == "__main__":
-    globals()[sys.argv[1]]()
+    globals()[sys.argv[1]](*sys.argv[2:])

@@ -8,3 +8,7 @@ set_target_properties(real_ports PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BIN
                                             LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 target_link_libraries(real_ports PRIVATE PkgConfig::libibumad nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 target_link_options(real_ports PRIVATE -Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+
+add_executable(bare_loop ${PROJECT_SOURCE_DIR}/bench/bare_loop.cpp)
+set_target_properties(bare_loop PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR})
+target_link_libraries(bare_loop PRIVATE PkgConfig::libibumad)

@@ -17,7 +17,7 @@ Outcome admit_redirected(const Request& request) {
   if (!settings.has("redirect_qp") || request.queue_pair != settings.integer("redirect_qp") ||
       request.queue_key != settings.integer("redirect_q_key"))
     return Outcome::WrongAddress;
-  if (((request.p_key ^ settings.integer("redirect_p_key")) & 0x7fff) != 0) return Outcome::WrongPKey;
+  if (((request.p_key ^ settings.integer("redirect_p_key")) & partition_bits) != 0) return Outcome::WrongPKey;
   return request.service_level == settings.integer("redirect_sl") ? Outcome::Passed
                                                                   : Outcome::WrongServiceLevel;
 }

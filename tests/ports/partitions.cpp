@@ -10,9 +10,7 @@ std::optional<PKeys> planted_p_keys(End end) {
 }
 
 void Partitions::learn(End end, View first_block) {
-  PKeys& keys = known_[end] = {};
-  for (std::size_t index = 0; index < 32; ++index)
-    keys.push_back(number(first_block, bytes_at(2 * index, 2)));
+  known_[end] = keys_in(first_block);
 }
 
 std::optional<PKeys> Partitions::table(End end, unsigned lid) {
@@ -33,15 +31,11 @@ PKeys Partitions::own_table() {
 }
 
 bool Partitions::matches(Request& request) {
-  constexpr unsigned full = 0x8000, partition = 0x7fff;
   const PKeys own = table(own_, 0).value_or(PKeys{0xffff});
   const unsigned sent = request.p_key = request.p_key_index < own.size() ? own[request.p_key_index] : 0;
   const auto theirs = request.target ? table(request.target, request.target_lid) : std::nullopt;
   // A port that is out of reach refuses nothing.
-  if (!theirs) return true;
-  return (sent & partition) != 0 && std::ranges::any_of(*theirs, [&](unsigned key) {
-           return (key & partition) == (sent & partition) && ((key | sent) & full) != 0;
-         });
+  return !theirs || accepts(*theirs, sent);
 }
 
 bool Partitions::admits(Request& request) {

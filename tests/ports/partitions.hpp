@@ -1,11 +1,10 @@
 // P_Key tables: the test's, or else those that the subnet manager gave ibsim.
 #pragma once
 
+#include "p_keys.hpp"
 #include "request.hpp"
 
 namespace ports {
-
-using PKeys = std::vector<unsigned>;
 
 std::optional<PKeys> planted_p_keys(End end);
 

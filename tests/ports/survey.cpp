@@ -44,6 +44,9 @@ class Walk : public std::enable_shared_from_this<Walk> {
     if (!added) return;
     Survey::Address* address = &place->second;
     address->node_info = info;
+    if (route.empty()) found_.own = place->first;
+    steps_.push_back({route, attribute::p_key_table, 0,
+                      [address](const Bytes& block) { address->p_keys = keys_in(block); }});
     steps_.push_back(
         {route, attribute::description, 0, [address](const Bytes& text) { address->description = text; }});
     steps_.push_back({route, attribute::port_info, place->first.second, [address](const Bytes& port) {
@@ -92,7 +95,8 @@ class Walk : public std::enable_shared_from_this<Walk> {
 unsigned Survey::lid_of(Port port) const {
   auto found = addresses.find(port);
   if (found == addresses.end()) found = addresses.find({port.first, 0});
-  return found == addresses.end() ? 0 : found->second.lid;
+  if (found == addresses.end()) return 0;
+  return shared_key(addresses.at(own).p_keys, found->second.p_keys) == 0 ? 0 : found->second.lid;
 }
 
 void survey(Simulator& simulator, std::function<void(const Survey&)> done) {

@@ -15,7 +15,7 @@ struct PathEnd {
 };
 constexpr PathEnd destination{bytes_at(8, 8), bytes_at(16, 8), bytes_at(40, 2), 2, 4},
     source{bytes_at(24, 8), bytes_at(32, 8), bytes_at(42, 2), 3, 5};
-constexpr Field path_service_level{428, 4};
+constexpr Field path_p_key{400, 16}, path_service_level{428, 4};
 
 // Whether the query leaves the component open, or has this value for it.
 bool wants(const Request& request, unsigned component, Field field, std::uint64_t value) {
@@ -31,7 +31,7 @@ Span append(Bytes& table, std::size_t size) {
 
 void add_nodes(const Request& request, const Survey& found, Bytes& table) {
   for (const auto& [port, address] : found.addresses) {
-    if (address.lid == 0 || !wants(request, 0, bytes_at(0, 2), address.lid) ||
+    if (found.lid_of(port) == 0 || !wants(request, 0, bytes_at(0, 2), address.lid) ||
         !wants(request, 4, bytes_at(6, 1), get(address.node_info, node_info::kind)) ||
         !wants(request, 7, bytes_at(16, 8), port.first))
       continue;
@@ -64,7 +64,7 @@ std::vector<const Survey::Address*> path_ends(const Request& request, const Surv
                                               const PathEnd& end) {
   std::vector<const Survey::Address*> wanted;
   for (const auto& [port, address] : found.addresses) {
-    if (address.lid != 0 && wants(request, end.lid_component, end.lid, address.lid) &&
+    if (found.lid_of(port) != 0 && wants(request, end.lid_component, end.lid, address.lid) &&
         wants(request, end.gid_component, end.guid, get(address.node_info, node_info::port_guid)))
       wanted.push_back(&address);
   }
@@ -77,13 +77,16 @@ void put_end(Span record, const PathEnd& end, const Survey::Address& address) {
   put(record, end.lid, address.lid);
 }
 
-// The rate, the MTU and the P_Key of every path are those of the manager's first.
+// The rate and the MTU of every path are those of the manager's first.
 void add_paths(const Request& request, const Survey& found, View first, Bytes& table) {
   const auto destinations = path_ends(request, found, destination);
   for (const Survey::Address* from : path_ends(request, found, source)) {
     for (const Survey::Address* to : destinations) {
+      const unsigned key = shared_key(from->p_keys, to->p_keys);
+      if (key == 0) continue;
       const Span record = append(table, path_size);
       std::ranges::copy(first, record.begin());
+      put(record, path_p_key, key);
       put_end(record, source, *from);
       put_end(record, destination, *to);
     }

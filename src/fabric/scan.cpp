@@ -9,12 +9,12 @@ namespace {
 
 // A snapshot takes a while, and a host that boots or a cable that is plugged meanwhile makes its parts
 // disagree. So a fault that rests on it stands only if a second snapshot bears it out.
-Status confirm(MadClient& client, const NameMap& names, const CheckContext& first,
+Status confirm(MadClient& client, const NameMap& names, ManagerWatch& managers, const CheckContext& first,
                std::vector<Finding>& structure, std::vector<Finding>& counters) {
   const auto is_grave = [](const Finding& finding) { return finding.severity > Severity::Info; };
   const auto is_silence = [](const Finding& finding) { return finding.subject.part.check == "silent_node"; };
   if (std::ranges::none_of(structure, is_grave) && std::ranges::none_of(counters, is_silence)) return Done{};
-  const auto snapshot = take_snapshot(client, names);
+  const auto snapshot = take_snapshot(client, names, managers);
   if (!snapshot) return snapshot.error();
 
   std::set<AlertKey> again;
@@ -41,7 +41,8 @@ Status confirm(MadClient& client, const NameMap& names, const CheckContext& firs
 
 Result<Scan> scan_subnet(MadClient& client, const NameMap& names, const Settings& settings,
                          const HealthSettings& health, Duration interval) {
-  auto snapshot = take_snapshot(client, names);
+  ManagerWatch managers(settings.manager_patience);
+  auto snapshot = take_snapshot(client, names, managers);
   if (!snapshot) return snapshot.error();
   Scan scan{std::move(*snapshot)};
   const Subnet& subnet = scan.snapshot.subnet;
@@ -54,7 +55,7 @@ Result<Scan> scan_subnet(MadClient& client, const NameMap& names, const Settings
   scan.counters = sweeper.sweep(client, subnet, subnet.linked_ends);
   trends.take(subnet, scan.counters, client.now());
 
-  const std::vector<Manager> before = std::exchange(scan.snapshot.managers, read_managers(client, subnet));
+  const std::vector<Manager> before = std::exchange(scan.snapshot.managers, managers.read(client, subnet));
   if (client.failure()) return *client.failure();
   const AcceptedCables none;
   const AlertTracker no_alerts;
@@ -67,7 +68,7 @@ Result<Scan> scan_subnet(MadClient& client, const NameMap& names, const Settings
 
   std::vector<Finding> findings = check_structure(context);
   std::vector<Finding> of_counters = check_counters(context).findings;
-  if (const Status confirmed = confirm(client, names, context, findings, of_counters); !confirmed)
+  if (const Status confirmed = confirm(client, names, managers, context, findings, of_counters); !confirmed)
     return confirmed.error();
   std::ranges::move(of_counters, std::back_inserter(findings));
   scan.assessment = assess(context, std::move(findings));

@@ -2,96 +2,219 @@
 
 #include <algorithm>
 
+#include "rdmawatch/fabric/doubts.hpp"
+#include "rdmawatch/fabric/mad/node_tables.hpp"
+
 namespace rdmawatch::fabric {
 namespace {
 
-constexpr Duration master_interval = 2s;
-constexpr int rest_per_discovery = 3;
-// A master that never calms must not keep us from looking.
-constexpr Duration longest_wait_for_calm = 30s;
+constexpr int rest_per_survey = 3;
+
+std::set<End> masters_among(const std::vector<Manager>& managers) {
+  std::set<End> ends;
+  for (const Manager& manager : managers) {
+    if (manager.state == ManagerState::Master) ends.insert(manager.at);
+  }
+  return ends;
+}
 
 }  // namespace
 
+void SweepScheduler::close() {
+  client_.reset();
+  transport_.reset();
+}
+
 void SweepScheduler::reconfigure(Settings settings, SiteFiles files) {
-  if (settings.port != settings_.port) close();
+  client_.reset();
+  if (settings.port != settings_.port) {
+    close();
+    snapshot_.reset();
+  }
+  if (settings.manager_patience != settings_.manager_patience)
+    managers_ = ManagerWatch(settings.manager_patience);
   settings_ = std::move(settings);
   files_ = std::move(files);
-  stale_ = true;
+  want_survey(Spacing::None);
   next_sweep_ = rested_ = {};
 }
 
-// Traps would need a Set to subscribe to, and the master clears a switch's change flag at once. But its
-// activity count rises with each request that it sends: by one or two for each switch while it only polls,
-// and by at least one for each port when something has changed.
-bool SweepScheduler::watch_master(MadClient& client) {
-  const Duration unwatched = client.now() - std::exchange(managers_read_, client.now());
-  const std::vector<Manager> before = std::exchange(managers_, read_managers(client, snapshot_->subnet));
-  const Manager* old_master = master_among(before);
-  const Manager* master = master_among(managers_);
-  if (old_master == nullptr || master == nullptr || old_master->at != master->at) {
-    stale_ |= old_master != nullptr || master != nullptr;
-    return false;
+Status SweepScheduler::open() {
+  if (!transport_) {
+    auto opened = open_(settings_);
+    if (!opened) return opened.error();
+    transport_ = std::move(*opened);
   }
-  const auto switches = std::ranges::count_if(snapshot_->subnet.nodes, &SubnetNode::is_switch);
-  const bool reconfiguring = master->activity - old_master->activity >
-                             (4 * switches + 4) * std::max<Duration::rep>(1, unwatched / master_interval);
-  stale_ |= reconfiguring;
-  return reconfiguring;
+  if (!client_) client_.emplace(*transport_, settings_.limits, files_.keys).stop = &stop;
+  // The subnet manager rewrites its files of keys when nodes join.
+  if (reread_changed_keys(settings_, files_)) client_->keys = files_.keys;
+  return Done{};
 }
 
-Status SweepScheduler::do_what_is_due(MadClient& client, SweepResult& round) {
-  const bool wait_for_calm =
-      snapshot_ && watch_master(client) && client.now() < rested_ + longest_wait_for_calm;
-  // Without a master nothing announces the return of one, so each sweep looks.
-  stale_ |= snapshot_ && !snapshot_->has_master() && client.now() >= next_sweep_;
-  const MonoTime start = client.now();
-  if (!snapshot_ || ((stale_ || start >= discovered_ + settings_.discovery_interval) && start >= rested_ &&
-                     !wait_for_calm)) {
-    auto snapshot = take_snapshot(client, files_.names);
-    if (!snapshot) return snapshot.error();
-    snapshot_ = std::make_shared<SubnetSnapshot>(std::move(*snapshot));
-    managers_ = snapshot_->managers;
-    sweeper_.forget();
-    stale_ = false;
-    discovered_ = managers_read_ = start;
-    round.discovery_took = client.now() - start;
-    rested_ = client.now() + rest_per_discovery * *round.discovery_took;
-  }
+void SweepScheduler::doubt(const Doubts& ports) {
+  if (!doubts_) doubts_.emplace();
+  doubts_->insert(ports.begin(), ports.end());
+}
 
-  if (const MonoTime now = client.now(); round.discovery_took || now >= next_sweep_) {
-    round.snapshot = snapshot_;
-    round.counters = sweeper_.sweep(client, snapshot_->subnet, snapshot_->subnet.linked_ends);
-    round.sweep_took = client.now() - now;
-    // At a fixed rate, so that rate() is not distorted.
-    if (next_sweep_ <= now)
-      next_sweep_ =
-          (now - next_sweep_ < settings_.sweep_interval ? next_sweep_ : now) + settings_.sweep_interval;
+void SweepScheduler::note_changes(const Doubts& ports) {
+  if (ports.empty()) return;
+  doubt(ports);
+  activity_.note_link_change(client_->now());
+  const Subnet& subnet = snapshot_->subnet;
+  for (const PortId port : ports) {
+    // Even if the cable is back, the master has routed twice.
+    const End end = *subnet.find(port);
+    if (subnet[end].peer && subnet[end.node].is_switch() && subnet[subnet[end].peer->node].is_switch())
+      want_survey(Spacing::Precaution);
   }
-  return client.failure() ? Status(*client.failure()) : Done{};
+}
+
+void SweepScheduler::watch_master() {
+  const Subnet& subnet = snapshot_->subnet;
+  const std::vector<Manager> managers = managers_.read(*client_, subnet);
+  if (masters_among(managers) != masters_among(snapshot_->managers)) {
+    Doubts ports{id_of(subnet, subnet.local)};
+    for (const Manager& manager : snapshot_->managers) ports.insert(id_of(subnet, manager.at));
+    doubt(ports);
+  }
+  activity_.take(master_among(managers), std::ranges::count_if(subnet.nodes, &SubnetNode::is_switch),
+                 rest_per_survey * survey_took_, client_->now());
+  if (client_->now() >= links_rested_ && activity_.take_burst(client_->now())) {
+    const MonoTime start = client_->now();
+    note_changes(differing_from_administrator(*client_, *snapshot_));
+    links_rested_ = client_->now() + rest_per_survey * (client_->now() - start);
+  }
+}
+
+void SweepScheduler::look_before_sweeping() {
+  const Subnet& subnet = snapshot_->subnet;
+  if (subnet.in_service(subnet.local) &&
+      read_own_partitions(*client_, subnet[subnet.local.node].partition_capacity)) {
+    // No key may be sent before it is known whom it reaches.
+    snapshot_.reset();
+    return;
+  }
+  if (const auto unsettled = unsettled_in(*client_, *snapshot_, sweeps_)) doubt(*unsettled);
+  if (std::ranges::any_of(subnet.nodes,
+                          [](const SubnetNode& node) { return node.is_switch() && !node.forwarding; }))
+    want_survey(Spacing::Precaution);
+}
+
+bool SweepScheduler::survey_is_due() const {
+  const MonoTime now = transport_->now();
+  if (!snapshot_) return true;
+  if (now < rested_ || activity_.at_work(now)) return false;
+  if (now >= surveyed_ + settings_.discovery_interval) return true;
+  return wanted_survey_ &&
+         (!surveyed_for_event_ ||
+          now >= *surveyed_for_event_ + static_cast<int>(*wanted_survey_) * settings_.sweep_interval);
+}
+
+Status SweepScheduler::survey(SweepResult& round) {
+  const MonoTime start = client_->now();
+  // A key that has worked is not to blame if this port hangs.
+  if (port_has_answered_) client_->failed_keys.forget({});
+  auto snapshot = take_snapshot(*client_, files_.names, managers_);
+  port_has_answered_ |= static_cast<bool>(snapshot);
+  if (!snapshot) return snapshot.error();
+  snapshot_ = std::make_shared<SubnetSnapshot>(std::move(*snapshot));
+  counters_.reset();
+  sweeper_.forget();
+  doubts_.reset();
+  if (std::exchange(wanted_survey_, std::nullopt) > Spacing::None) surveyed_for_event_ = start;
+  was_second_look_ = std::exchange(wants_second_look_, false);
+  // What the master did before this is all in it.
+  activity_ = {};
+  const Subnet& subnet = snapshot_->subnet;
+  activity_.take(master_among(snapshot_->managers), subnet.nodes.size(), {}, start);
+  surveyed_ = start;
+  round.discovery_took = survey_took_ = client_->now() - start;
+  rested_ = client_->now() + rest_per_survey * survey_took_;
+  return Done{};
+}
+
+Status SweepScheduler::refresh(SweepResult& round) {
+  auto snapshot =
+      refresh_snapshot(*client_, files_.names, managers_, *snapshot_, *std::exchange(doubts_, std::nullopt));
+  if (!snapshot) return snapshot.error();
+  const auto earlier = std::exchange(snapshot_, std::make_shared<SubnetSnapshot>(std::move(*snapshot)));
+  const Subnet& subnet = snapshot_->subnet;
+  const Manager* master = master_among(snapshot_->managers);
+  const Manager* old_master = master_among(earlier->managers);
+  if (snapshot_->tables_outdated ||
+      (master != nullptr && (old_master == nullptr || old_master->guid != master->guid)))
+    want_survey(Spacing::Pressing);
+  if (subnet.linked_ends.size() != earlier->subnet.linked_ends.size())
+    activity_.note_link_change(client_->now());
+
+  counters_ = std::make_shared<std::vector<PortCounters>>(
+      sweeper_.carry_over(*client_, earlier->subnet, *counters_, subnet));
+  round.snapshot = snapshot_;
+  round.counters = counters_;
+  round.refreshed = true;
+  return Done{};
+}
+
+void SweepScheduler::sweep(SweepResult& round) {
+  const MonoTime start = client_->now();
+  const Subnet& subnet = snapshot_->subnet;
+  const auto before = std::exchange(counters_, std::make_shared<std::vector<PortCounters>>(
+                                                   sweeper_.sweep(*client_, subnet, subnet.linked_ends)));
+  ++sweeps_;
+  round.snapshot = snapshot_;
+  round.counters = counters_;
+  round.sweep_took = client_->now() - start;
+  // At a fixed rate, so that rate() is not distorted.
+  if (next_sweep_ <= start)
+    next_sweep_ =
+        (start - next_sweep_ < settings_.sweep_interval ? next_sweep_ : start) + settings_.sweep_interval;
+
+  const Doubts moved = before ? moved_between(subnet, *before, *counters_) : Doubts();
+  for (const PortId port : moved) client_->failed_keys.forget(port);
+  note_changes(moved);
+  if (!moved.empty()) round.next_due = start;
+  // Only now have the counters had their say on what the master was busy with.
+  if (activity_.take_unexplained(start)) want_survey(Spacing::Precaution);
+}
+
+Status SweepScheduler::do_what_is_due(SweepResult& round) {
+  if (snapshot_) watch_master();
+  const bool sweep_is_due = client_->now() >= next_sweep_;
+  if (snapshot_ && sweep_is_due && !survey_is_due()) look_before_sweeping();
+  Status outcome = Done{};
+  if (survey_is_due()) {
+    outcome = survey(round);
+  } else if (doubts_ && !activity_.at_work(client_->now())) {
+    outcome = refresh(round);
+  }
+  if (!outcome) return outcome;
+  if (round.discovery_took || sweep_is_due) sweep(round);
+  return client_->failure() ? Status(*client_->failure()) : Done{};
 }
 
 SweepResult SweepScheduler::round(MonoTime now, bool look_again) {
-  stale_ |= look_again;
-  SweepResult round{.next_due = now + std::min(settings_.sweep_interval, master_interval)};
-  if (!transport_) {
-    auto opened = open_(settings_);
-    if (!opened) return {.failure = opened.error(), .next_due = round.next_due};
-    transport_ = std::move(*opened);
+  if (look_again) {
+    want_survey(was_second_look_ ? Spacing::Pressing : Spacing::None);
+    wants_second_look_ = true;
   }
-  MadClient client(*transport_, settings_.limits, files_.keys);
-  client.stop = &stop;
-  const Status outcome = do_what_is_due(client, round);
-  round.traffic = client.traffic();
+  const MonoTime next_poll = now + std::min(settings_.sweep_interval, MasterActivity::poll_interval);
+  if (const Status opened = open(); !opened) return {.failure = opened.error(), .next_due = next_poll};
+  SweepResult round{.next_due = next_poll};
+  const Status outcome = do_what_is_due(round);
+  round.traffic = client_->take_traffic();
   if (outcome) {
-    // While links are still training at boot, the port that was picked may be the one without a cable.
-    if (!settings_.port && snapshot_->subnet.linked_ends.empty()) close();
     round.next_due = std::min(round.next_due, next_sweep_);
+    // While links are still training at boot, the port that was picked may be the one without a cable.
+    if (!settings_.port && snapshot_->subnet.linked_ends.empty() && round.counters) {
+      close();
+      want_survey(Spacing::None);
+    }
     return round;
   }
   // The adapter may have been reset, and then only opening it again helps.
-  if (client.failure()) close();
+  if (client_->failure()) close();
   snapshot_.reset();
-  return {.failure = outcome.error(), .traffic = round.traffic, .next_due = round.next_due};
+  return {.failure = outcome.error(), .traffic = round.traffic, .next_due = next_poll};
 }
 
 }  // namespace rdmawatch::fabric

@@ -3,6 +3,7 @@
 #include <tuple>
 
 #include "rdmawatch/model/node.hpp"
+#include "rdmawatch/model/roles.hpp"
 
 namespace rdmawatch {
 namespace {
@@ -47,8 +48,6 @@ void Node::relate_devices() {
     halves[0].port->shape = halves[1].port->shape = Role::Shared;
     halves[1].port->first_half = UnitId{halves[0].device->id, halves[0].port->info.number};
   }
-  // These are an HGX board's bridges, whatever their board is called.
-  constexpr std::size_t most_cables_of_a_card = 2;
   for (const auto& [slot, ports] : infiniband_by_slot) {
     if (ports.size() <= most_cables_of_a_card) continue;
     for (const PortOf& bridge : ports) bridge.port->shape = Role::NvswitchBridge;

@@ -5,7 +5,6 @@
 namespace rdmawatch {
 namespace {
 
-constexpr std::string_view nvswitch_bridge_board = "NVD0000000079";
 // The PCI device numbers of NVIDIA's virtual functions, from ConnectX-3 on. A guest has no other sign of
 // them.
 constexpr auto virtual_hca_types = std::to_array<std::string_view>(

@@ -81,6 +81,7 @@ inline constexpr auto table = std::to_array<Metric>({
   {"rdmawatch_source_duration_seconds", gauge, "source, device", "How long the source's last reading took."},
   {"rdmawatch_source_errors_total", counter, "source, device", "Failed readings, and values missing from a reading because they could not be read."},
   {"rdmawatch_fabric_up", gauge, "", "1 if the fabric daemon's last sweep succeeded and is fresh. If not, it serves no port."},
+  {"rdmawatch_fabric_seen_from_info", gauge, "own_port, manager", "The port that the fabric daemon asks from, and the port of its subnet manager."},
   {"rdmawatch_fabric_node_info", gauge, "guid, type, name, firmware", "A switch, adapter or router of the subnet."},
   {"rdmawatch_fabric_link_info", gauge, "guid, port, name, peer_guid, peer_port, peer_name, width, speed", "A cable, once from each end."},
   {"rdmawatch_fabric_port_up", gauge, "guid, port", "1 if a linked port of the subnet is ACTIVE. A port without a link has no series."},
@@ -92,6 +93,7 @@ inline constexpr auto table = std::to_array<Metric>({
   {"rdmawatch_fabric_discovery_duration_seconds", gauge, "", "How long the last reading of the topology and tables took."},
   {"rdmawatch_fabric_sweeps_total", counter, "", "Readings of all counters."},
   {"rdmawatch_fabric_discoveries_total", counter, "", "Readings of the topology and tables."},
+  {"rdmawatch_fabric_partial_discoveries_total", counter, "", "Readings of only those ports that had changed or had not settled."},
   {"rdmawatch_fabric_requests_total", counter, "", "Management datagrams sent."},
   {"rdmawatch_fabric_timeouts_total", counter, "", "Management datagrams that got no answer."},
 });

@@ -10,6 +10,7 @@
 #include "rdmawatch/base/io/file.hpp"
 #include "rdmawatch/base/text.hpp"
 #include "rdmawatch/config/config.hpp"
+#include "rdmawatch/fabric/key_files.hpp"
 #include "rdmawatch/fabric/topology/topology_file.hpp"
 #include "rdmawatch/node/sources/dcb_netlink.hpp"
 #include "rdmawatch/node/sources/ethtool_netlink.hpp"
@@ -110,7 +111,10 @@ void fuzz_mad(const std::string& input) {
 }
 
 void fuzz_topology(const std::string& input) {
-  if (const auto cables = fabric::parse_topology(input, "file")) insist(compare(*cables, *cables).empty());
+  if (const auto saved = fabric::parse_topology(input, "file"))
+    insist(compare(saved->cables, saved->cables).empty());
+  static_cast<void>(fabric::parse_keys(input, "file"));
+  static_cast<void>(fabric::parse_neighbours(input, "file"));
   static_cast<void>(fabric::parse_accepted(input));
 }
 

@@ -100,6 +100,7 @@ fabric:
   rate_limit: 100
   timeout: 1s
   retries: 4
+  manager_patience: 40s
   listen: :2
   expect:
     - match: spine*

@@ -14,8 +14,8 @@ TEST_CASE("topology files and name maps work as people save them", "[fabric]") {
     saved += letter == '\n' ? ending : std::string(1, letter);
   const auto cables = fabric::parse_topology(saved, "file");
   REQUIRE(cables);
-  CHECK(cables->size() == 7);
-  CHECK(compare(*cables, cables_of(scan->snapshot.subnet)).empty());
+  CHECK(cables->cables.size() == 7);
+  CHECK(compare(cables->cables, cables_of(scan->snapshot.subnet)).empty());
   CHECK_THAT(fabric::parse_topology(saved.substr(0, saved.find("caguid")), "file").error().message,
              ContainsSubstring("cut short"));
 
@@ -39,7 +39,7 @@ TEST_CASE("a topology's width and speed are read in either case, and between tab
   const auto cables = fabric::parse_topology(
       "Switch 8 \"S-0000000000000001\"\n[1] \"S-0000000000000001\"[2] # \"leaf\" lid 9" + mode, "file");
   REQUIRE(cables);
-  CHECK(to_string(cables->at(0).mode) == "4X EDR");
+  CHECK(to_string(cables->cables.at(0).mode) == "4X EDR");
 }
 
 }  // namespace rdmawatch::test

@@ -37,8 +37,8 @@ TEST_CASE("a scan of a sound subnet finds nothing, and sends only Get and GetTab
   CHECK(scan->assessment.health() == Health::Ok);
   CHECK(scan->snapshot.subnet.nodes.size() == 17);
   CHECK(subnet.methods == std::set<std::uint8_t>{0x01, 0x12});
-  // The whole node table came in one reply of many packets.
-  CHECK(subnet.sent[fabric::Agent::Administrator] == 1);
+  // The tables of nodes and of paths each came in one reply of many packets.
+  CHECK(subnet.sent[fabric::Agent::Administrator] == 2);
 }
 
 TEST_CASE("a scan finds discards where the 32-bit count of packets is stuck", "[fabric]") {
@@ -56,7 +56,8 @@ TEST_CASE("a scan finds discards where the 32-bit count of packets is stuck", "[
              ContainsSubstring("spine/1 dropped 9 outbound packets (of an unknown number)"));
 }
 
-TEST_CASE("one silent node in a hundred, of 5000, costs one timeout each and under 5 s in all", "[fabric]") {
+TEST_CASE("one silent node in a hundred, of 5000, costs one timeout each, and they wait side by side",
+          "[fabric]") {
   FakeFabric subnet(125, 39);
   REQUIRE(subnet.nodes.size() == 5002);
   const fabric::RequestLimits limits;
@@ -85,7 +86,8 @@ TEST_CASE("one silent node in a hundred, of 5000, costs one timeout each and und
   CHECK(subnet.unanswered.size() == 50);
   for (const auto& [node, requests] : subnet.unanswered) CHECK(requests == limits.retries + 1);
 
-  CHECK(timed([&] { found = discovered(client); }) - sound_discovery < 5s);
+  const Duration one_after_the_other = 50 * (limits.retries + 1) * limits.timeout;
+  CHECK(timed([&] { found = discovered(client); }) - sound_discovery < one_after_the_other * 2 / 3);
   CHECK(found.unanswered.size() == 50);
   CHECK_FALSE(gaps_in(found).empty());
 }
@@ -167,7 +169,7 @@ TEST_CASE("a hung subnet administrator costs one timeout, and is never called he
 TEST_CASE("tables of many packets are read whole", "[fabric]") {
   FakeFabric subnet(20, 30);
   fabric::MadClient client(subnet, {});
-  fabric::Administrator administrator(client, Lid{1});
+  fabric::Administrator administrator(client, {Lid{1}});
   const auto nodes = administrator.nodes();
   CHECK(nodes.whole);
   REQUIRE(nodes.rows.size() == 622);
@@ -198,7 +200,7 @@ TEST_CASE("NDR, XDR, unknown speeds and the high ports of a split switch", "[fab
   CHECK(modes["host1-130"] == "12X HDR 600 Gb/s");
   const auto reread = fabric::parse_topology(format_topology(scan->snapshot.subnet), "file");
   REQUIRE(reread);
-  CHECK(compare(*reread, cables_of(scan->snapshot.subnet)).empty());
+  CHECK(compare(reread->cables, cables_of(scan->snapshot.subnet)).empty());
 }
 
 TEST_CASE("a bad lane and a slow cable, with more enabled at both ends, are one finding", "[fabric]") {
@@ -298,7 +300,7 @@ TEST_CASE("a subnet with an M_Key answers only when it is sent", "[fabric]") {
   FakeFabric subnet(1, 1);
   subnet.management_key = 0x1122334455667788;
   CHECK_THAT(subnet.scan().error().message, ContainsSubstring("--m-key-file"));
-  fabric::MadClient client(subnet, {}, {fabric::Secret{subnet.management_key}});
+  fabric::MadClient client(subnet, {}, {{fabric::Secret{subnet.management_key}}});
   CHECK(discovered(client).nodes.size() == 4);
 }
 

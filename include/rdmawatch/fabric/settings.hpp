@@ -10,7 +10,7 @@ namespace rdmawatch::fabric {
 
 struct RequestLimits {
   unsigned window = 64;
-  unsigned smp_window = 8;
+  unsigned smp_window = 4;
   unsigned rate_limit = 0;  // requests a second; 0 for none
   Duration timeout = 500ms;
   unsigned retries = 2;
@@ -26,8 +26,10 @@ struct Settings {
   std::optional<std::string> port;
   std::optional<std::string> node_name_map;
   std::optional<std::string> m_key_file;
+  std::optional<std::string> vs_key_file;
   std::optional<std::string> sa_key_file;
   RequestLimits limits;
+  Duration manager_patience = 40s;  // as long as OpenSM's own standby waits
   std::vector<LinkExpectation> expectations;
   Duration sweep_interval = 30s;
   Duration discovery_interval = 5min;
@@ -37,6 +39,6 @@ struct Settings {
 };
 
 inline constexpr unsigned widest_window = 128, most_retries = 10, highest_rate_limit = 1'000'000;
-inline constexpr Duration shortest_timeout = 1ms, longest_timeout = 30s;
+inline constexpr Duration shortest_timeout = 1ms, longest_timeout = 30s, longest_manager_patience = 10min;
 
 }  // namespace rdmawatch::fabric

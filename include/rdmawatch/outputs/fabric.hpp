@@ -12,6 +12,7 @@ Json links_json(const fabric::Subnet& subnet);
 // A link's end with its counters.
 Json port_counters_json(const fabric::Subnet& subnet, fabric::End end, const fabric::PortCounters& counters);
 
+Json vantage_json(const fabric::Vantage& vantage);
 // The fields `partial` and `unchecked`.
 Json gaps_json(const std::vector<fabric::Unchecked>& gaps);
 std::string summarise(const fabric::Subnet& subnet, const fabric::Assessment& assessment);

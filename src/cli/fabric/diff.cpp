@@ -27,6 +27,23 @@ class FabricDiff final : public FabricCommand {
         Exit::Usage);
   }
 
+  static Json tell_of_skipped_lines(const fabric::SavedTopology& saved, const std::string& path) {
+    constexpr std::size_t most_warnings = 10;
+    Json lines = Json::array();
+    std::vector<std::string> warnings;
+    for (const fabric::SkippedLine& line : saved.skipped) {
+      lines.push_back({{"line", line.number}, {"text", line.text}});
+      if (warnings.size() < most_warnings)
+        warnings.push_back(
+            fmt::format("{}:{}: skipped, as it is no part of a topology: {}", path, line.number, line.text));
+    }
+    if (saved.skipped_in_all > most_warnings)
+      warnings.push_back(
+          fmt::format("{}: {} more lines were skipped", path, saved.skipped_in_all - most_warnings));
+    warn_of(warnings);
+    return lines;
+  }
+
   Json inquire() override {
     const std::string name = baseline_.value_or("initial");
     if (save_) {
@@ -43,16 +60,20 @@ class FabricDiff final : public FabricCommand {
       return {{"saved", path}, {"replaced", replaced}, {"changes", Json::array()}};
     }
     const std::string path = path_to_read(name);
-    auto before = require(fabric::parse_topology(require(read_file(path, fabric::largest_topology)), path));
+    fabric::SavedTopology saved =
+        require(fabric::parse_topology(require(read_file(path, fabric::largest_topology)), path));
+    Json skipped = tell_of_skipped_lines(saved, path);
+    const fabric::Subnet subnet = discover();
+    if (subnet.linked_ends.empty())
+      throw CommandError("this port has no link, so nothing can be compared", Exit::Failure);
+    std::vector<fabric::Cable>& before = saved.cables;
+    name_adapters_by_node(before, subnet);
     for (fabric::Cable& cable : before) {
       for (fabric::CableEnd* end : {&cable.a, &cable.b}) {
         if (names().contains(end->id.guid)) end->name = names().at(end->id.guid);
       }
     }
     Json changes = Json::array();
-    const fabric::Subnet subnet = discover();
-    if (subnet.linked_ends.empty())
-      throw CommandError("this port has no link, so nothing can be compared", Exit::Failure);
     for (const fabric::CableChange& change : compare(before, cables_of(subnet))) {
       // Where part of the subnet is silent, a cable is lost only if one of its ports says so.
       if (change.kind == fabric::ChangeKind::Lost && !gaps.empty() &&
@@ -63,7 +84,7 @@ class FabricDiff final : public FabricCommand {
                          {"before", change.before ? cable_json(*change.before) : Json()},
                          {"after", change.after ? cable_json(*change.after) : Json()}});
     }
-    return {{"changes", std::move(changes)}};
+    return {{"changes", std::move(changes)}, {"skipped_lines", std::move(skipped)}};
   }
 
   void show_body(const Json& report) const override {

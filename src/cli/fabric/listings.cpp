@@ -8,6 +8,7 @@ namespace {
 class FabricNodes final : public FabricCommand {
   Json inquire() override {
     fabric::Subnet subnet = discover();
+    learn_deliveries(client(), subnet, subnet.addressed);
     read_firmware(client(), subnet);
     return {{"nodes", nodes_json(subnet)}};
   }
@@ -59,6 +60,7 @@ class FabricCounters final : public FabricCommand {
   Json inquire() override {
     subnet_ = discover();
     ends_ = chosen_ends(subnet_);
+    learn_deliveries(client(), subnet_, ends_);
     counters_ = fabric::Sweeper().sweep(client(), subnet_, ends_);
     std::ranges::move(gaps_in(counters_), std::back_inserter(gaps));
     return Json::object();

@@ -25,11 +25,13 @@ class FabricPath final : public FabricCommand {
   }
 
   Json inquire() override {
-    const fabric::Subnet subnet = discover();
+    fabric::Subnet subnet = discover();
     gaps.clear();
     const auto [source, source_lid] = locate(subnet, from_);
     const auto [destination, destination_lid] = locate(subnet, to_);
-    fabric::Administrator administrator(client(), subnet.address_of(subnet.local).manager);
+    learn_partitions(client(), subnet, {});
+    const fabric::Address& own = subnet.address_of(subnet.local);
+    fabric::Administrator administrator(client(), delivery_to_administrator(own, own.manager));
     const auto records = administrator.paths({{source_lid, destination_lid}});
     if (administrator.failure()) gaps.push_back({"path_record", administrator.failure()->message});
 
@@ -37,6 +39,8 @@ class FabricPath final : public FabricCommand {
     std::vector<fabric::End> ends;
     for (const fabric::End egress : traced.egress_ports)
       ends.insert(ends.end(), {egress, *subnet[egress].peer});
+    learn_partitions(client(), subnet, ends);
+    if (!administrator.failure()) learn_service_levels(client(), subnet, ends);
     const auto counters = fabric::Sweeper().sweep(client(), subnet, ends);
     std::ranges::move(gaps_in(counters), std::back_inserter(gaps));
 

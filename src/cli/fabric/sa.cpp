@@ -15,7 +15,10 @@ class SaCommand : public FabricCommand {
 
  private:
   Json inquire() final {
-    Administrator administrator(client(), require(fabric::find_manager(client())));
+    const fabric::Delivery to = require(fabric::find_administrator(client()));
+    vantage = {client().own_ports().chosen};
+    vantage->port.manager = to.lid;
+    Administrator administrator(client(), to);
     Json rows = records(administrator);
     if (administrator.failure()) throw CommandError(administrator.failure()->message, Exit::Failure);
     return {{"records", std::move(rows)}};

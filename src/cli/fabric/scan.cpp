@@ -28,6 +28,7 @@ class FabricScan final : public FabricCommand {
     if (!folder_) return report;
 
     const WallTime now = Instant::now().wall;
+    log += describe(subnet.vantage) + "\n";
     for (const Finding& finding : scan.assessment.findings)
       log += fmt::format("{} {}: {}\n", to_string(finding.severity), finding.subject.part.check,
                          describe(finding));
@@ -62,6 +63,7 @@ class FabricScan final : public FabricCommand {
       if (count > most_of_a_check)
         print(fmt::format("{} more of {} are in --json and -o.\n", count - most_of_a_check, check));
     }
+    print(wrap(text_of(report["seen_from"]["summary"]), 0, Colour::Faint));
     print(paint(text_of(report["status"]), colour_of(report["status"])) + ": " + text_of(report["summary"]) +
           ".\n");
   }

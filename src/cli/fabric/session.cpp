@@ -27,13 +27,18 @@ void FabricFlags::declare(Options& options) {
   options.value("--port", "PORT", port_,
                 "Where to ask from, such as mlx5_0/1 (default: the first active InfiniBand port)");
   options.value("--node-name-map", "FILE", name_map_, "Names for nodes: lines of 0xGUID \"name\"");
-  options.value("--m-key-file", "FILE", m_key_file_, "A file with the subnet's M_Key");
+  options.value("--m-key-file", "FILE", m_key_file_,
+                "The subnet's M_Key, or OpenSM's guid2mkey with one for each port");
+  options.value("--vs-key-file", "FILE", vs_key_file_,
+                "The same for NVIDIA's vendor key, or OpenSM's guid2vskey");
   options.value("--sa-key-file", "FILE", sa_key_file_, "A file with the subnet administrator's key");
   options.value("--window", "N", window_, "Counter requests in flight (default: 64)");
-  options.value("--smp-window", "N", smp_window_, "Subnet management requests in flight (default: 8)");
+  options.value("--smp-window", "N", smp_window_, "Subnet management requests in flight (default: 4)");
   options.value("--rate-limit", "N", rate_limit_, "At most this many requests a second (default: no limit)");
   options.value("--timeout", "DURATION", timeout_, "How long to wait for each reply (default: 500ms)");
   options.value("--retries", "N", retries_, "How often to ask again (default: 2)");
+  options.value("--manager-patience", "DURATION", manager_patience_,
+                "How long a busy subnet manager may be mute (default: 40s)");
 }
 
 void FabricFlags::declare_expectations(Options& options) {
@@ -46,6 +51,10 @@ const ConfigFlags& FabricFlags::checked() {
     if (given.port_) settings.port = given.port_;
     if (given.name_map_) settings.node_name_map = given.name_map_;
     if (given.m_key_file_) settings.m_key_file = given.m_key_file_;
+    if (given.vs_key_file_) settings.vs_key_file = given.vs_key_file_;
+    if (given.manager_patience_)
+      settings.manager_patience =
+          duration_flag("--manager-patience", *given.manager_patience_, {}, fabric::longest_manager_patience);
     if (given.sa_key_file_) settings.sa_key_file = given.sa_key_file_;
     fabric::RequestLimits& limits = settings.limits;
     if (given.window_) limits.window = count_flag("--window", *given.window_, 1, fabric::widest_window);
@@ -84,6 +93,7 @@ fabric::MadClient& FabricCommand::client() {
 fabric::Subnet FabricCommand::discover() {
   fabric::Subnet subnet = require(fabric::discover(client(), names()));
   std::ranges::move(gaps_in(subnet), std::back_inserter(gaps));
+  vantage = subnet.vantage;
   return subnet;
 }
 
@@ -114,6 +124,7 @@ Json FabricCommand::report() {
   if (client_ && client_->failure()) throw CommandError(client_->failure()->message, Exit::Failure);
   if (result.contains("partial")) return result;
   Json whole = gaps_json(gaps);
+  if (vantage) whole["seen_from"] = vantage_json(*vantage);
   whole.get_ref<Json::object_t&>().reserve(whole.size() + result.size());
   for (auto& [key, value] : result.get_ref<Json::object_t&>()) whole[key] = std::move(value);
   return whole;
@@ -124,6 +135,9 @@ void FabricCommand::show(const Json& report) const {
   for (const Json& gap : report["unchecked"])
     print(wrap(fmt::format("Could not check {}: {}.", text_of(gap["check"]), text_of(gap["reason"])), 0,
                Colour::Yellow));
+  // A scan always says it; a listing does where there was a choice.
+  if (vantage && vantage->elsewhere && !vantage->elsewhere->empty())
+    print(wrap(describe(*vantage), 0, Colour::Faint));
 }
 
 std::string end_of(const Json& end) {

@@ -4,7 +4,9 @@
 
 #include "../report.hpp"
 #include "rdmawatch/config/config.hpp"
+#include "rdmawatch/fabric/mad/delivery.hpp"
 #include "rdmawatch/fabric/mad/discovery.hpp"
+#include "rdmawatch/fabric/mad/node_tables.hpp"
 #include "rdmawatch/fabric/mad/sweep.hpp"
 #include "rdmawatch/fabric/mad/take_snapshot.hpp"
 #include "rdmawatch/fabric/site_files.hpp"
@@ -23,7 +25,7 @@ class FabricFlags {
   ConfigFlags flags;
 
  private:
-  std::optional<std::string> port_, name_map_, m_key_file_, sa_key_file_;
+  std::optional<std::string> port_, name_map_, m_key_file_, vs_key_file_, sa_key_file_, manager_patience_;
   std::optional<std::string> window_, smp_window_, rate_limit_, retries_, timeout_, width_, speed_;
 };
 
@@ -46,6 +48,7 @@ class FabricCommand : public ReportCommand {
 
   FabricFlags flags;
   std::vector<fabric::Unchecked> gaps;
+  std::optional<fabric::Vantage> vantage;
   std::string log;  // a line for each stage
 
  private:

@@ -18,7 +18,9 @@ void check_guids(FindingCollector& found) {
                               subnet.name_of(twin.behind), to_string(subnet[twin.of].guid)));
   }
   std::map<Guid, std::vector<End>> by_guid;
-  for (const End end : subnet.addressed) by_guid[subnet.address_of(end).guid].push_back(end);
+  for (const End end : subnet.addressed) {
+    if (!subnet.is_further_plane(end)) by_guid[subnet.address_of(end).guid].push_back(end);
+  }
   for (const auto& [guid, ends] : by_guid) {
     if (ends.size() > 1)
       found.on_port("duplicate_guid", ends[0],
@@ -39,7 +41,7 @@ void check_lids(FindingCollector& found) {
   std::vector<End> by_lid;
   for (const End end : subnet.addressed) {
     const Address& address = subnet.address_of(end);
-    if (subnet.in_service(end)) by_lid.push_back(end);
+    if (subnet.in_service(end) && !subnet.is_further_plane(end)) by_lid.push_back(end);
     if (!address.has_lid() && subnet[end].active() && found.context.snapshot.has_master())
       found.on_port("invalid_lid", end,
                     fmt::format("{} is ACTIVE with LID {}, which is no unicast LID.", subnet.name_of(end),

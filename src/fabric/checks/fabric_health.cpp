@@ -21,6 +21,8 @@ constexpr const char* master_document = "fabric_master";
 // them all.
 constexpr std::size_t most_alerts_per_rule_and_severity = 500;
 constexpr std::size_t most_events_per_discovery = 100;
+constexpr auto asked_again_each_sweep = std::to_array<std::string_view>(
+    {"silent_node", "isolated_node", "link_init", "lost_link", "unknown_to_sa", "no_master_sm"});
 
 // An alert that is firing keeps its place, since leaving out its fault would resolve it.
 std::vector<const Finding*> within_limit(const std::vector<Finding>& findings,
@@ -86,19 +88,23 @@ bool FabricHealth::apply(SweepResult round, Instant now) {
 
   if (std::exchange(failure_, std::nullopt))
     events_.push_back({.at = now.wall, .kind = EventKind::Source, .message = "the fabric can be read again"});
-  ++statistics_.sweeps;
-  statistics_.sweep_took = round.sweep_took;
-  counters_ = std::make_shared<std::vector<PortCounters>>(std::move(*round.counters));
-  bool look_again = trends_.take(round.snapshot->subnet, *counters_, now.mono) && !round.discovery_took;
+  counters_ = std::move(round.counters);
+  if (round.sweep_took) {
+    ++statistics_.sweeps;
+    statistics_.sweep_took = *round.sweep_took;
+    trends_.take(round.snapshot->subnet, *counters_, now.mono);
+  }
   if (round.discovery_took) {
     ++statistics_.discoveries;
     statistics_.discovery_took = *round.discovery_took;
-    look_again = apply_snapshot(std::move(round.snapshot), now);
   }
+  if (round.refreshed) ++statistics_.partial_discoveries;
+  const bool has_news = round.snapshot != snapshot_ && apply_snapshot(std::move(round.snapshot), now);
   // A discovery holds up the next sweep.
-  fresh_until_ =
-      now.mono + shelf_life(settings_.sweep_interval + statistics_.sweep_took + statistics_.discovery_took);
-  return look_again;
+  if (round.sweep_took)
+    fresh_until_ =
+        now.mono + shelf_life(settings_.sweep_interval + statistics_.sweep_took + statistics_.discovery_took);
+  return has_news && round.discovery_took;
 }
 
 bool FabricHealth::apply_snapshot(std::shared_ptr<const SubnetSnapshot> snapshot, Instant now) {
@@ -117,6 +123,9 @@ bool FabricHealth::apply_snapshot(std::shared_ptr<const SubnetSnapshot> snapshot
            .kind = EventKind::Link,
            .message = fmt::format("{} more cables changed", changes.size() - most_events_per_discovery)});
   }
+  if (const std::string from = describe(snapshot->subnet.vantage);
+      !snapshot_ || from != describe(snapshot_->subnet.vantage))
+    events_.push_back({.at = now.wall, .kind = EventKind::Source, .message = from});
   snapshot_ = std::move(snapshot);
   follow_master(now);
   if (improve(accepted_, snapshot_->subnet)) unsaved_[accepted_document] = format_accepted(accepted_);
@@ -126,7 +135,8 @@ bool FabricHealth::apply_snapshot(std::shared_ptr<const SubnetSnapshot> snapshot
   for (const Finding& finding : std::exchange(structure_findings_, check_structure(context(now))))
     earlier.insert(key_of(finding));
   return std::ranges::any_of(structure_findings_, [&](const Finding& finding) {
-    return finding.severity > Severity::Info && !earlier.contains(key_of(finding));
+    return finding.severity > Severity::Info && !earlier.contains(key_of(finding)) &&
+           std::ranges::count(asked_again_each_sweep, finding.subject.part.check) == 0;
   });
 }
 
@@ -176,11 +186,12 @@ bool FabricHealth::can_judge(const Alert& alert, const Rule& rule, const RuleSet
   const PortId port = port_of(alert.key.unit);
   const auto end = subnet.find(port);
   const bool there = end && subnet.place_of(*end);
-  if (check == "isolated_node" && !end) return snapshot_->administrator_answered;
+  if (check == "isolated_node" && !end) return snapshot_->administrator_answered && subnet.unread.empty();
   // What is gone has no more faults, unless it may only lie behind a silent node.
   const bool unseen = alert.key.unit.port ? !end || (!subnet[*end].peer && check != "lost_link")
                                           : !end && port.guid != Guid{};
-  if (unseen && check != "silent_node" && !subnet.unanswered.empty()) return false;
+  if (unseen && ((check != "silent_node" && !subnet.unanswered.empty()) || !subnet.unread.empty()))
+    return false;
   if (of_counters) {
     return !there || std::ranges::all_of(std::array{*end, subnet[*end].peer.value_or(*end)}, [&](End side) {
       return trends_.find(id_of(subnet, side)) != nullptr;

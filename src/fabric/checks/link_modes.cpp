@@ -31,6 +31,41 @@ std::optional<RequiredMode> expected_of(const FindingCollector& found, End end) 
   return standard;
 }
 
+bool has(std::bitset<16> mask, auto value) {
+  return mask[static_cast<std::size_t>(value)];
+}
+
+// HDR100 and NDR200 cards are the chips of the full-rate ones. They run four lanes a generation slower, or
+// two at full speed, and their masks cannot say so.
+bool is_half_rate_card(LinkMode mode, LinkMode full) {
+  return full.lanes == Lanes{4} && full.speed >= Speed::Hdr &&
+         2 * mode.rate().bits_per_second == full.rate().bits_per_second && mode.lanes >= Lanes{2};
+}
+
+// One of two ports that share a cage.
+bool is_split(const SubnetPort& port) {
+  return port.mode.lanes == Lanes{2} && port.mode.speed >= Speed::Hdr && has(port.enabled_lanes, Lanes{1}) &&
+         has(port.enabled_lanes, Lanes{2}) && !has(port.enabled_lanes, Lanes{4});
+}
+
+bool supports(const SubnetPort& port, LinkMode mode) {
+  // FDR10 is in no standard mask.
+  const Speed speed = mode.speed == Speed::Fdr10 ? Speed::Qdr : mode.speed;
+  return (port.supported_lanes.none() || has(port.supported_lanes, mode.lanes)) &&
+         (port.supported_speeds.none() || has(port.supported_speeds, speed));
+}
+
+// Whether the node behind `end` can be expected to do what `other`, of the same model, does at `mode`.
+bool can_keep_up(const Subnet& subnet, End end, const SubnetNode& other, LinkMode mode) {
+  constexpr std::uint16_t first_model_with_half_rate_cards = 0x101b;  // ConnectX-6
+  const SubnetPort& own = subnet[end];
+  const SubnetNode& far = subnet[own.peer->node];
+  if (is_split(own) || is_split(subnet[*own.peer]) || !supports(subnet[*own.peer], mode)) return false;
+  if (far.is_switch()) return true;
+  if (!far.board.empty() && !other.board.empty()) return far.board == other.board;
+  return far.model < first_model_with_half_rate_cards || !is_half_rate_card(own.mode, mode);
+}
+
 // Only a faster sibling counts: 2X HDR is no worse than 4X EDR.
 std::optional<RequiredMode> siblings_of(const Subnet& subnet, End end) {
   const SubnetPort& own = subnet[end];
@@ -39,10 +74,10 @@ std::optional<RequiredMode> siblings_of(const Subnet& subnet, End end) {
   std::vector<LinkMode> faster;
   for (const SubnetPort& port : subnet[end.node].ports) {
     if (!port.peer || !port.mode.known()) continue;
-    const bool is_faster = port.mode.rate() > own.mode.rate();
+    const SubnetNode& other = subnet[port.peer->node];
+    const bool is_faster = port.mode.rate() > own.mode.rate() && can_keep_up(subnet, end, other, port.mode);
     if (is_faster && port.peer->node == own.peer->node && port.peer->node != end.node)
       return RequiredMode{port.mode, "is what a parallel cable runs at"};
-    const SubnetNode& other = subnet[port.peer->node];
     if (other.kind != far.kind || other.model != far.model || other.is_host() != far.is_host()) continue;
     ++alike;
     if (is_faster) faster.push_back(port.mode);
@@ -63,9 +98,10 @@ std::vector<RequiredMode> customary_for(const FindingCollector& found, End end, 
   const Subnet& subnet = found.subnet;
   const SubnetPort& near = subnet[end];
   const SubnetPort& far = subnet[*near.peer];
-  standards.push_back({{best_of<Lanes>(near.enabled_lanes & far.enabled_lanes),
-                        best_of<Speed>(near.enabled_speeds & far.enabled_speeds)},
-                       "is enabled at both ends"});
+  const std::bitset<16> lanes = near.enabled_lanes & far.enabled_lanes;
+  const LinkMode enabled{best_of<Lanes>(lanes), best_of<Speed>(near.enabled_speeds & far.enabled_speeds)};
+  if (cable.b.on_switch || !has(lanes, Lanes{2}) || !is_half_rate_card(cable.mode, enabled))
+    standards.push_back({enabled, "is enabled at both ends"});
   for (const End side : {end, *near.peer}) {
     if (auto siblings = subnet[side].mode.known() ? siblings_of(subnet, side) : std::nullopt)
       standards.push_back(std::move(*siblings));

@@ -18,7 +18,7 @@ struct Members {
 std::map<std::uint16_t, Members> members_by_partition(const Subnet& subnet) {
   std::map<std::uint16_t, Members> partitions;
   for (const End end : subnet.addressed) {
-    if (!subnet[end].partitions) continue;
+    if (!subnet[end].partitions || subnet[end.node].is_switch()) continue;
     std::map<std::uint16_t, bool> memberships;
     for (const PartitionKey key : *subnet[end].partitions) memberships[key.partition()] |= key.is_full();
     for (const auto& [partition, full] : memberships) {
@@ -71,14 +71,18 @@ void check_partitions(FindingCollector& found) {
       return members.hosts.size() > 1 &&
              (key.is_full() || members.full_hosts > 0 || !members.has_full_member);
     });
-    if (!has_company && hosts.size() > 1) {
+    // A host that is given to no tenant is meant to be alone.
+    const bool unallocated = !keys.empty() && std::ranges::all_of(keys, [](PartitionKey key) {
+      return key.partition() == default_partition;
+    });
+    if (!has_company && !unallocated && hosts.size() > 1) {
       found.on_port("pkey_mismatch", host,
                     fmt::format("{} can talk to no other host, save a subnet manager's; its P_Keys are {}.",
                                 subnet.name_of(host), describe_keys(keys)));
     }
   }
   for (const auto& [partition, members] : partitions) {
-    if (members.hosts.size() > 1 && !members.has_full_member) {
+    if (members.hosts.size() > 1 && !members.has_full_member && partition != default_partition) {
       found.on_port("pkey_mismatch", members.hosts[0],
                     fmt::format("Partition {} has only limited members, which cannot talk to each other: {}.",
                                 to_string(PartitionKey{partition}), found.names_of(members.hosts)));

@@ -39,8 +39,7 @@ void Trends::keep_what_rules_need(const HealthSettings& health) {
   }
 }
 
-// Returns whether the link dropped or the node restarted.
-bool Trends::advance(PortTrend& trend, const PortCounters& read) const {
+void Trends::advance(PortTrend& trend, const PortCounters& read) const {
   std::array<std::uint64_t, pma_count> growth{};
   bool restarted = false;
   for (const Pma counter : all_pma) {
@@ -69,30 +68,23 @@ bool Trends::advance(PortTrend& trend, const PortCounters& read) const {
   trend.damaged_in_training = training && !restarted ? grew(Pma::ReceiveErrors) : 0;
   trend.waited = grew(Pma::TransmitWait);
   trend.packets = grew(Pma::TransmitPackets);
-  return dropped;
 }
 
-bool Trends::take(const Subnet& subnet, const std::vector<PortCounters>& counters, MonoTime now) {
+void Trends::take(const Subnet& subnet, const std::vector<PortCounters>& counters, MonoTime now) {
   if (sweeps_++ > 0) watched_.add(now, (now - last_sweep_).count());
   last_sweep_ = now;
-  bool changed = false;
   for (std::size_t place = 0; place < counters.size(); ++place) {
     const PortId id = id_of(subnet, subnet.linked_ends[place]);
-    if (!counters[place].read()) {
-      const auto known = ports_.find(id);
-      changed |= known != ports_.end() && known->second.sweep + 1 == sweeps_;
-      continue;
-    }
+    if (!counters[place].read()) continue;
     const auto [known, is_new] = ports_.try_emplace(id);
     PortTrend& trend = known->second;
     if (is_new) trend.first_seen = trend.windows_begin = now;
     if (is_new && sweeps_ > 1) trend.restarted = counters[place].at;
-    if (!is_new) changed |= advance(trend, counters[place]);
+    if (!is_new) advance(trend, counters[place]);
     trend.last = counters[place];
     trend.sweep = sweeps_;
   }
   std::erase_if(ports_, [&](const auto& port) { return now - port.second.last.at > longest_window; });
-  return changed;
 }
 
 const PortTrend* Trends::find(PortId port) const {

@@ -67,23 +67,26 @@ std::optional<BitRate> rate_of(RateCode code) {
 
 bool Administrator::fetch(Attribute attribute, const std::vector<Search>& searches,
                           const std::function<void(Wire)>& take) {
-  if (lid_ == Lid{}) failure_ = Error{"this port knows no subnet manager"};
+  if (to_.lid == Lid{}) failure_ = Error{"this port knows no subnet manager"};
   if (failure_) return true;
   bool whole = true;
   for (const Search& search : searches) {
-    client_.ask(
-        addressee_, {Agent::Administrator, attribute, 0, {}, lid_, search.criteria, search.components},
-        [&](const Reply& reply) {
-          if (!reply) {
-            failure_ = client_.failure().value_or(Error{
-                fmt::format("the subnet administrator at LID {} {}", to_string(lid_),
-                            reply.status == ReplyStatus::Silent ? "does not answer" : "refuses the query") +
-                (client_.has_administrator_key() ? "; a wrong SA key looks like this" : "")});
-            return;
-          }
-          whole &= reply.whole_table;
-          std::ranges::for_each(reply.records(), take);
-        });
+    client_.ask(addressee_, {Agent::Administrator, attribute, 0, {}, to_, search.criteria, search.components},
+                [&](const Reply& reply) {
+                  if (!reply) {
+                    fell_silent_ |= reply.status == ReplyStatus::Silent;
+                    const bool keyed = client_.keys.administrator != Secret{} && !reply.busy;
+                    failure_ = client_.failure().value_or(
+                        Error{fmt::format("the subnet administrator at LID {} {}{}", to_string(to_.lid),
+                                          fell_silent_ ? "does not answer"
+                                          : reply.busy ? "is too busy to answer"
+                                                       : "refuses the query",
+                                          keyed ? "; a wrong SA key looks like this" : "")});
+                    return;
+                  }
+                  whole &= reply.whole_table;
+                  std::ranges::for_each(reply.records(), take);
+                });
   }
   client_.run("Asking the subnet administrator");
   return whole;
@@ -122,6 +125,12 @@ Records<Manager> Administrator::managers() {
 
 Records<MemberRecord> Administrator::members() {
   return gather(Attribute::MemberRecord, {Search{}}, decode_member_record);
+}
+
+Records<PathRecord> Administrator::paths_from(Lid source) {
+  const Search search{1U << 5 | 1U << 12,
+                      {{{path_source, static_cast<std::uint64_t>(source)}, {path_count, 1}}}};
+  return gather(Attribute::PathRecord, {search}, decode_path_record);
 }
 
 std::vector<NodeRecord> Administrator::nodes_at(const std::vector<Lid>& lids) {

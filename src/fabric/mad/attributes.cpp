@@ -9,6 +9,7 @@ namespace {
 constexpr std::array lanes_by_bit{Lanes{1}, Lanes{4}, Lanes{8}, Lanes{12}, Lanes{2}};
 constexpr std::array speeds_by_bit{Speed::Sdr, Speed::Ddr, Speed::Qdr};
 constexpr std::array extended_speeds_by_bit{Speed::Fdr, Speed::Edr, Speed::Hdr, Speed::Ndr};
+constexpr std::array further_speeds_by_bit{Speed::Xdr};
 
 template <typename T, std::size_t Size>
 T one_of(unsigned mask, const std::array<T, Size>& by_bit) {
@@ -51,6 +52,7 @@ void decode_address(Wire port_info, Address& address) {
   address.manager = port_info.get<Lid>({144, 16});
   address.capabilities = port_info.get({160, 32});
   address.lmc = port_info.get({277, 3});
+  address.manager_level = port_info.get<ServiceLevel>({292, 4});
   address.guid_capacity = port_info.get({400, 8});
   address.more_capabilities =
       (address.capabilities & 0x8000) != 0 ? port_info.get<std::uint16_t>({480, 16}) : 0;
@@ -64,16 +66,22 @@ void decode_link(Wire port_info, const Address& capabilities, SubnetPort& port) 
   port.mode = {one_of(port_info.get({248, 8}), lanes_by_bit), one_of(port_info.get({280, 4}), speeds_by_bit)};
   port.enabled_lanes = all_of_mask(port_info.get({232, 8}), lanes_by_bit);
   port.enabled_speeds = all_of_mask(port_info.get({284, 4}), speeds_by_bit);
+  port.supported_lanes = all_of_mask(port_info.get({240, 8}), lanes_by_bit);
+  port.supported_speeds = all_of_mask(port_info.get({256, 4}), speeds_by_bit);
   if ((capabilities.capabilities & 0x4000) != 0) {
+    port.supported_speeds |= all_of_mask(port_info.get({500, 4}), extended_speeds_by_bit);
     if (const unsigned active = port_info.get({496, 4}); active != 0)
       port.mode.speed = one_of(active, extended_speeds_by_bit);
     // 30 means "none".
     if (const unsigned enabled = port_info.get({507, 5}); enabled != 30)
       port.enabled_speeds |= all_of_mask(enabled & port_info.get({500, 4}), extended_speeds_by_bit);
   }
-  if (const unsigned active = port_info.get({449, 2});
-      active != 0 && (capabilities.more_capabilities & 0x0800) != 0)
-    port.mode.speed = active == 1 ? Speed::Xdr : Speed::Unknown;
+  if ((capabilities.more_capabilities & 0x0800) == 0) return;
+  if (const unsigned active = port_info.get({449, 2}); active != 0)
+    port.mode.speed = one_of(active, further_speeds_by_bit);
+  const unsigned supported = port_info.get({451, 2});
+  port.supported_speeds |= all_of_mask(supported, further_speeds_by_bit);
+  port.enabled_speeds |= all_of_mask(supported & port_info.get({453, 3}), further_speeds_by_bit);
 }
 
 void decode_nvidia_port_info(Wire data, SubnetPort& port) {
@@ -87,6 +95,17 @@ std::string decode_firmware(Wire general_info) {
     return fmt::format("{}.{}.{}", wide.get({0, 32}), wide.get({32, 32}), wide.get({64, 32}));
   const Wire narrow = general_info.part(41, 3);
   return narrow.byte(0) == 0 ? "" : fmt::format("{}.{}.{}", narrow.byte(0), narrow.byte(1), narrow.byte(2));
+}
+
+std::string decode_board(Wire general_info) {
+  return general_info.part(56, 16).text();
+}
+
+Error own_port_is_silent(const MadClient& client) {
+  return client.failure().value_or(Error{fmt::format(
+      "this machine's own port {} does not answer; {}", client.own_ports().chosen.name,
+      client.keys.management.given() ? "a wrong M_Key looks like this, so check the file of --m-key-file"
+                                     : "if the subnet has an M_Key, pass --m-key-file")});
 }
 
 Manager decode_manager(Wire info, Lid lid) {

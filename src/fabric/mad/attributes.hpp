@@ -28,12 +28,13 @@ void decode_link(Wire port_info, const Address& capabilities, SubnetPort& port);
 // FDR10 looks like QDR everywhere else.
 void decode_nvidia_port_info(Wire data, SubnetPort& port);
 std::string decode_firmware(Wire general_info);
+std::string decode_board(Wire general_info);
 Manager decode_manager(Wire info, Lid lid);
 
 inline constexpr std::uint32_t lids_per_block = 64;  // of a forwarding table
 
-inline constexpr const char* own_port_is_silent =
-    "this machine's own port does not answer; if the subnet has an M_Key, pass --m-key-file";
+// Why nothing can be asked, if this machine's own port gave no answer.
+Error own_port_is_silent(const MadClient& client);
 
 inline Query smp(const Route& route, Attribute attribute, std::uint32_t modifier = 0) {
   return {Agent::Subnet, attribute, modifier, route};

@@ -17,7 +17,8 @@ constexpr std::size_t first_hop = 129;
 }  // namespace header
 
 constexpr unsigned method_get = 0x01, method_get_table = 0x12, method_response = 0x80;
-constexpr unsigned status_busy = 0x0001, status_no_records = 0x0300;
+constexpr unsigned status_busy = 0x0001, status_redirect = 0x0002, status_bad_field = 0x001c,
+                   status_no_records = 0x0300;
 
 unsigned method_of(Agent agent) {
   return agent == Agent::Administrator ? method_get_table : method_get;
@@ -25,6 +26,17 @@ unsigned method_of(Agent agent) {
 
 std::size_t data_offset(Agent agent) {
   return agent == Agent::Administrator ? 56 : agent == Agent::Vendor ? 24 : 64;
+}
+
+// A redirection holds a ClassPortInfo, whatever was asked for.
+Delivery redirected(Wire mad, const Query& query) {
+  const Wire info = mad.part(query.agent == Agent::Administrator ? data_offset(query.agent) : 64);
+  const Lid lid = info.get<Lid>({224, 16});
+  return {lid == Lid{} ? query.to.lid : lid,
+          {info.get<std::uint16_t>({240, 16})},
+          info.get<ServiceLevel>({200, 4}),
+          info.get({264, 24}),
+          info.get({288, 32})};
 }
 
 }  // namespace
@@ -41,7 +53,8 @@ Mad encode(const Query& query, TransactionId id, const Keys& keys) {
   if (query.agent == Agent::Subnet) {
     const std::string_view hops = std::string_view(query.route.ports).substr(0, Route::most_hops);
     put_field(mad, header::hop_count, hops.size());
-    put_field(mad, header::management_key, static_cast<std::uint64_t>(keys.management));
+    put_field(mad, header::management_key,
+              static_cast<std::uint64_t>(keys.management.of(query.route.port_guid)));
     put_field(mad, header::directed_lids, UINT32_MAX);
     std::ranges::copy(hops, &mad[header::first_hop]);
   } else if (query.agent == Agent::Administrator) {
@@ -60,16 +73,19 @@ TransactionId transaction_of(Bytes mad) {
 std::optional<Reply> decode(Bytes mad, const Query& query) {
   const Wire wire(mad);
   const bool is_table = query.agent == Agent::Administrator;
+  const unsigned status = wire.get(header::status);
   if (mad.size() < (is_table ? data_offset(query.agent) : sizeof(Mad)) ||
       wire.get<Agent>(header::management_class) != query.agent ||
       wire.get(header::method) != (method_of(query.agent) | method_response) ||
-      wire.get<Attribute>(header::attribute) != query.attribute)
+      (wire.get<Attribute>(header::attribute) != query.attribute && status != status_redirect))
     return std::nullopt;
 
-  const unsigned status = wire.get(header::status);
+  if (status == status_redirect && query.agent != Agent::Subnet)
+    return Reply{.status = ReplyStatus::Refused, .redirect = redirected(wire, query)};
   if (is_table && status == status_no_records)
     return Reply{.status = ReplyStatus::Answered, .whole_table = true};
-  if (status != 0) return Reply{ReplyStatus::Refused, (status & status_busy) != 0};
+  if (status != 0)
+    return Reply{ReplyStatus::Refused, (status & status_busy) != 0, status == status_bad_field};
   Reply reply{.status = ReplyStatus::Answered, .data = wire.part(data_offset(query.agent))};
   if (is_table) {
     reply.record_size = std::size_t{8} * wire.get(header::record_words);

@@ -1,8 +1,10 @@
 // What nodes are asked after discovery.
+#include "rdmawatch/fabric/mad/node_tables.hpp"
+
 #include <algorithm>
 
 #include "attributes.hpp"
-#include "rdmawatch/fabric/mad/discovery.hpp"
+#include "rdmawatch/fabric/mad/delivery.hpp"
 
 namespace rdmawatch::fabric {
 namespace {
@@ -13,6 +15,22 @@ constexpr std::uint32_t most_key_blocks = 32;
 
 std::uint32_t blocks_for(std::uint32_t entries, std::uint32_t per_block) {
   return (entries + per_block - 1) / per_block;
+}
+
+// `table` gets the entries by index, unused ones too, or nothing if a block is missing.
+void ask_partitions(MadClient& client, Addressee addressee, const Route& route, PortNumber of_switch,
+                    std::uint32_t capacity, std::optional<std::vector<PartitionKey>>& table) {
+  table.emplace();
+  for (std::uint32_t block = 0; block < std::min(blocks_for(capacity, keys_per_block), most_key_blocks);
+       ++block) {
+    client.ask(
+        addressee, smp(route, Attribute::PartitionTable, static_cast<std::uint32_t>(of_switch) << 16 | block),
+        [&table, count = std::min(keys_per_block, capacity - block * keys_per_block)](const Reply& reply) {
+          if (!reply) table.reset();
+          for (unsigned index = 0; table && index < count; ++index)
+            table->push_back({reply.data.get<std::uint16_t>({16 * index, 16})});
+        });
+  }
 }
 
 }  // namespace
@@ -41,50 +59,57 @@ void read_forwarding_tables(MadClient& client, Subnet& subnet, std::optional<Nod
   client.run("Reading routes");
 }
 
-void read_partitions(MadClient& client, Subnet& subnet) {
+bool read_own_partitions(MadClient& client, unsigned capacity) {
+  std::optional<std::vector<PartitionKey>> table;
+  ask_partitions(client, client.new_addressee(), {}, {}, capacity, table);
+  client.run("Asking this port");
+  return table && std::exchange(client.own_partitions, *table) != *table;
+}
+
+void read_partitions(MadClient& client, Subnet& subnet, std::span<const End> ends) {
   Addressees addressees(client);
-  for (const End end : subnet.linked_ends) {
-    SubnetPort& port = subnet[end];
+  std::vector<End> asked;
+  for (const End end : ends) {
     const SubnetNode& node = subnet[end.node];
-    const bool guards_host = port.filters_partitions && port.peer && subnet[port.peer->node].is_host();
-    const std::uint32_t capacity = !node.is_switch() ? node.partition_capacity
-                                   : guards_host     ? node.filter_capacity
-                                                     : 0;
-    if (!port.active() || capacity == 0) continue;
-    port.partitions.emplace();
-    const std::uint32_t of_port = node.is_switch() ? static_cast<std::uint32_t>(end.port) << 16 : 0;
-    for (std::uint32_t block = 0; block < std::min(blocks_for(capacity, keys_per_block), most_key_blocks);
-         ++block) {
-      client.ask(
-          addressees[subnet.addressed_as(end)],
-          smp(subnet.address_of(end).route, Attribute::PartitionTable, of_port | block),
-          [&port, count = std::min(keys_per_block, capacity - block * keys_per_block)](const Reply& reply) {
-            if (!reply) port.partitions.reset();
-            for (unsigned index = 0; port.partitions && index < count; ++index) {
-              const PartitionKey key{reply.data.get<std::uint16_t>({16 * index, 16})};
-              if (key.partition() != 0) port.partitions->push_back(key);
-            }
-          });
-    }
+    const std::uint32_t capacity = subnet[end].address ? node.partition_capacity : node.filter_capacity;
+    if (subnet[end].partitions || capacity == 0) continue;
+    ask_partitions(client, addressees[subnet.addressed_as(end)], subnet.address_of(end).route,
+                   node.is_switch() ? end.port : PortNumber{}, capacity, subnet[end].partitions);
+    asked.push_back(end);
   }
   client.run("Reading partitions");
+  for (const End end : asked) {
+    auto& table = subnet[end].partitions;
+    if (!table) continue;
+    if (end == subnet.local) client.own_partitions = *table;
+    std::erase_if(*table, [](PartitionKey key) { return key.partition() == 0; });
+    table->shrink_to_fit();
+  }
+}
+
+void read_partitions(MadClient& client, Subnet& subnet) {
+  std::vector<End> ends;
+  std::ranges::copy_if(subnet.linked_ends, std::back_inserter(ends), [&](End end) {
+    const SubnetPort& port = subnet[end];
+    const bool guards_host = port.filters_partitions && port.peer && subnet[port.peer->node].is_host();
+    return port.fresh && port.active() && (!subnet[end.node].is_switch() || guards_host);
+  });
+  read_partitions(client, subnet, ends);
 }
 
 void read_firmware(MadClient& client, Subnet& subnet) {
-  if (!subnet.in_service(subnet.local)) return;
   for (const End end : subnet.addressed) {
     SubnetNode& node = subnet[end.node];
-    // What the adapter does not answer itself goes up to the host's programs, and a subnet manager is not
-    // worth that risk.
-    if (node.vendor != nvidia_vendor || !subnet.in_service(end) || subnet.address_of(end).runs_manager())
-      continue;
+    const auto to =
+        subnet[end].fresh && takes_vendor_requests(subnet, end) ? delivery_to(subnet, end) : std::nullopt;
+    if (!to) continue;
     client.ask(
         client.new_addressee(),
-        {.agent = Agent::Vendor,
-         .attribute = Attribute::NvidiaGeneralInfo,
-         .lid = subnet.address_of(end).lid},
+        {.agent = Agent::Vendor, .attribute = Attribute::NvidiaGeneralInfo, .to = *to},
         [&node](const Reply& reply) {
-          if (reply) node.firmware = decode_firmware(reply.data);
+          if (!reply) return;
+          node.firmware = decode_firmware(reply.data);
+          node.board = decode_board(reply.data);
         },
         Need::Optional);
   }
@@ -94,7 +119,7 @@ void read_firmware(MadClient& client, Subnet& subnet) {
 std::map<End, std::vector<Guid>> read_alias_guids(MadClient& client, const Subnet& subnet) {
   std::map<End, std::vector<Guid>> aliases;
   for (const End end : subnet.addressed) {
-    if (!subnet[end.node].is_host() || !subnet.in_service(end)) continue;
+    if (!subnet[end].fresh || !subnet[end.node].is_host() || !subnet.in_service(end)) continue;
     const Address& address = subnet.address_of(end);
     const Addressee addressee = client.new_addressee();
     aliases[end];

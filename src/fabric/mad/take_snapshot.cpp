@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <set>
 
-#include "rdmawatch/fabric/mad/discovery.hpp"
+#include "administrator_view.hpp"
+#include "rdmawatch/fabric/mad/delivery.hpp"
+#include "rdmawatch/fabric/mad/node_tables.hpp"
 
 namespace rdmawatch::fabric {
 namespace {
@@ -22,100 +24,11 @@ std::vector<End> soundly_addressed(const Subnet& subnet) {
   return ends;
 }
 
-std::vector<Lid> routed_lids_without_owner(const Subnet& subnet, const std::multimap<Lid, End>& owners) {
-  std::vector<Lid> lids;
-  for (const auto& [lid, port] : subnet.nodes.front().routes()) {
-    if (!owners.contains(lid)) lids.push_back(lid);
-  }
-  return lids;
-}
-
-// A table that is unknown forbids nothing.
-bool can_talk(const SubnetPort& one, const SubnetPort& other) {
-  if (!one.partitions || !other.partitions) return true;
-  return std::ranges::find_first_of(*one.partitions, *other.partitions, &PartitionKey::reaches) !=
-         one.partitions->end();
-}
-
-void name_missing_nodes(Administrator& administrator, const std::vector<NodeRecord>& records,
-                        SubnetSnapshot& snapshot) {
-  const Subnet& subnet = snapshot.subnet;
-  std::vector<std::pair<Lid, PortNumber>> ports;
-  ports.reserve(subnet.unanswered.size());
-  for (const End end : subnet.unanswered) ports.emplace_back(subnet.address_of(end).lid, end.port);
-
-  std::set<Guid> accounted_for;
-  for (const LinkRecord& link : administrator.links_from(ports)) {
-    const auto port = std::ranges::find(ports, std::pair(link.from, link.from_port));
-    const auto record = std::ranges::find(records, link.to, &NodeRecord::lid);
-    if (port == ports.end() || record == records.end()) continue;
-    snapshot.silent_nodes[subnet.unanswered[port - ports.begin()]] = *record;
-    accounted_for.insert(record->guid);
-  }
-  for (const NodeRecord& record : records) {
-    if (!subnet.by_guid.contains(record.guid) && accounted_for.insert(record.guid).second)
-      snapshot.unreached_nodes.push_back(record);
-  }
-}
-
-void compare_with_administrator(Administrator& administrator, const std::vector<End>& ends,
-                                SubnetSnapshot& snapshot) {
-  const Subnet& subnet = snapshot.subnet;
-  auto [records, whole] = administrator.nodes();
-  std::set<Guid> listed;
-  const auto is_listed = [&](End end) { return listed.contains(subnet.address_of(end).guid); };
-  const auto owners = subnet.lid_owners();
-  const auto take_in = [&](const std::vector<NodeRecord>& more) {
-    for (const NodeRecord& record : more) {
-      const auto owner = owners.find(record.lid);
-      if (owner != owners.end() && subnet.address_of(owner->second).guid == record.port_guid)
-        listed.insert(record.port_guid);
-    }
-  };
-  take_in(records);
-
-  // The SA hides what is outside the asker's partitions, which looks just like not knowing it.
-  std::vector<End> doubtful;
-  std::size_t hidden = 0;
-  std::vector<Lid> lids = whole ? std::vector<Lid>() : routed_lids_without_owner(subnet, owners);
-  for (const End end : ends) {
-    if (is_listed(end)) continue;
-    if (end != subnet.local && !can_talk(subnet[subnet.local], subnet[end])) {
-      ++hidden;
-      continue;
-    }
-    doubtful.push_back(end);
-    lids.push_back(subnet.address_of(end).lid);
-  }
-  const std::vector<NodeRecord> keyed = administrator.nodes_at(lids);
-  take_in(keyed);
-  records.insert(records.end(), keyed.begin(), keyed.end());
-  name_missing_nodes(administrator, records, snapshot);
-
-  if (administrator.failure())
-    return snapshot.unchecked.push_back({"unknown_to_sa", administrator.failure()->message});
-  snapshot.administrator_answered = true;
-  for (const End end : doubtful) {
-    if (is_listed(end)) continue;
-    if (subnet[end.node].is_switch() && subnet[subnet.local].is_limited()) {
-      ++hidden;
-    } else {
-      snapshot.unknown_to_administrator.push_back(end);
-    }
-  }
-  if (hidden > 0) {
-    snapshot.unchecked.push_back(
-        {"unknown_to_sa",
-         fmt::format("the SA hides {} ports from this one; ask from a full member of the default partition",
-                     hidden)});
-  }
-}
-
 void note_unread_tables(SubnetSnapshot& snapshot) {
   const Subnet& subnet = snapshot.subnet;
   const auto switches = std::ranges::count_if(
       subnet.nodes, [](const SubnetNode& node) { return node.is_switch() && !node.forwarding; });
-  if (switches > 0)
+  if (switches > 0 && !snapshot.tables_outdated)
     snapshot.unchecked.push_back(
         {"routing", fmt::format("switches that gave no forwarding table: {}", switches)});
   const auto ports = std::ranges::count_if(subnet.addressed, [&](End end) {
@@ -125,37 +38,33 @@ void note_unread_tables(SubnetSnapshot& snapshot) {
     snapshot.unchecked.push_back({"pkey_mismatch", fmt::format("ports that gave no P_Key table: {}", ports)});
 }
 
-}  // namespace
+std::tuple<Guid, Lid, PortId> place_of_host(const Subnet& subnet, End end) {
+  const Address& address = subnet.address_of(end);
+  return {address.guid, address.lid, id_of(subnet, subnet[end].peer.value_or(end))};
+}
 
-Result<SubnetSnapshot> take_snapshot(MadClient& client, const NameMap& names) {
-  auto discovered = discover(client, names);
-  if (!discovered) return discovered.error();
-  SubnetSnapshot snapshot{std::move(*discovered)};
-  Subnet& subnet = snapshot.subnet;
-  snapshot.unchecked = gaps_in(subnet);
-  snapshot.managers = read_managers(client, subnet);
-  read_forwarding_tables(client, subnet);
-  read_partitions(client, subnet);
-  read_firmware(client, subnet);
-  if (std::ranges::count(subnet.nodes, NodeKind::Router, &SubnetNode::kind) > 0)
-    snapshot.alias_guids = read_alias_guids(client, subnet);
-  note_unread_tables(snapshot);
-
-  std::vector<End> ends = soundly_addressed(subnet);
-  const Manager* master = master_among(snapshot.managers);
-  Administrator administrator(client,
-                              master != nullptr && subnet.in_service(subnet.local) ? master->lid : Lid{});
-  if (master != nullptr) {
-    compare_with_administrator(administrator, ends, snapshot);
-  } else {
-    snapshot.unchecked.push_back({"unknown_to_sa", "there is not one master subnet manager to ask"});
+RoutedState routed_state_of(const Subnet& subnet) {
+  RoutedState state;
+  for (const End end : subnet.linked_ends) {
+    const auto peer = subnet[end].peer;
+    if (!peer || !subnet[end].active()) continue;
+    if (!subnet[end.node].is_switch()) {
+      state.hosts.insert(place_of_host(subnet, end));
+    } else if (subnet[peer->node].is_switch()) {
+      state.switch_cables.emplace(id_of(subnet, end), id_of(subnet, *peer));
+    }
   }
+  return state;
+}
 
+void follow_tables(Administrator& administrator, std::vector<End> ends, SubnetSnapshot& snapshot) {
+  const Subnet& subnet = snapshot.subnet;
   // Routing engines may leave out routes between switches, and a port that the SA lacks has none.
   std::erase_if(ends, [&](End end) {
     const SubnetNode& node = subnet[end.node];
     return (!node.is_host() && node.kind != NodeKind::Router) ||
-           std::ranges::binary_search(snapshot.unknown_to_administrator, end);
+           std::ranges::binary_search(snapshot.unknown_to_administrator, end) ||
+           !snapshot.routed->hosts.contains(place_of_host(subnet, end));
   });
   snapshot.routing = follow_routes(subnet, ends);
   if (const auto& loop = snapshot.routing.credit_loop) {
@@ -166,8 +75,81 @@ Result<SubnetSnapshot> take_snapshot(MadClient& client, const NameMap& names) {
       snapshot.loop_on_one_level = std::ranges::all_of(
           levels, [&](const auto& level) { return level.second == levels.begin()->second; });
   }
+}
+
+void read_aliases(MadClient& client, SubnetSnapshot& snapshot, const SubnetSnapshot* earlier) {
+  const Subnet& subnet = snapshot.subnet;
+  if (std::ranges::count(subnet.nodes, NodeKind::Router, &SubnetNode::kind) == 0) return;
+  snapshot.alias_guids = read_alias_guids(client, subnet);
+  if (earlier == nullptr) return;
+  for (const auto& [then, aliases] : earlier->alias_guids) {
+    const auto end = subnet.find(id_of(earlier->subnet, then));
+    if (end && subnet[*end].address && !subnet[*end].fresh) snapshot.alias_guids[*end] = aliases;
+  }
+}
+
+Result<SubnetSnapshot> complete(MadClient& client, Subnet discovered, ManagerWatch& managers,
+                                const SubnetSnapshot* earlier) {
+  SubnetSnapshot snapshot{std::move(discovered)};
+  Subnet& subnet = snapshot.subnet;
+  snapshot.unchecked = gaps_in(subnet);
+  snapshot.managers = managers.read(client, subnet);
+  if (earlier == nullptr) read_forwarding_tables(client, subnet);
+  RoutedState routed = routed_state_of(subnet);
+  snapshot.tables_outdated = earlier != nullptr && (earlier->tables_outdated ||
+                                                    routed.switch_cables != earlier->routed->switch_cables);
+  snapshot.routed = earlier != nullptr ? earlier->routed : std::make_shared<RoutedState>(std::move(routed));
+  read_partitions(client, subnet);
+  learn_partitions(client, subnet, subnet.addressed);
+  read_aliases(client, snapshot, earlier);
+  note_unread_tables(snapshot);
+
+  const std::vector<End> ends = soundly_addressed(subnet);
+  const Manager* master = master_among(snapshot.managers);
+  const bool can_ask = master != nullptr && !master->mute && subnet.in_service(subnet.local);
+  Administrator administrator(
+      client, delivery_to_administrator(subnet.address_of(subnet.local), can_ask ? master->lid : Lid{}));
+  if (master == nullptr) {
+    snapshot.unchecked.push_back({"unknown_to_sa", "there is not one master subnet manager to ask"});
+  } else if (master->mute) {
+    snapshot.unchecked.push_back({"unknown_to_sa", "the master subnet manager is too busy to answer"});
+  } else {
+    compare_with_administrator(administrator, ends, snapshot,
+                               earlier != nullptr && earlier->administrator_answered ? earlier : nullptr);
+  }
+  if (snapshot.administrator_answered) learn_service_levels(client, subnet, ends);
+  read_firmware(client, subnet);
+
+  if (snapshot.tables_outdated) {
+    snapshot.unchecked.push_back(
+        {"routing", "cables between switches have changed, and the new routes have not been read yet"});
+  } else {
+    follow_tables(administrator, ends, snapshot);
+  }
   if (client.failure()) return *client.failure();
   return snapshot;
+}
+
+}  // namespace
+
+Result<SubnetSnapshot> take_snapshot(MadClient& client, const NameMap& names, ManagerWatch& managers) {
+  auto subnet = discover(client, names);
+  if (!subnet) return subnet.error();
+  return complete(client, std::move(*subnet), managers, nullptr);
+}
+
+Result<SubnetSnapshot> refresh_snapshot(MadClient& client, const NameMap& names, ManagerWatch& managers,
+                                        const SubnetSnapshot& earlier, Doubts doubts) {
+  auto subnet = rediscover(client, names, earlier.subnet, std::move(doubts));
+  // A cable that has moved looks like a borrowed GUID, until its old place is asked too.
+  if (subnet && subnet->duplicates.size() > earlier.subnet.duplicates.size()) {
+    Doubts all;
+    for (const End end : earlier.subnet.linked_ends) all.insert(id_of(earlier.subnet, end));
+    for (const DuplicateNode& twin : subnet->duplicates) all.insert(id_of(*subnet, twin.behind));
+    subnet = rediscover(client, names, earlier.subnet, std::move(all));
+  }
+  if (!subnet) return subnet.error();
+  return complete(client, std::move(*subnet), managers, &earlier);
 }
 
 }  // namespace rdmawatch::fabric

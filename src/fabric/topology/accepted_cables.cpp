@@ -17,7 +17,10 @@ bool improve(AcceptedCables& accepted, const Subnet& subnet) {
     in_use[cable.a.id] = in_use[cable.b.id] = cable.key();
     const auto [known, is_new] = accepted.try_emplace(cable.key(), cable);
     const bool faster = cable.mode.rate() > known->second.mode.rate();
-    if (faster) known->second = cable;
+    if (faster) {
+      known->second.mode = cable.mode;
+      known->second.acknowledged = false;
+    }
     changed |= is_new || faster;
   }
   // Whoever plugged another cable into the port knew that the old one was gone.
@@ -30,14 +33,35 @@ bool improve(AcceptedCables& accepted, const Subnet& subnet) {
   return std::erase_if(accepted, replaced) > 0 || changed;
 }
 
+LearnedSerials learn_serials(AcceptedCables& accepted, const Serials& serials) {
+  LearnedSerials learned;
+  for (auto& [key, cable] : accepted) {
+    std::optional<Cable> before;
+    for (CableEnd* end : {&cable.a, &cable.b}) {
+      const auto serial = serials.find(end->id);
+      if (serial == serials.end() || serial->second == end->serial) continue;
+      if (!before) before = cable;
+      end->serial = serial->second;
+    }
+    learned.changed |= before.has_value();
+    if (before && is_replaced(*before, cable))
+      learned.replaced.push_back({ChangeKind::Replaced, before, cable});
+  }
+  return learned;
+}
+
 std::string format_accepted(const AcceptedCables& accepted) {
   std::string text;
   for (const auto& [key, cable] : accepted) {
     for (const CableEnd* end : {&cable.a, &cable.b})
       text += fmt::format("{}\t{}\t{:d}\t{}\t", static_cast<std::uint64_t>(end->id.guid),
                           to_string(end->id.port), end->on_switch, end->name);
-    text += fmt::format("{}\t{}\t{:d}\n", to_string(cable.mode.lanes), to_string(cable.mode.speed),
+    text += fmt::format("{}\t{}\t{:d}", to_string(cable.mode.lanes), to_string(cable.mode.speed),
                         cable.acknowledged);
+    // The quotes keep an empty field at the end of a line.
+    if (!cable.a.serial.empty() || !cable.b.serial.empty())
+      text += fmt::format("\t\"{}\"\t\"{}\"", cable.a.serial, cable.b.serial);
+    text += '\n';
   }
   return text;
 }
@@ -47,15 +71,22 @@ Result<AcceptedCables> parse_accepted(std::string_view text) {
   const Status read =
       read_lines(text, "the accepted cables", [&](std::string_view line, std::size_t /*number*/) -> Status {
         const auto fields = split(line, '\t');
-        if (fields.size() != 11) return Error{"it does not have 11 fields"};
-        const auto end_at = [&](std::size_t first) {
+        if (fields.size() != 11 && fields.size() != 13) return Error{"it has neither 11 nor 13 fields"};
+        const auto serial_at = [&](std::size_t place) {
+          return place < fields.size() && fields[place].size() > 2
+                     ? std::string(fields[place].substr(1, fields[place].size() - 2))
+                     : "";
+        };
+        const auto end_at = [&](std::size_t first, std::size_t serial) {
           return CableEnd{{Guid{parse_unsigned(fields[first]).value_or(0)},
                            static_cast<PortNumber>(parse_unsigned(fields[first + 1]).value_or(0))},
                           fields[first + 2] == "1",
-                          std::string(fields[first + 3])};
+                          std::string(fields[first + 3]),
+                          {},
+                          serial_at(serial)};
         };
-        const Cable cable{end_at(0),
-                          end_at(4),
+        const Cable cable{end_at(0, 11),
+                          end_at(4, 12),
                           {parse_lanes(fields[8]).value_or({}), parse_speed(fields[9]).value_or({})},
                           LogicalState::Active,
                           fields[10] == "1"};

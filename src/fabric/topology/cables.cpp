@@ -1,4 +1,5 @@
 #include "rdmawatch/fabric/topology/cables.hpp"
+#include "rdmawatch/base/text.hpp"
 
 #include <fmt/format.h>
 
@@ -6,6 +7,24 @@
 #include <set>
 
 namespace rdmawatch::fabric {
+namespace {
+
+std::vector<std::string> changed_serials(const Cable& before, const Cable& after) {
+  std::vector<std::string> changes;
+  for (const CableEnd* now : {&after.a, &after.b}) {
+    const CableEnd& then = before.a.id == now->id ? before.a : before.b;
+    if (!then.serial.empty() && !now->serial.empty() && then.serial != now->serial)
+      changes.push_back(fmt::format("the serial at {} was {} and is {}", unit_name(now->name, now->id.port),
+                                    then.serial, now->serial));
+  }
+  return changes;
+}
+
+}  // namespace
+
+bool is_replaced(const Cable& before, const Cable& after) {
+  return !changed_serials(before, after).empty();
+}
 
 CableEnd cable_end(const Subnet& subnet, End end) {
   return {id_of(subnet, end), subnet[end.node].is_switch(), subnet[end.node].name,
@@ -19,10 +38,15 @@ Cable cable_at(const Subnet& subnet, End end) {
           near.known && far.known ? std::min(near.state, far.state) : std::max(near.state, far.state)};
 }
 
-std::vector<Cable> cables_of(const Subnet& subnet) {
+std::vector<Cable> cables_of(const Subnet& subnet, const Serials& serials) {
   std::vector<Cable> cables;
   for (const End end : subnet.linked_ends) {
     if (subnet[end].peer > end) cables.push_back(cable_at(subnet, end));
+  }
+  for (Cable& cable : cables) {
+    for (CableEnd* end : {&cable.a, &cable.b}) {
+      if (const auto serial = serials.find(end->id); serial != serials.end()) end->serial = serial->second;
+    }
   }
   return cables;
 }
@@ -32,13 +56,16 @@ std::string to_string(const Cable& cable) {
 }
 
 std::string_view to_string(ChangeKind kind) {
-  constexpr auto names = std::to_array<std::string_view>({"lost", "moved", "slowed", "new"});
+  constexpr auto names = std::to_array<std::string_view>({"lost", "moved", "slowed", "replaced", "new"});
   return names.at(static_cast<std::size_t>(kind));
 }
 
 std::string describe(const CableChange& change) {
   const auto& [kind, before, after] = change;
   if (kind == ChangeKind::Moved) return fmt::format("{} is now {}", to_string(*before), to_string(*after));
+  if (kind == ChangeKind::Replaced)
+    return fmt::format("{} was replaced: {}", to_string(*after),
+                       join(changed_serials(*before, *after), "; "));
   if (kind == ChangeKind::Slowed)
     return fmt::format("{} fell from {} to {}", to_string(*after), to_string(before->mode),
                        to_string(after->mode));
@@ -59,6 +86,8 @@ std::vector<CableChange> compare(const std::vector<Cable>& before, const std::ve
     if (!same) gone.push_back(&old);
     if (same && same.mapped()->mode.known() && same.mapped()->mode.rate() < old.mode.rate())
       changes.push_back({ChangeKind::Slowed, old, *same.mapped()});
+    if (same && is_replaced(old, *same.mapped()))
+      changes.push_back({ChangeKind::Replaced, old, *same.mapped()});
   }
 
   // A cable has moved if one of its ends now leads to another port of a known node. Hosts stay put, so theirs

@@ -68,9 +68,23 @@ bool PortCounters::saturated(Pma counter) const {
 }
 
 std::vector<Unchecked> gaps_in(const std::vector<PortCounters>& counters) {
-  const auto unread = std::ranges::count(counters, false, &PortCounters::read);
-  if (unread == 0) return {};
-  return {{"counters", fmt::format("{} of {} ports gave no counters", unread, counters.size())}};
+  std::size_t silent = 0;
+  std::size_t busy = 0;
+  std::size_t out_of_reach = 0;
+  for (const PortCounters& port : counters) {
+    if (!port.read()) ++(port.out_of_reach ? out_of_reach : port.busy ? busy : silent);
+  }
+  std::vector<Unchecked> gaps;
+  const auto note = [&](std::size_t count, std::string_view why) {
+    if (count > 0)
+      gaps.push_back({"counters", fmt::format("{} of {} ports {}", count, counters.size(), why)});
+  };
+  note(silent, "gave no counters");
+  note(busy, "were too busy to give their counters");
+  note(out_of_reach,
+       "are out of reach of this port's partitions, and were not asked; run this on a full member of "
+       "the default partition");
+  return gaps;
 }
 
 }  // namespace rdmawatch::fabric

@@ -53,6 +53,32 @@ bool Subnet::in_service(End end) const {
   return end.node == local.node || node.has_active_link();
 }
 
+std::optional<PartitionKey> Subnet::key_towards(End end) const {
+  constexpr PartitionKey full_default{0xffff};
+  const auto& own = (*this)[local].partitions;
+  const auto& theirs = (*this)[addressed_as(end)].partitions;
+  // A subnet manager puts every port into the default partition.
+  if (!own || !theirs) return (*this)[local].is_limited() ? std::nullopt : std::optional(full_default);
+  std::optional<PartitionKey> best;
+  for (const PartitionKey key : *own) {
+    if (std::ranges::any_of(*theirs, [&](PartitionKey other) { return key.reaches(other); }))
+      best = std::max(best, std::optional(key));
+  }
+  return best;
+}
+
+bool Subnet::is_further_plane(End end) const {
+  const std::vector<SubnetPort>& ports = (*this)[end.node].ports;
+  return std::any_of(
+      ports.begin(), ports.begin() + static_cast<std::ptrdiff_t>(end.port),
+      [&](const SubnetPort& port) { return port.address && port.address->guid == address_of(end).guid; });
+}
+
+std::optional<End> Subnet::owner_of(Lid lid) const {
+  const auto owner = std::ranges::find(addressed, lid, [&](End end) { return address_of(end).lid; });
+  return lid == Lid{} || owner == addressed.end() ? std::nullopt : std::optional(*owner);
+}
+
 std::optional<std::size_t> Subnet::place_of(End end) const {
   const auto found = std::ranges::lower_bound(linked_ends, end);
   return found != linked_ends.end() && *found == end ? std::optional<std::size_t>(found - linked_ends.begin())
@@ -75,6 +101,7 @@ std::set<Lid> Subnet::shared_lids() const {
   std::vector<bool> taken(std::size_t{UINT16_MAX} + 1);
   std::set<Lid> shared;
   for (const End end : addressed) {
+    if (is_further_plane(end)) continue;
     for (const Lid lid : address_of(end).lids()) {
       if (taken[static_cast<std::size_t>(lid)]) shared.insert(lid);
       taken[static_cast<std::size_t>(lid)] = true;
@@ -99,6 +126,7 @@ std::vector<Unchecked> gaps_in(const Subnet& subnet) {
   };
   note(subnet.unanswered.size(), "links with nothing answering behind them");
   note(std::ranges::count_if(subnet.nodes, &SubnetNode::fell_silent), "nodes that answered only in part");
+  note(subnet.unread.size(), "ports that stayed BUSY, or refused to answer");
   note(subnet.duplicates.size(), "links to a second node with a GUID that is taken");
   return gaps;
 }

@@ -83,6 +83,21 @@ Json port_counters_json(const fabric::Subnet& subnet, fabric::End end, const fab
   return json;
 }
 
+Json vantage_json(const fabric::Vantage& vantage) {
+  const auto port_json = [](const fabric::OwnPort& port) {
+    return Json{{"port", port.name},
+                {"port_guid", to_string(port.guid)},
+                {"manager_lid", port.manager == Lid{} ? Json() : Json(port.manager)},
+                {"nvswitch_bridge", port.is_nvswitch_bridge}};
+  };
+  Json others = vantage.elsewhere ? Json::array() : Json();
+  if (vantage.elsewhere) std::ranges::transform(*vantage.elsewhere, std::back_inserter(others), port_json);
+  Json json = port_json(vantage.port);
+  json.update(Json{
+      {"manager", or_null(vantage.manager_name)}, {"other_subnets", others}, {"summary", describe(vantage)}});
+  return json;
+}
+
 Json gaps_json(const std::vector<fabric::Unchecked>& gaps) {
   Json list = Json::array();
   for (const fabric::Unchecked& gap : gaps) list.push_back({{"check", gap.check}, {"reason", gap.reason}});
@@ -108,6 +123,7 @@ std::string summarise(const fabric::Subnet& subnet, const fabric::Assessment& as
 Json scan_json(const fabric::Subnet& subnet, const fabric::Assessment& assessment) {
   Json json{{"status", to_string(assessment.health())},
             {"summary", summarise(subnet, assessment)},
+            {"seen_from", vantage_json(subnet.vantage)},
             {"findings", Json::array()}};
   for (const Finding& finding : assessment.findings) json["findings"].push_back(finding_json(finding));
   json.update(gaps_json(assessment.unchecked));

@@ -29,6 +29,8 @@ void add_subnet_health(Families& families, const fabric::FabricHealth& health) {
   const auto& statistics = health.statistics();
   families.add(named("fabric_sweeps_total"), {}, static_cast<double>(statistics.sweeps));
   families.add(named("fabric_discoveries_total"), {}, static_cast<double>(statistics.discoveries));
+  families.add(named("fabric_partial_discoveries_total"), {},
+               static_cast<double>(statistics.partial_discoveries));
   families.add(named("fabric_requests_total"), {}, static_cast<double>(statistics.requests));
   families.add(named("fabric_timeouts_total"), {}, static_cast<double>(statistics.timeouts));
   if (statistics.sweeps == 0) return;
@@ -111,6 +113,9 @@ FabricMetrics::FabricMetrics(const fabric::FabricHealth& health, MonoTime now,
   summary_.add(named("fabric_up"), {}, snapshot_ ? 1 : 0);
   add_subnet_health(summary_, health);
   if (!snapshot_) return;
+  const fabric::Vantage& vantage = snapshot_->subnet.vantage;
+  summary_.add(named("fabric_seen_from_info"),
+               Labels().with("own_port", vantage.port.name).with("manager", vantage.manager_name), 1);
   summary_.add(named("fabric_unread_ports"), {},
                static_cast<double>(std::ranges::count(*counters_, false, &fabric::PortCounters::read)));
 }

@@ -14,6 +14,7 @@ std::string render_fabric_page(const fabric::Subnet& subnet, const fabric::Asses
   const std::string title = fmt::format("InfiniBand subnet: {}", to_string(assessment.health()));
   Html page = element("h1", title, to_string(assessment.health()));
   page += element("p", summarise(subnet, assessment));
+  page += element("p", describe(subnet.vantage), "faint");
   for (const fabric::Unchecked& gap : assessment.unchecked)
     page += element("p", fmt::format("Could not check {}: {}.", gap.check, gap.reason), "warning");
   page += draw_subnet(subnet, assessment.findings);

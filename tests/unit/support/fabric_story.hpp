@@ -17,6 +17,7 @@ class Borrowed final : public fabric::Transport {
     return subnet_.receive(patience);
   }
   MonoTime now() override { return subnet_.now(); }
+  const fabric::OwnPorts& own_ports() const override { return subnet_.own_ports(); }
 
  private:
   FakeFabric& subnet_;

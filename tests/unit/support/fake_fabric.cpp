@@ -198,7 +198,7 @@ Status FakeFabric::send(const fabric::Query& query, const fabric::Mad& mad, Dura
   methods.insert(mad[3]);
   if (mad[1] == 0x81 && Wire(mad).get<std::uint64_t>({192, 64}) != management_key) return Done{};
   ++sent[query.agent];
-  std::size_t index = mad[1] == 0x81 ? 0 : static_cast<std::size_t>(query.lid) - 1;
+  std::size_t index = mad[1] == 0x81 ? 0 : static_cast<std::size_t>(query.to.lid) - 1;
   unsigned entry = 1;
   for (unsigned hop = 1; mad[1] == 0x81 && hop <= mad[7] && !nodes[index].silent; ++hop) {
     const auto peer = mad.at(128 + hop) < nodes[index].ports.size()

@@ -40,6 +40,7 @@ class FakeFabric final : public fabric::Transport {
   Status send(const fabric::Query& query, const fabric::Mad& mad, Duration timeout) override;
   Result<std::optional<fabric::Arrival>> receive(Duration patience) override;
   MonoTime now() override { return clock; }
+  const fabric::OwnPorts& own_ports() const override { return this_machine; }
 
   FakeNode& operator[](const std::string& name);
   void plug(const std::string& one, unsigned one_port, const std::string& other, unsigned other_port);
@@ -47,6 +48,7 @@ class FakeFabric final : public fabric::Transport {
   Result<fabric::Scan> scan(const HealthSettings& health = {});
 
   std::vector<FakeNode> nodes;
+  fabric::OwnPorts this_machine{{"mlx5_0/1", Guid{0x0002c90300000011}}};
   MonoTime clock{1000h};
   std::function<Duration()> delay = [] { return 100us; };
   // May change a reply, or with an empty one drop it.

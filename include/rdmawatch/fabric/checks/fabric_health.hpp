@@ -17,7 +17,7 @@ class FabricHealth {
   // Takes up what an earlier run stored, even after sweeps have begun.
   void restore(std::vector<Alert> firing, const Documents& stored, Instant now);
 
-  // Returns whether what it saw calls for a new discovery.
+  // Returns whether what it saw calls for a second survey.
   bool apply(SweepResult round, Instant now);
   void evaluate(Instant now);
   void reconfigure(Settings settings, HealthSettings health);
@@ -38,6 +38,7 @@ class FabricHealth {
   struct Statistics {
     std::uint64_t sweeps = 0;
     std::uint64_t discoveries = 0;
+    std::uint64_t partial_discoveries = 0;
     std::uint64_t requests = 0;
     std::uint64_t timeouts = 0;
     Duration sweep_took{};

@@ -33,8 +33,8 @@ struct PortTrend {
 class Trends {
  public:
   void keep_what_rules_need(const HealthSettings& health);
-  // `counters` go with the subnet's linked_ends. Returns whether they hint that a link has changed.
-  bool take(const Subnet& subnet, const std::vector<PortCounters>& counters, MonoTime now);
+  // `counters` go with the subnet's linked_ends.
+  void take(const Subnet& subnet, const std::vector<PortCounters>& counters, MonoTime now);
   // Null unless the last sweep read the port.
   const PortTrend* find(PortId port) const;
   void forget_growth(PortId port);
@@ -50,7 +50,7 @@ class Trends {
     MonoTime since;
   };
 
-  bool advance(PortTrend& trend, const PortCounters& read) const;
+  void advance(PortTrend& trend, const PortCounters& read) const;
 
   std::map<PortId, PortTrend> ports_;
   std::array<Retention, pma_count> retention_{};

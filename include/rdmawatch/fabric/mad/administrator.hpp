@@ -44,14 +44,15 @@ struct Records {
 // The subnet administrator's tables. Once it has failed to answer, it is not asked again.
 class Administrator {
  public:
-  Administrator(MadClient& client, Lid lid)
-      : client_(client), addressee_(client.new_addressee()), lid_(lid) {}
+  Administrator(MadClient& client, Delivery to)
+      : client_(client), addressee_(client.new_addressee()), to_(to) {}
 
   Records<NodeRecord> nodes();
   Records<LinkRecord> links();
   Records<Manager> managers();
   // Without the SA's key, one record for each group and none of its members.
   Records<MemberRecord> members();
+  Records<PathRecord> paths_from(Lid source);
 
   // These ask for each key on its own, all at once; a key without a record is left out.
   std::vector<NodeRecord> nodes_at(const std::vector<Lid>& lids);
@@ -64,6 +65,7 @@ class Administrator {
 
   // If set, what was returned is incomplete.
   const std::optional<Error>& failure() const { return failure_; }
+  bool fell_silent() const { return fell_silent_; }
 
  private:
   struct Search {
@@ -79,7 +81,8 @@ class Administrator {
 
   MadClient& client_;
   Addressee addressee_;
-  Lid lid_;
+  Delivery to_;
+  bool fell_silent_ = false;
   std::optional<Error> failure_;
 };
 

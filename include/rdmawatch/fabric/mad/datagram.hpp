@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "rdmawatch/base/bytes.hpp"
+#include "rdmawatch/fabric/mad/keys.hpp"
 #include "rdmawatch/fabric/topology/subnet.hpp"
 #include "rdmawatch/model/device.hpp"
 
@@ -26,11 +27,13 @@ enum class Attribute : std::uint16_t {
   PartitionTable = 0x16,
   ForwardingTable = 0x19,
   ManagerInfo = 0x20,
+  PortInfoExtended = 0x33,
   NvidiaPortInfo = 0xff90,
 
   ClassPortInfo = 0x01,
   PortCounters = 0x12,
   PortCountersExtended = 0x1d,
+  ExtendedSpeedsCounters = 0x1f,
 
   NodeRecord = 0x11,
   ManagerRecord = 0x18,
@@ -47,23 +50,25 @@ struct Criterion {
   std::uint64_t value = 0;
 };
 
+// How a datagram that is routed by LID gets to its agent.
+struct Delivery {
+  Lid lid{};
+  PartitionKey key{0xffff};  // one of this port's own
+  ServiceLevel level{};
+  std::uint32_t queue_pair = 1;
+  std::uint32_t queue_key = 0x80010000;
+  std::uint16_t key_index = 0;  // where this port's table has the key; the client fills it in
+};
+
 // It has no method: the SA is sent GetTable and everyone else Get, so nothing can be changed through it.
 struct Query {
   Agent agent = Agent::Subnet;
   Attribute attribute{};
   std::uint32_t modifier = 0;
   Route route{};  // for Agent::Subnet
-  Lid lid{};      // for the others
+  Delivery to{};  // for the others
   std::array<Criterion, 3> criteria{};
   std::uint64_t components = 0;  // the SA's mask of the criteria
-};
-
-// It has no to_string and no formatter, so it cannot end up in a log.
-enum class Secret : std::uint64_t {};
-
-struct Keys {
-  Secret management{};
-  Secret administrator{};
 };
 
 enum class TransactionId : std::uint32_t {};
@@ -76,7 +81,9 @@ enum class ReplyStatus { Answered, Silent, Refused };
 struct Reply {
   ReplyStatus status = ReplyStatus::Silent;
   bool busy = false;  // refused for now
-  Wire data{};        // valid only while the handler runs
+  bool no_such_port = false;
+  std::optional<Delivery> redirect{};
+  Wire data{};  // valid only while the handler runs
   std::size_t record_size = 0;
   bool whole_table = false;
 

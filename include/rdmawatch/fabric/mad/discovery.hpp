@@ -9,11 +9,11 @@ namespace rdmawatch::fabric {
 // Walks the subnet by directed routes, so it needs no subnet manager. Fails only if this port itself does.
 Result<Subnet> discover(MadClient& client, const NameMap& names);
 
-// These add to what discovery found. A node that does not answer is left without.
-void read_forwarding_tables(MadClient& client, Subnet& subnet, std::optional<NodeIndex> only = {});
-void read_partitions(MadClient& client, Subnet& subnet);
-void read_firmware(MadClient& client, Subnet& subnet);
-// The GUIDs that each host's port has beside its own, if it said.
-std::map<End, std::vector<Guid>> read_alias_guids(MadClient& client, const Subnet& subnet);
+// The ports that may have changed. Port 0 stands for what a node says of itself.
+using Doubts = std::set<PortId>;
+
+// The same walk, but it asks only about `doubts`, their cables' far ends and what is new behind them. The
+// rest is taken from `earlier`, tables included.
+Result<Subnet> rediscover(MadClient& client, const NameMap& names, const Subnet& earlier, Doubts doubts);
 
 }  // namespace rdmawatch::fabric

@@ -14,6 +14,10 @@ class Sweeper {
  public:
   // One for each of `ends`. A port that has no LID of its own is not asked.
   std::vector<PortCounters> sweep(MadClient& client, const Subnet& subnet, std::span<const End> ends);
+  // The counters of `earlier`, for the linked ends of `subnet`. Only ports that are new, or fresh and unread,
+  // are asked.
+  std::vector<PortCounters> carry_over(MadClient& client, const Subnet& earlier,
+                                       const std::vector<PortCounters>& counters, const Subnet& subnet);
   // New firmware may have other attributes.
   void forget() { abilities_.clear(); }
 
@@ -24,7 +28,7 @@ class Sweeper {
     bool wait = false;
     bool wide_errors = false;
   };
-  static void ask_port(MadClient& client, Addressee addressee, Lid lid, PortNumber port, Abilities able,
+  static void ask_port(MadClient& client, Addressee addressee, Delivery to, PortNumber port, Abilities able,
                        PortCounters& into);
 
   std::unordered_map<Guid, Abilities> abilities_;

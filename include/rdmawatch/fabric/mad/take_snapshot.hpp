@@ -1,11 +1,14 @@
 #pragma once
 
 #include "rdmawatch/fabric/mad/administrator.hpp"
-#include "rdmawatch/fabric/topology/names.hpp"
-#include "rdmawatch/fabric/topology/routing.hpp"
+#include "rdmawatch/fabric/mad/discovery.hpp"
 
 namespace rdmawatch::fabric {
 
-Result<SubnetSnapshot> take_snapshot(MadClient& client, const NameMap& names);
+// A survey: every port and every table.
+Result<SubnetSnapshot> take_snapshot(MadClient& client, const NameMap& names, ManagerWatch& managers);
+// Reads only what `doubts` can have touched, and no forwarding table.
+Result<SubnetSnapshot> refresh_snapshot(MadClient& client, const NameMap& names, ManagerWatch& managers,
+                                        const SubnetSnapshot& earlier, Doubts doubts);
 
 }  // namespace rdmawatch::fabric

@@ -12,6 +12,11 @@ namespace rdmawatch::fabric {
 using AcceptedCables = std::map<std::pair<PortId, PortId>, Cable>;
 // Returns whether anything changed.
 bool improve(AcceptedCables& accepted, const Subnet& subnet);
+struct LearnedSerials {
+  bool changed = false;
+  std::vector<CableChange> replaced;
+};
+LearnedSerials learn_serials(AcceptedCables& accepted, const Serials& serials);
 // The form in which the store keeps them.
 std::string format_accepted(const AcceptedCables& accepted);
 Result<AcceptedCables> parse_accepted(std::string_view text);

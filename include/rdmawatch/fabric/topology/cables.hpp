@@ -11,7 +11,11 @@ struct CableEnd {
   bool on_switch = false;
   std::string name;
   Lid lid{};
+  std::string serial{};       // of the module or cable that is plugged in, if known
+  bool by_port_guid = false;  // `id` has that in place of the node's
 };
+
+using Serials = std::map<PortId, std::string>;
 
 // A cable that stands on its own, so that it can be stored and compared.
 struct Cable {
@@ -27,11 +31,11 @@ struct Cable {
 CableEnd cable_end(const Subnet& subnet, End end);
 // `end` must have a peer, and becomes side a.
 Cable cable_at(const Subnet& subnet, End end);
-std::vector<Cable> cables_of(const Subnet& subnet);
+std::vector<Cable> cables_of(const Subnet& subnet, const Serials& serials = {});
 // "leaf-3/17 <-> gpu17 mlx5_0/1"
 std::string to_string(const Cable& cable);
 
-enum class ChangeKind { Lost, Moved, Slowed, New };
+enum class ChangeKind { Lost, Moved, Slowed, Replaced, New };
 std::string_view to_string(ChangeKind kind);
 
 struct CableChange {
@@ -40,6 +44,8 @@ struct CableChange {
   std::optional<Cable> after;
 };
 
+// Whether a serial that both know differs. They must join the same two ports.
+bool is_replaced(const Cable& before, const Cable& after);
 std::string describe(const CableChange& change);
 std::vector<CableChange> compare(const std::vector<Cable>& before, const std::vector<Cable>& after);
 

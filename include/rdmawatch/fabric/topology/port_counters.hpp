@@ -65,6 +65,8 @@ class PortCounters {
   bool read() const { return raw(Pma::SymbolErrors).has_value(); }
 
   bool asked = false;
+  bool busy = false;
+  bool out_of_reach = false;  // of this port's partitions
   MonoTime at;
 
  private:

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <map>
+#include <memory>
+#include <tuple>
 
 #include "rdmawatch/fabric/topology/routing.hpp"
 
@@ -16,6 +18,7 @@ struct Manager {
   ManagerState state{};
   std::uint32_t activity = 0;
   End at{};
+  bool mute = false;  // the rest is what it last said
 };
 
 // If there is exactly one.
@@ -30,6 +33,12 @@ struct NodeRecord {
   std::string description;
 };
 
+// The subnet as it was when the forwarding tables were read. They say nothing of what came later.
+struct RoutedState {
+  std::set<std::pair<PortId, PortId>> switch_cables;  // that were ACTIVE
+  std::set<std::tuple<Guid, Lid, PortId>> hosts;      // with the switch port that each was on
+};
+
 // All that the checks need to know of a subnet, but for its counters.
 struct SubnetSnapshot {
   Subnet subnet;
@@ -38,6 +47,8 @@ struct SubnetSnapshot {
   std::vector<End> unknown_to_administrator;
   std::map<End, NodeRecord> silent_nodes;   // who the SA says is behind an unanswered port
   std::vector<NodeRecord> unreached_nodes;  // the others that only the SA knows
+  std::shared_ptr<const RoutedState> routed;
+  bool tables_outdated = false;  // the cables between switches have changed since
   Routing routing;
   std::optional<bool> loop_on_one_level;         // whether the credit loop's flows share a service level
   std::map<End, std::vector<Guid>> alias_guids;  // read only if there is a router

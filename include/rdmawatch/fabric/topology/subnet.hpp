@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "rdmawatch/fabric/topology/link.hpp"
+#include "rdmawatch/fabric/topology/vantage.hpp"
 #include "rdmawatch/model/addresses.hpp"
 
 namespace rdmawatch::fabric {
@@ -18,6 +19,7 @@ enum class NodeKind : std::uint8_t { Adapter = 1, Switch, Router };
 std::string_view to_string(NodeKind kind);
 
 enum class NodeIndex : std::uint32_t {};
+enum class ServiceLevel : std::uint8_t {};
 
 struct End {
   NodeIndex node{};
@@ -46,6 +48,7 @@ struct Route {
   static constexpr std::size_t most_hops = 63;
 
   std::string ports;
+  Guid port_guid{};  // of the port that it leads to, whose M_Key goes with it
 
   Route through(PortNumber port) const { return {ports + static_cast<char>(port)}; }
 };
@@ -60,7 +63,9 @@ struct Address {
   std::uint32_t capabilities = 0;
   std::uint16_t more_capabilities = 0;
   unsigned guid_capacity = 0;
+  ServiceLevel manager_level{};
   Route route;
+  std::optional<ServiceLevel> level{};  // of the path from here, if the SA told it
 
   bool has_lid() const { return lid != Lid{} && lid < first_multicast_lid; }
   std::uint32_t lid_count() const { return 1U << lmc; }
@@ -72,11 +77,14 @@ struct Address {
 
 struct SubnetPort {
   bool known = false;
+  bool fresh = false;  // asked in this discovery, not carried over from the one before
   LogicalState state{};
   PhysicalState physical{};
   LinkMode mode;
   std::bitset<16> enabled_lanes;   // by Lanes
   std::bitset<16> enabled_speeds;  // by Speed
+  std::bitset<16> supported_lanes;
+  std::bitset<16> supported_speeds;
   bool filters_partitions = false;
   std::optional<End> peer;
   std::optional<Address> address;
@@ -100,6 +108,7 @@ struct SubnetNode {
   std::string description;
   std::string name;  // from the name map, else the description, else the GUID
   std::string firmware;
+  std::string board;              // NVIDIA's PSID, which tells apart the cards that share a model
   std::vector<SubnetPort> ports;  // by number; only a switch has port 0
   bool fell_silent = false;
 
@@ -130,7 +139,9 @@ struct Subnet {
   std::vector<End> linked_ends;  // in order
   std::vector<End> addressed;    // the ends that have an Address, in order
   std::vector<End> unanswered;   // linked, but nothing answers behind them
+  std::vector<End> unread;       // said BUSY to the end, or refused; or the node behind them did
   std::vector<DuplicateNode> duplicates;
+  Vantage vantage;
 
   const SubnetNode& operator[](NodeIndex index) const { return nodes[static_cast<std::size_t>(index)]; }
   SubnetNode& operator[](NodeIndex index) { return nodes[static_cast<std::size_t>(index)]; }
@@ -146,10 +157,15 @@ struct Subnet {
   const Address& address_of(End end) const { return *(*this)[addressed_as(end)].address; }
   // Whether packets sent to its LID can be expected to arrive, going by the port alone.
   bool in_service(End end) const;
+  // The P_Key of this port that reaches `end`. Sending with any other would count as a violation there.
+  std::optional<PartitionKey> key_towards(End end) const;
   // The place of `end` in linked_ends.
   std::optional<std::size_t> place_of(End end) const;
   // Of the ends of a cable, the one that stands for it: the switch's, if only one is a switch.
   End first_end(End end) const;
+  // The planes of a multi-plane adapter's port share its GUID and LID; the first stands for them all.
+  bool is_further_plane(End end) const;
+  std::optional<End> owner_of(Lid lid) const;
   // Who claims each LID, LMC ranges included.
   std::multimap<Lid, End> lid_owners() const;
   // Those that more than one port claims.
@@ -160,6 +176,9 @@ struct Subnet {
   // "leaf-3/17 <-> gpu17 mlx5_0/1"
   std::string describe_cable(End end) const;
 };
+
+// Sorts the nodes, and lists the linked and addressed ends. Replies come in any order, and reports must not.
+void put_in_order(Subnet& subnet);
 
 inline PortId id_of(const Subnet& subnet, End end) {
   return {subnet[end.node].guid, end.port};

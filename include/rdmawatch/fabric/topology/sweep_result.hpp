@@ -18,9 +18,10 @@ struct Traffic {
 struct SweepResult {
   std::optional<Error> failure;
   std::shared_ptr<const SubnetSnapshot> snapshot;  // the one that `counters` go with
-  std::optional<std::vector<PortCounters>> counters;
-  std::optional<Duration> discovery_took;
-  Duration sweep_took{};
+  std::shared_ptr<const std::vector<PortCounters>> counters;
+  std::optional<Duration> discovery_took;  // if all of the snapshot is new
+  bool refreshed = false;                  // if a part of it is
+  std::optional<Duration> sweep_took;      // if all of the counters are new
   Traffic traffic;
   MonoTime next_due;
 };

@@ -106,6 +106,9 @@ Keys fabric_keys(fabric::Settings& it) {
   return {
       key("sweep_interval", it.sweep_interval, duration(100ms, 24h)),
       key("discovery_interval", it.discovery_interval, duration(100ms, 24h)),
+      key("phy", it.phy, boolean()),
+      key("phy_interval", it.phy_interval, duration(100ms, 24h)),
+      key("phy_detail", it.phy_detail, list(text())),
       key("window", it.limits.window, count(1, fabric::widest_window)),
       key("smp_window", it.limits.smp_window, count(1, fabric::widest_window)),
       key("rate_limit", it.limits.rate_limit, count(0, fabric::highest_rate_limit)),

@@ -1,4 +1,5 @@
 #include "rdmawatch/fabric/scan.hpp"
+#include "rdmawatch/fabric/mad/phy_reader.hpp"
 
 #include <algorithm>
 #include <set>
@@ -55,12 +56,14 @@ Result<Scan> scan_subnet(MadClient& client, const NameMap& names, const Settings
   scan.counters = sweeper.sweep(client, subnet, subnet.linked_ends);
   trends.take(subnet, scan.counters, client.now());
 
+  if (settings.phy) scan.phy.take(PhyReader().read(client, subnet, all_phy_ends(subnet)));
   const std::vector<Manager> before = std::exchange(scan.snapshot.managers, managers.read(client, subnet));
   if (client.failure()) return *client.failure();
   const AcceptedCables none;
   const AlertTracker no_alerts;
   CheckContext context{scan.snapshot, scan.counters, trends,         settings, health,
                        none,          no_alerts,     {client.now()}, true};
+  if (settings.phy) context.phy = &scan.phy;
   const Manager* old_master = master_among(before);
   const Manager* master = master_among(scan.snapshot.managers);
   if (old_master != nullptr && master != nullptr && old_master->at != master->at)
@@ -73,6 +76,18 @@ Result<Scan> scan_subnet(MadClient& client, const NameMap& names, const Settings
   std::ranges::move(of_counters, std::back_inserter(findings));
   scan.assessment = assess(context, std::move(findings));
   return scan;
+}
+
+std::vector<Finding> judge_phy(const SubnetSnapshot& snapshot, const PhyHistory& phy,
+                               const HealthSettings& health) {
+  const std::vector<PortCounters> no_counters;
+  const Trends no_trends;
+  const Settings settings;
+  const AcceptedCables none;
+  const AlertTracker no_alerts;
+  const CheckContext context{snapshot,  no_counters, no_trends, settings, health, none,
+                             no_alerts, {},          true,      {},       &phy};
+  return assess(context, check_counters(context).findings).findings;
 }
 
 }  // namespace rdmawatch::fabric

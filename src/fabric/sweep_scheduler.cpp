@@ -35,6 +35,7 @@ void SweepScheduler::reconfigure(Settings settings, SiteFiles files) {
     managers_ = ManagerWatch(settings.manager_patience);
   settings_ = std::move(settings);
   files_ = std::move(files);
+  phy_.reset();
   want_survey(Spacing::None);
   next_sweep_ = rested_ = {};
 }
@@ -169,6 +170,7 @@ void SweepScheduler::sweep(SweepResult& round) {
     next_sweep_ =
         (start - next_sweep_ < settings_.sweep_interval ? next_sweep_ : start) + settings_.sweep_interval;
 
+  if (phy_ && before) phy_->note_sweep(subnet, *before, *counters_);
   const Doubts moved = before ? moved_between(subnet, *before, *counters_) : Doubts();
   for (const PortId port : moved) client_->failed_keys.forget(port);
   note_changes(moved);
@@ -178,6 +180,7 @@ void SweepScheduler::sweep(SweepResult& round) {
 }
 
 Status SweepScheduler::do_what_is_due(SweepResult& round) {
+  const auto earlier = snapshot_;
   if (snapshot_) watch_master();
   const bool sweep_is_due = client_->now() >= next_sweep_;
   if (snapshot_ && sweep_is_due && !survey_is_due()) look_before_sweeping();
@@ -188,7 +191,13 @@ Status SweepScheduler::do_what_is_due(SweepResult& round) {
     outcome = refresh(round);
   }
   if (!outcome) return outcome;
+  const bool starts_phy = settings_.phy && !phy_;
+  if (starts_phy) phy_.emplace();
+  if (phy_ && (starts_phy || snapshot_ != earlier))
+    phy_->note_subnet(*client_, earlier && !starts_phy ? &earlier->subnet : nullptr, snapshot_->subnet,
+                      round.phy);
   if (round.discovery_took || sweep_is_due) sweep(round);
+  if (phy_) phy_->read_what_is_due(*client_, snapshot_->subnet, settings_.time_for_phy(), round.phy);
   return client_->failure() ? Status(*client_->failure()) : Done{};
 }
 

@@ -1,5 +1,6 @@
 #include "metric_table.hpp"
 #include "sections.hpp"
+#include "sensor_metrics.hpp"
 
 namespace rdmawatch {
 namespace {
@@ -13,16 +14,6 @@ void add_pcie_link(Families& families, const Metric& speed, const Metric& lanes,
   families.add(lanes, labels, link->lanes);
 }
 
-void add_limits(Families& families, const Metric& metric, const Labels& labels, const Limits& limits) {
-  const auto add = [&](const char* name, const std::optional<double>& limit) {
-    if (limit) families.add_once(metric, labels.with("limit", name), *limit);
-  };
-  add("high_alarm", limits.high_alarm);
-  add("high_warning", limits.high_warning);
-  add("low_warning", limits.low_warning);
-  add("low_alarm", limits.low_alarm);
-}
-
 void add_module(Families& families, const Module& module, const Labels& labels) {
   families.add_once(named("module_info"),
                     labels.with("standard", module.standard)
@@ -32,10 +23,7 @@ void add_module(Families& families, const Module& module, const Labels& labels) 
                     1);
   const auto add = [&](const Metric& value_metric, const Metric& limit_metric, const ModuleSensor& monitored,
                        bool per_lane) {
-    for (const auto& [lane, value] : monitored.values) {
-      families.add_once(value_metric, labels.with("lane", per_lane ? std::to_string(lane) : ""), value);
-    }
-    add_limits(families, limit_metric, labels, monitored.limits);
+    add_sensor(families, value_metric, limit_metric, labels, monitored, per_lane);
   };
   add(named("module_temperature_celsius"), named("module_temperature_limit_celsius"), module.celsius, false);
   add(named("module_supply_volts"), named("module_supply_limit_volts"), module.supply_volts, false);

@@ -33,9 +33,14 @@ struct Settings {
   std::vector<LinkExpectation> expectations;
   Duration sweep_interval = 30s;
   Duration discovery_interval = 5min;
+  bool phy = false;
+  std::optional<Duration> phy_interval;
+  std::vector<std::string> phy_detail;  // globs on the names of the nodes that get every series
   std::string listen = ":19880";
   std::optional<std::string> state_dir;
   std::optional<std::string> socket;
+
+  Duration time_for_phy() const { return phy_interval.value_or(10 * sweep_interval); }
 };
 
 inline constexpr unsigned widest_window = 128, most_retries = 10, highest_rate_limit = 1'000'000;

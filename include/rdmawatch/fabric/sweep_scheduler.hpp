@@ -3,6 +3,7 @@
 #include "rdmawatch/fabric/mad/sweep.hpp"
 #include "rdmawatch/fabric/mad/take_snapshot.hpp"
 #include "rdmawatch/fabric/master_activity.hpp"
+#include "rdmawatch/fabric/phy_schedule.hpp"
 #include "rdmawatch/fabric/settings.hpp"
 #include "rdmawatch/fabric/site_files.hpp"
 
@@ -52,6 +53,7 @@ class SweepScheduler {
   ManagerWatch managers_;
   MasterActivity activity_;
   Sweeper sweeper_;
+  std::optional<PhySchedule> phy_;
   std::shared_ptr<const SubnetSnapshot> snapshot_;
   std::shared_ptr<const std::vector<PortCounters>> counters_;
   std::optional<Doubts> doubts_;

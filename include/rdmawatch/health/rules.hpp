@@ -46,6 +46,7 @@ enum class RuleId {
   FabricRouter,
   FabricCongestion,
   FabricFirmware,
+  FabricSwitchHardware,
   Custom
 };
 

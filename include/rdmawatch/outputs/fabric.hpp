@@ -37,6 +37,8 @@ class FabricMetrics {
   Families summary_;
   std::shared_ptr<const fabric::SubnetSnapshot> snapshot_;
   std::shared_ptr<const std::vector<fabric::PortCounters>> counters_;
+  fabric::PhyReadings phy_;
+  std::vector<std::string> detailed_;
 };
 
 }  // namespace rdmawatch

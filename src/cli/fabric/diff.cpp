@@ -1,6 +1,7 @@
 #include <filesystem>
 
 #include "rdmawatch/base/io/file.hpp"
+#include "rdmawatch/fabric/mad/phy_reader.hpp"
 #include "rdmawatch/fabric/topology/topology_file.hpp"
 #include "session.hpp"
 
@@ -14,6 +15,17 @@ class FabricDiff final : public FabricCommand {
     options.flag("--save", save_, "Save the present cabling under that name instead, replacing what has it");
     options.value("--state-dir", "DIR", flags.flags.state_dir,
                   "Where saved baselines are (default: /var/lib/rdmawatch-fabric for root)");
+    flags.declare_phy(options);
+  }
+
+  fabric::Serials read_serials(fabric::Subnet& subnet) {
+    if (!config().fabric.phy) return {};
+    const std::vector<fabric::End> ends = all_phy_ends(subnet);
+    learn_deliveries(client(), subnet, ends);
+    const fabric::PhyReadings readings =
+        fabric::PhyReader().read(client(), subnet, ends, fabric::PhyDepth::Identity);
+    std::ranges::move(gaps_in(readings, subnet, false), std::back_inserter(gaps));
+    return readings.serials();
   }
 
   std::string path_to_read(const std::string& name) const {
@@ -49,21 +61,21 @@ class FabricDiff final : public FabricCommand {
     if (save_) {
       require(check_baseline_name(name), Exit::Usage);
       const std::string path = fabric_baseline_path(config(), name);
-      const fabric::Subnet subnet = discover();
+      fabric::Subnet subnet = discover();
       if (!is_whole(subnet))
         throw CommandError("nothing was saved, since " +
                                (gaps.empty() ? "this port has no link" : "there are " + gaps[0].reason),
                            Exit::Failure);
       std::error_code absent;
       const bool replaced = std::filesystem::exists(path, absent);
-      require(write_file(path, format_topology(subnet)));
+      require(write_file(path, format_topology(subnet, read_serials(subnet))));
       return {{"saved", path}, {"replaced", replaced}, {"changes", Json::array()}};
     }
     const std::string path = path_to_read(name);
     fabric::SavedTopology saved =
         require(fabric::parse_topology(require(read_file(path, fabric::largest_topology)), path));
     Json skipped = tell_of_skipped_lines(saved, path);
-    const fabric::Subnet subnet = discover();
+    fabric::Subnet subnet = discover();
     if (subnet.linked_ends.empty())
       throw CommandError("this port has no link, so nothing can be compared", Exit::Failure);
     std::vector<fabric::Cable>& before = saved.cables;
@@ -73,10 +85,12 @@ class FabricDiff final : public FabricCommand {
         if (names().contains(end->id.guid)) end->name = names().at(end->id.guid);
       }
     }
+    const bool partly_silent = !gaps.empty();
+    const fabric::Serials serials = read_serials(subnet);
     Json changes = Json::array();
-    for (const fabric::CableChange& change : compare(before, cables_of(subnet))) {
+    for (const fabric::CableChange& change : compare(before, cables_of(subnet, serials))) {
       // Where part of the subnet is silent, a cable is lost only if one of its ports says so.
-      if (change.kind == fabric::ChangeKind::Lost && !gaps.empty() &&
+      if (change.kind == fabric::ChangeKind::Lost && partly_silent &&
           !subnet.seen_down(change.before->a.id) && !subnet.seen_down(change.before->b.id))
         continue;
       changes.push_back({{"change", to_string(change.kind)},
@@ -106,7 +120,7 @@ class FabricDiff final : public FabricCommand {
 }  // namespace
 
 void add_fabric_diff(Options& group) {
-  group.command("diff", "Show which cables are lost, new, moved or slowed",
+  group.command("diff", "Show which cables are lost, new, moved, slowed or replaced",
                 "rdmawatch fabric diff last-week.topo", std::make_unique<FabricDiff>());
 }
 

@@ -9,7 +9,7 @@ class FabricNodes final : public FabricCommand {
   Json inquire() override {
     fabric::Subnet subnet = discover();
     learn_deliveries(client(), subnet, subnet.addressed);
-    read_firmware(client(), subnet);
+    read_firmware(client(), subnet, subnet.addressed);
     return {{"nodes", nodes_json(subnet)}};
   }
 

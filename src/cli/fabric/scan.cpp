@@ -2,6 +2,7 @@
 
 #include "rdmawatch/base/io/file.hpp"
 #include "rdmawatch/fabric/topology/topology_file.hpp"
+#include "rdmawatch/outputs/fabric_cables.hpp"
 #include "session.hpp"
 
 namespace rdmawatch::cli {
@@ -13,6 +14,7 @@ class FabricScan final : public FabricCommand {
                   "Between the two readings of the counters (default: 2s)");
     options.value("-o,--output", "DIR", folder_, "Also write the report, the topology and the tables there");
     flags.declare_expectations(options);
+    flags.declare_phy(options);
   }
 
   Json inquire() override {
@@ -25,6 +27,8 @@ class FabricScan final : public FabricCommand {
     warn_of(find_idle_selectors(subnet, config().fabric, config().health));
     Json report = scan_json(subnet, scan.assessment);
     report["requests"] = {{"sent", client().traffic().sent}, {"timeouts", client().traffic().timeouts}};
+    if (config().fabric.phy)
+      report["switches"] = switches_json(subnet, scan.phy.latest(), scan.assessment.findings);
     if (!folder_) return report;
 
     const WallTime now = Instant::now().wall;
@@ -43,7 +47,11 @@ class FabricScan final : public FabricCommand {
     write("nodes.csv", nodes_csv(subnet));
     write("links.csv", links_csv(subnet));
     write("routes.txt", format_routes(subnet));
-    write("topology.txt", format_topology(subnet));
+    const fabric::PhyReadings& phy = scan.phy.latest();
+    if (config().fabric.phy)
+      write("cables.csv",
+            cables_csv(subnet, phy, rank_cables(subnet, phy, scan.assessment.findings, subnet.linked_ends)));
+    write("topology.txt", format_topology(subnet, phy.serials()));
     write("report.html", render_fabric_page(subnet, scan.assessment, now, false));
     write("scan.log", log);
     return report;

@@ -8,6 +8,7 @@ class FabricServe final : public Command {
   void declare(Options& options) override {
     flags_.declare(options);
     flags_.declare_expectations(options);
+    flags_.declare_phy(options);
     serve_flags_.declare(options, flags_.flags, "rdmawatch-fabric", ":19880");
   }
 

@@ -46,9 +46,15 @@ void FabricFlags::declare_expectations(Options& options) {
   options.value("--expect-speed", "SPEED", speed_, "What every link should run at, such as HDR");
 }
 
+void FabricFlags::declare_phy(Options& options) {
+  options.flag("--phy", phy_,
+               "Also read NVIDIA's registers: bit errors, modules, serials, fans and temperatures");
+}
+
 const ConfigFlags& FabricFlags::checked() {
   flags.for_fabric = [given = *this](fabric::Settings& settings) {
     if (given.port_) settings.port = given.port_;
+    if (given.phy_) settings.phy = true;
     if (given.name_map_) settings.node_name_map = given.name_map_;
     if (given.m_key_file_) settings.m_key_file = given.m_key_file_;
     if (given.vs_key_file_) settings.vs_key_file = given.vs_key_file_;
@@ -159,8 +165,8 @@ void print_records(const Json& records, const std::vector<std::string_view>& key
 void add_fabric(Options& root) {
   Options group =
       root.group("fabric", "Look at the whole InfiniBand subnet", "rdmawatch fabric scan -o report");
-  for (const auto add : {add_fabric_scan, add_fabric_listings, add_fabric_path, add_fabric_sa,
-                         add_fabric_diff, add_fabric_serve})
+  for (const auto add : {add_fabric_scan, add_fabric_listings, add_fabric_cables, add_fabric_path,
+                         add_fabric_sa, add_fabric_diff, add_fabric_serve})
     add(group);
 }
 

@@ -19,6 +19,7 @@ class FabricFlags {
  public:
   void declare(Options& options);
   void declare_expectations(Options& options);
+  void declare_phy(Options& options);
   // Refuses a bad flag, and leaves the others to be applied to the config whenever it is loaded.
   const ConfigFlags& checked();
 
@@ -27,6 +28,7 @@ class FabricFlags {
  private:
   std::optional<std::string> port_, name_map_, m_key_file_, vs_key_file_, sa_key_file_, manager_patience_;
   std::optional<std::string> window_, smp_window_, rate_limit_, retries_, timeout_, width_, speed_;
+  bool phy_ = false;
 };
 
 // A command that asks the fabric, with a progress bar on a terminal.
@@ -38,6 +40,8 @@ class FabricCommand : public ReportCommand {
   Exit status_of(const Json& report) const override {
     return report["partial"] == true ? Exit::Failure : Exit::Success;
   }
+
+  void show(const Json& report) const override;
 
   // The port is opened on first use.
   fabric::MadClient& client();
@@ -54,7 +58,6 @@ class FabricCommand : public ReportCommand {
  private:
   void declare_own(Options& options) final;
   Json report() final;
-  void show(const Json& report) const final;
   void on_progress(std::string_view stage, std::uint64_t settled, std::uint64_t asked);
 
   Config config_;
@@ -76,6 +79,7 @@ void print_records(const Json& records, const std::vector<std::string_view>& key
 
 void add_fabric_scan(Options& group);
 void add_fabric_listings(Options& group);
+void add_fabric_cables(Options& group);
 void add_fabric_path(Options& group);
 void add_fabric_sa(Options& group);
 void add_fabric_diff(Options& group);

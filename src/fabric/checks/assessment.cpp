@@ -36,6 +36,9 @@ Health Assessment::health() const {
 Assessment assess(const CheckContext& context, std::vector<Finding> findings) {
   Assessment assessment{worst_first(std::move(findings)), context.snapshot.unchecked};
   std::ranges::move(gaps_in(context.counters), std::back_inserter(assessment.unchecked));
+  if (context.phy != nullptr)
+    std::ranges::move(gaps_in(context.phy->latest(), context.snapshot.subnet, context.from_scan),
+                      std::back_inserter(assessment.unchecked));
   const auto read_once = std::ranges::count_if(context.snapshot.subnet.linked_ends, [&](End end) {
     const PortTrend* trend = context.trends.find(id_of(context.snapshot.subnet, end));
     return context.from_scan && trend != nullptr && trend->span == Duration::zero();

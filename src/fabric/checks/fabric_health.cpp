@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "cable_events.hpp"
 #include "rdmawatch/base/text.hpp"
 #include "rdmawatch/fabric/topology/names.hpp"
 #include "rdmawatch/fabric/topology/target.hpp"
@@ -17,10 +18,9 @@ namespace {
 
 constexpr const char* accepted_document = "fabric_cables";
 constexpr const char* master_document = "fabric_master";
-// A fault that hits the whole fabric must not become ten thousand alerts or events; the findings still count
+// A fault that hits the whole fabric must not become ten thousand alerts; the findings still count
 // them all.
 constexpr std::size_t most_alerts_per_rule_and_severity = 500;
-constexpr std::size_t most_events_per_discovery = 100;
 constexpr auto asked_again_each_sweep = std::to_array<std::string_view>(
     {"silent_node", "isolated_node", "link_init", "lost_link", "unknown_to_sa", "no_master_sm"});
 
@@ -61,7 +61,8 @@ void FabricHealth::restore(std::vector<Alert> firing, const Documents& stored, I
     accepted_.merge(*accepted);
   }
   if (!snapshot_) return;
-  apply_snapshot(snapshot_, now);
+  apply_snapshot(snapshot_, {}, now);
+  take_serials(phy_.latest(), now);
   unsaved_[accepted_document] = format_accepted(accepted_);
 }
 
@@ -70,6 +71,7 @@ CheckContext FabricHealth::context(Instant now) const {
   if (failover_ &&
       now.mono - failover_->second < node_tuning(rule_of(RuleId::FabricSubnetManager), health_).window)
     seen.failover = failover_->first;
+  if (settings_.phy) seen.phy = &phy_;
   return seen;
 }
 
@@ -84,8 +86,34 @@ bool FabricHealth::apply(SweepResult round, Instant now) {
     events_.push_back(
         {.at = now.wall, .kind = EventKind::Source, .message = round.failure->message, .worrying = true});
   if (round.failure) failure_ = round.failure;
-  if (!round.counters) return false;
+  const bool look_again = round.counters && apply_counters(round, now);
+  if (snapshot_ && settings_.phy) apply_phy(std::move(round.phy), now);
+  return look_again;
+}
 
+void FabricHealth::take_serials(const PhyReadings& readings, Instant now) {
+  const Serials serials = readings.serials();
+  if (serials.empty()) return;
+  const LearnedSerials learned = learn_serials(accepted_, serials);
+  serials_unsaved_ |= learned.changed;
+  std::ranges::move(cable_events(learned.replaced, {}, now.wall), std::back_inserter(events_));
+  // The document is large, and a first pass adds to it at every round.
+  if (!serials_unsaved_ || (learned.replaced.empty() && now.mono < serials_saved_ + settings_.sweep_interval))
+    return;
+  unsaved_[accepted_document] = format_accepted(accepted_);
+  serials_unsaved_ = false;
+  serials_saved_ = now.mono;
+}
+
+void FabricHealth::apply_phy(PhyNews news, Instant now) {
+  for (const PortId port : news.restarted) phy_.forget(port);
+  std::ranges::move(restart_events(snapshot_->subnet, phy_.latest(), news.readings, now.wall),
+                    std::back_inserter(events_));
+  take_serials(news.readings, now);
+  phy_.take(std::move(news.readings));
+}
+
+bool FabricHealth::apply_counters(SweepResult& round, Instant now) {
   if (std::exchange(failure_, std::nullopt))
     events_.push_back({.at = now.wall, .kind = EventKind::Source, .message = "the fabric can be read again"});
   counters_ = std::move(round.counters);
@@ -99,7 +127,8 @@ bool FabricHealth::apply(SweepResult round, Instant now) {
     statistics_.discovery_took = *round.discovery_took;
   }
   if (round.refreshed) ++statistics_.partial_discoveries;
-  const bool has_news = round.snapshot != snapshot_ && apply_snapshot(std::move(round.snapshot), now);
+  const bool has_news =
+      round.snapshot != snapshot_ && apply_snapshot(std::move(round.snapshot), round.phy.drops, now);
   // A discovery holds up the next sweep.
   if (round.sweep_took)
     fresh_until_ =
@@ -107,26 +136,19 @@ bool FabricHealth::apply(SweepResult round, Instant now) {
   return has_news && round.discovery_took;
 }
 
-bool FabricHealth::apply_snapshot(std::shared_ptr<const SubnetSnapshot> snapshot, Instant now) {
+bool FabricHealth::apply_snapshot(std::shared_ptr<const SubnetSnapshot> snapshot,
+                                  const std::vector<Drop>& drops, Instant now) {
   // What cannot be seen from a port without a link is not gone.
-  if (snapshot_ && !snapshot_->subnet.linked_ends.empty() && !snapshot->subnet.linked_ends.empty()) {
-    const auto changes = compare(cables_of(snapshot_->subnet), cables_of(snapshot->subnet));
-    for (const CableChange& change :
-         std::span(changes).first(std::min(changes.size(), most_events_per_discovery))) {
-      const Cable& cable = change.after ? *change.after : *change.before;
-      events_.push_back({now.wall, EventKind::Link, unit_of(cable.a.id), cable.a.name, describe(change),
-                         cable.b.on_switch && change.kind != ChangeKind::New});
-    }
-    if (changes.size() > most_events_per_discovery)
-      events_.push_back(
-          {.at = now.wall,
-           .kind = EventKind::Link,
-           .message = fmt::format("{} more cables changed", changes.size() - most_events_per_discovery)});
-  }
+  if (snapshot_ && snapshot_ != snapshot && !snapshot_->subnet.linked_ends.empty() &&
+      !snapshot->subnet.linked_ends.empty())
+    std::ranges::move(
+        cable_events(compare(cables_of(snapshot_->subnet), cables_of(snapshot->subnet)), drops, now.wall),
+        std::back_inserter(events_));
   if (const std::string from = describe(snapshot->subnet.vantage);
       !snapshot_ || from != describe(snapshot_->subnet.vantage))
     events_.push_back({.at = now.wall, .kind = EventKind::Source, .message = from});
   snapshot_ = std::move(snapshot);
+  phy_.forget_all_but(snapshot_->subnet);
   follow_master(now);
   if (improve(accepted_, snapshot_->subnet)) unsaved_[accepted_document] = format_accepted(accepted_);
 
@@ -157,6 +179,7 @@ void FabricHealth::reconfigure(Settings settings, HealthSettings health) {
   std::erase_if(rules_, [](const Rule& rule) { return !rule.runs_on(RaisedBy::Fabric); });
   trends_.keep_what_rules_need(health_);
   selectors_checked_ = false;
+  if (!settings_.phy) phy_ = {};
   if (snapshot_) structure_findings_ = check_structure(context({fresh_until_}));
 }
 
@@ -273,6 +296,7 @@ Result<Acknowledgement> FabricHealth::acknowledge(const std::string& which, Inst
     if (!is_meant(cable.a) && !is_meant(cable.b)) return false;
     for (const CableEnd* end : {&cable.a, &cable.b}) {
       trends_.forget_growth(end->id);
+      phy_.forget_growth(end->id);
       units.insert(unit_of(end->id));
       if (is_meant(*end)) units.insert(unit_of({end->id.guid}));
     }
@@ -281,7 +305,7 @@ Result<Acknowledgement> FabricHealth::acknowledge(const std::string& which, Inst
   });
   if (which == "*") done.accepted = {"the whole subnet"};
   if (done.accepted.empty()) return Error{fmt::format("no known cable ends at '{}'", which), ENOENT};
-  for (Cable& cable : cables_of(subnet)) {
+  for (Cable& cable : cables_of(subnet, phy_.latest().serials())) {
     cable.acknowledged = true;
     if (units.contains(unit_of(cable.a.id))) accepted_.try_emplace(cable.key(), cable);
   }
@@ -307,6 +331,8 @@ Verdict FabricHealth::verdict(MonoTime now) const {
   if (verdict.health != Health::Unknown) return verdict;
   std::vector<Unchecked> gaps = seen != nullptr ? seen->unchecked : std::vector<Unchecked>{{"", blindness()}};
   std::ranges::move(gaps_in(*counters_), std::back_inserter(gaps));
+  if (seen != nullptr)
+    std::ranges::move(gaps_in(phy_.latest(), seen->subnet, false), std::back_inserter(gaps));
   verdict.health = gaps.empty() ? Health::Ok : Health::Unknown;
   verdict.summary = gaps.empty() ? fmt::format("{} nodes, {} of {} linked ports up",
                                                seen->subnet.nodes.size(), verdict.ports_up, verdict.ports)

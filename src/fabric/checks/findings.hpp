@@ -39,6 +39,9 @@ inline constexpr auto check_table = std::to_array<Check>({
   {"link_flapping", RuleId::PortFlapping, Severity::Critical, mend_cable},
   {"symbol_errors", RuleId::SymbolErrors, Severity::Warning, mend_cable},
   {"link_errors", RuleId::LinkErrors, Severity::Warning, mend_cable},
+  {"signal_degraded", RuleId::SignalDegraded, Severity::Warning},
+  {"optics", RuleId::Optics, Severity::Warning},
+  {"switch_hardware", RuleId::FabricSwitchHardware, Severity::Warning},
   {"link_downed", RuleId::LinkDowned, Severity::Warning, "Unless someone worked on the cable or restarted a switch, look at its symbol errors."},
   {"discards", RuleId::PacketLoss, Severity::Critical, "Packets waited too long to be sent: look for a stalled receiver beyond this link, or for an MTU that differs."},
   {"lost_link", RuleId::FabricLinkLost, Severity::Warning},
@@ -82,6 +85,7 @@ class FindingCollector {
   // Gives a finding of the check's rule the check's name and next step, and a cable's its far end.
   void label(Finding& finding, const Check& check, std::optional<End> cable) const;
   std::string names_of(const std::vector<End>& ends) const;
+  const std::vector<Finding>& so_far() const { return findings_; }
   std::vector<Finding> take() { return std::move(findings_); }
 
   const CheckContext& context;
@@ -106,6 +110,8 @@ void check_firmware(FindingCollector& found);
 
 // Runs the rules that hold for any link on the cable that `end` stands for. Returns whether it is at fault.
 bool check_link_rules(FindingCollector& found, End end, std::map<std::string, Judgements>& judgements);
+// What the registers say of cables and switches. It comes after the link rules, to which it may give way.
+void check_phy(FindingCollector& found, std::map<std::string, Judgements>& judgements);
 void check_custom_rule(FindingCollector& found, const Rule& rule, Judgements& judgements);
 
 }  // namespace rdmawatch::fabric

@@ -11,6 +11,7 @@ constexpr BitField status{33, 15}, hop_count{56, 8}, attribute{128, 16}, modifie
 // The kernel keeps the upper half for itself.
 constexpr BitField transaction{96, 32};
 constexpr BitField management_key{192, 64}, directed_lids{256, 32};
+constexpr BitField vendor_key{192, 64}, register_words{288, 64};
 constexpr BitField multi_packet{215, 1}, administrator_key{288, 64}, record_words{352, 16},
     components{384, 64};
 constexpr std::size_t first_hop = 129;
@@ -24,13 +25,19 @@ unsigned method_of(Agent agent) {
   return agent == Agent::Administrator ? method_get_table : method_get;
 }
 
-std::size_t data_offset(Agent agent) {
-  return agent == Agent::Administrator ? 56 : agent == Agent::Vendor ? 24 : 64;
+Attribute attribute_of(const Query& query) {
+  if (query.agent != Agent::Vendor) return query.attribute;
+  return query.register_read ? Attribute::NvidiaRegister : Attribute::NvidiaGeneralInfo;
+}
+
+std::size_t data_offset(const Query& query) {
+  if (query.agent == Agent::Vendor) return query.register_read ? 36 : 24;
+  return query.agent == Agent::Administrator ? 56 : 64;
 }
 
 // A redirection holds a ClassPortInfo, whatever was asked for.
 Delivery redirected(Wire mad, const Query& query) {
-  const Wire info = mad.part(query.agent == Agent::Administrator ? data_offset(query.agent) : 64);
+  const Wire info = mad.part(query.agent == Agent::Administrator ? data_offset(query) : 64);
   const Lid lid = info.get<Lid>({224, 16});
   return {lid == Lid{} ? query.to.lid : lid,
           {info.get<std::uint16_t>({240, 16})},
@@ -48,7 +55,15 @@ Mad encode(const Query& query, TransactionId id, const Keys& keys) {
   put_field(mad, header::class_version, query.agent == Agent::Administrator ? 2 : 1);
   put_field(mad, header::method, method_of(query.agent));
   put_field(mad, header::transaction, static_cast<std::uint32_t>(id));
-  put_field(mad, header::attribute, static_cast<unsigned>(query.attribute));
+  put_field(mad, header::attribute, static_cast<unsigned>(attribute_of(query)));
+  if (query.agent == Agent::Vendor) {
+    // GeneralInfo goes without a key, as NVIDIA's own tools send it.
+    if (!query.register_read) return mad;
+    put_field(mad, header::modifier, id_of(query.register_read->which));
+    put_field(mad, header::vendor_key, static_cast<std::uint64_t>(keys.vendor.of(query.route.port_guid)));
+    put_field(mad, header::register_words, request_words(*query.register_read));
+    return mad;
+  }
   put_field(mad, header::modifier, query.modifier);
   if (query.agent == Agent::Subnet) {
     const std::string_view hops = std::string_view(query.route.ports).substr(0, Route::most_hops);
@@ -62,7 +77,7 @@ Mad encode(const Query& query, TransactionId id, const Keys& keys) {
     put_field(mad, header::components, query.components);
   }
   for (const Criterion& criterion : query.criteria)
-    put_field(std::span(mad).subspan(data_offset(query.agent)), criterion.field, criterion.value);
+    put_field(std::span(mad).subspan(data_offset(query)), criterion.field, criterion.value);
   return mad;
 }
 
@@ -74,10 +89,10 @@ std::optional<Reply> decode(Bytes mad, const Query& query) {
   const Wire wire(mad);
   const bool is_table = query.agent == Agent::Administrator;
   const unsigned status = wire.get(header::status);
-  if (mad.size() < (is_table ? data_offset(query.agent) : sizeof(Mad)) ||
+  if (mad.size() < (is_table ? data_offset(query) : sizeof(Mad)) ||
       wire.get<Agent>(header::management_class) != query.agent ||
       wire.get(header::method) != (method_of(query.agent) | method_response) ||
-      (wire.get<Attribute>(header::attribute) != query.attribute && status != status_redirect))
+      (wire.get<Attribute>(header::attribute) != attribute_of(query) && status != status_redirect))
     return std::nullopt;
 
   if (status == status_redirect && query.agent != Agent::Subnet)
@@ -85,8 +100,12 @@ std::optional<Reply> decode(Bytes mad, const Query& query) {
   if (is_table && status == status_no_records)
     return Reply{.status = ReplyStatus::Answered, .whole_table = true};
   if (status != 0)
-    return Reply{ReplyStatus::Refused, (status & status_busy) != 0, status == status_bad_field};
-  Reply reply{.status = ReplyStatus::Answered, .data = wire.part(data_offset(query.agent))};
+    return Reply{ReplyStatus::Refused,
+                 (status & status_busy) != 0,
+                 status == status_bad_field,
+                 {},
+                 static_cast<std::uint16_t>(status)};
+  Reply reply{.status = ReplyStatus::Answered, .data = wire.part(data_offset(query))};
   if (is_table) {
     reply.record_size = std::size_t{8} * wire.get(header::record_words);
     // A packet that is full, and not marked as reassembled, may be only the start of the table.

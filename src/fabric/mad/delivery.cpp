@@ -11,6 +11,8 @@ namespace {
 // For more, one table costs the SA less than a request for each.
 constexpr std::size_t most_paths_one_by_one = 16;
 
+}  // namespace
+
 std::vector<End> agents_of(const Subnet& subnet, std::span<const End> ends) {
   std::set<End> agents;
   for (const End end : ends) {
@@ -18,8 +20,6 @@ std::vector<End> agents_of(const Subnet& subnet, std::span<const End> ends) {
   }
   return {agents.begin(), agents.end()};
 }
-
-}  // namespace
 
 void learn_partitions(MadClient& client, Subnet& subnet, std::span<const End> ends) {
   if (!subnet.in_service(subnet.local)) return;
@@ -68,10 +68,6 @@ std::optional<Delivery> delivery_to(const Subnet& subnet, End end) {
 // The manager's port is a full member of the default partition, so a limited member reaches it too.
 Delivery delivery_to_administrator(const Address& own, Lid lid) {
   return {.lid = lid, .level = own.manager_level};
-}
-
-bool takes_vendor_requests(const Subnet& subnet, End end) {
-  return subnet[end.node].vendor == nvidia_vendor && !subnet.address_of(end).runs_manager();
 }
 
 }  // namespace rdmawatch::fabric

@@ -53,7 +53,7 @@ bool ManagerWatch::ask(MadClient& client, const Subnet& subnet, std::vector<Mana
   std::vector<End> mute;
   for (const End end : subnet.addressed) {
     const Address& address = subnet.address_of(end);
-    if (!address.runs_manager()) continue;
+    if (!subnet.may_run_manager(end)) continue;
     // One that has been asked before will be asked again soon.
     const auto [known, is_new] = known_.try_emplace(id_of(subnet, end));
     client.ask(
@@ -63,7 +63,8 @@ bool ManagerWatch::ask(MadClient& client, const Subnet& subnet, std::vector<Mana
           managers.emplace_back(decode_manager(reply.data, address.lid)).at = end;
           entry = {managers.back()};
         },
-        is_new || patience_ == Duration::zero() ? Need::Required : Need::Optional);
+        address.runs_manager() && (is_new || patience_ == Duration::zero()) ? Need::Required
+                                                                            : Need::Optional);
   }
   client.run("Asking subnet managers");
 
@@ -74,7 +75,7 @@ bool ManagerWatch::ask(MadClient& client, const Subnet& subnet, std::vector<Mana
     if (!known.mute_since) known.mute_since = start;
     if (client.now() - *known.mute_since >= patience_) continue;
     if (!still_claims_a_manager(client, subnet, end)) {
-      known = {.mute_since = client.now() - patience_};
+      known = {};
     } else if (!known.said) {
       worth_waiting = true;
     } else if (!master_answered || !is_master(*known.said)) {
@@ -89,7 +90,7 @@ bool ManagerWatch::ask(MadClient& client, const Subnet& subnet, std::vector<Mana
 std::vector<Manager> ManagerWatch::read(MadClient& client, const Subnet& subnet) {
   std::erase_if(known_, [&](const auto& entry) {
     const auto end = subnet.find(entry.first);
-    return !end || !subnet[*end].address || !subnet[*end].address->runs_manager();
+    return !end || !subnet[*end].address || !subnet.may_run_manager(*end);
   });
   std::vector<Manager> managers;
   while (ask(client, subnet, managers) && !client.giving_up()) {

@@ -97,15 +97,15 @@ void read_partitions(MadClient& client, Subnet& subnet) {
   read_partitions(client, subnet, ends);
 }
 
-void read_firmware(MadClient& client, Subnet& subnet) {
-  for (const End end : subnet.addressed) {
+void read_firmware(MadClient& client, Subnet& subnet, std::span<const End> ends) {
+  for (const End end : agents_of(subnet, ends)) {
     SubnetNode& node = subnet[end.node];
-    const auto to =
-        subnet[end].fresh && takes_vendor_requests(subnet, end) ? delivery_to(subnet, end) : std::nullopt;
-    if (!to) continue;
+    // What the adapter does not answer itself goes up to the host's programs, and a subnet manager is not
+    // worth that risk.
+    const auto to = delivery_to(subnet, end);
+    if (!to || !subnet[end].fresh || node.vendor != nvidia_vendor || subnet.may_run_manager(end)) continue;
     client.ask(
-        client.new_addressee(),
-        {.agent = Agent::Vendor, .attribute = Attribute::NvidiaGeneralInfo, .to = *to},
+        client.new_addressee(), {.agent = Agent::Vendor, .to = *to},
         [&node](const Reply& reply) {
           if (!reply) return;
           node.firmware = decode_firmware(reply.data);

@@ -118,7 +118,7 @@ Result<SubnetSnapshot> complete(MadClient& client, Subnet discovered, ManagerWat
                                earlier != nullptr && earlier->administrator_answered ? earlier : nullptr);
   }
   if (snapshot.administrator_answered) learn_service_levels(client, subnet, ends);
-  read_firmware(client, subnet);
+  read_firmware(client, subnet, subnet.addressed);
 
   if (snapshot.tables_outdated) {
     snapshot.unchecked.push_back(

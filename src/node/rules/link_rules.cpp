@@ -39,7 +39,9 @@ void signal_degraded(RuleRun& run) {
     for (const Observed& repaired : series) {
       const Growth growth = view.growth(repaired.series, judgement.settings.window);
       if (growth.span == Duration::zero()) judgement.unknown();
-      const double share = rate && repaired.usable ? bit_error_ratio(growth.per_second(), rate, 1s) : 0;
+      const bool enough = static_cast<double>(growth.count) >= judgement.settings.min_count;
+      const double share =
+          rate && repaired.usable && enough ? bit_error_ratio(growth.per_second(), rate, 1s) : 0;
       if (const auto severity = judgement.settings.grade(share)) {
         judgement
             .raise(*severity, share,

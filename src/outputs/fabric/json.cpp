@@ -8,10 +8,12 @@ namespace rdmawatch {
 namespace {
 
 Json cable_end_json(const fabric::CableEnd& end) {
-  return {{"guid", to_string(end.id.guid)},
-          {"port", end.id.port},
-          {"name", end.name},
-          {"lid", end.lid == Lid{} ? Json() : Json(end.lid)}};
+  Json json{{"guid", to_string(end.id.guid)},
+            {"port", end.id.port},
+            {"name", end.name},
+            {"lid", end.lid == Lid{} ? Json() : Json(end.lid)}};
+  if (!end.serial.empty()) json["serial"] = end.serial;
+  return json;
 }
 
 Json finding_json(const Finding& finding) {

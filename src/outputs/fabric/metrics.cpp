@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "../metric_table.hpp"
+#include "phy_metrics.hpp"
 #include "rdmawatch/outputs/fabric.hpp"
 
 namespace rdmawatch {
@@ -108,7 +109,10 @@ void append_ports(std::string& text, const fabric::Subnet& subnet,
 
 FabricMetrics::FabricMetrics(const fabric::FabricHealth& health, MonoTime now,
                              const std::optional<DaemonStatus>& daemon)
-    : snapshot_(health.snapshot(now)), counters_(health.counters()) {
+    : snapshot_(health.snapshot(now)),
+      counters_(health.counters()),
+      phy_(health.phy()),
+      detailed_(health.settings().phy_detail) {
   add_daemon_metrics(summary_, daemon);
   summary_.add(named("fabric_up"), {}, snapshot_ ? 1 : 0);
   add_subnet_health(summary_, health);
@@ -129,6 +133,7 @@ std::string FabricMetrics::render() && {
   constexpr std::size_t most_bytes_per_port = 4096;
   text.reserve(text.size() + counters_->size() * most_bytes_per_port);
   append_ports(text, snapshot_->subnet, *counters_);
+  append_phy_metrics(text, snapshot_->subnet, phy_, detailed_);
   return text;
 }
 

@@ -38,9 +38,10 @@ std::string FabricEngine::subject_of(const Event& event) const {
 }
 
 bool FabricEngine::apply(fabric::SweepResult result, Instant now) {
-  changed_ |= result.counters || result.failure;
+  const bool pressing = result.counters || result.failure || result.phy.pressing;
+  changed_ |= pressing || !result.phy.readings.nodes.empty();
   const bool look_again = health_.apply(std::move(result), now);
-  changed_ ? evaluate(now) : tick(now);
+  pressing ? evaluate(now) : tick(now);
   return look_again;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "rdmawatch/fabric/checks/phy_history.hpp"
 #include "rdmawatch/fabric/checks/trends.hpp"
 #include "rdmawatch/fabric/settings.hpp"
 #include "rdmawatch/fabric/topology/accepted_cables.hpp"
@@ -30,6 +31,7 @@ struct CheckContext {
   Instant now;
   bool from_scan = false;  // two readings of a scan, in which any growth counts
   std::optional<Failover> failover{};
+  const PhyHistory* phy = nullptr;
 };
 
 // The `check` of a custom rule's findings.

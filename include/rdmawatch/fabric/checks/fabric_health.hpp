@@ -30,6 +30,8 @@ class FabricHealth {
   std::shared_ptr<const SubnetSnapshot> snapshot(MonoTime now) const;
   std::shared_ptr<const SubnetSnapshot> last_snapshot() const { return snapshot_; }
   std::shared_ptr<const std::vector<PortCounters>> counters() const { return counters_; }
+  const PhyReadings& phy() const { return phy_.latest(); }
+  const Settings& settings() const { return settings_; }
   const std::vector<Finding>& findings() const { return findings_; }
   Assessment assessment(Instant now) const { return assess(context(now), findings_); }
   std::vector<Alert> alerts() const { return tracker_.firing(); }
@@ -53,7 +55,11 @@ class FabricHealth {
 
  private:
   CheckContext context(Instant now) const;
-  bool apply_snapshot(std::shared_ptr<const SubnetSnapshot> snapshot, Instant now);
+  bool apply_counters(SweepResult& round, Instant now);
+  bool apply_snapshot(std::shared_ptr<const SubnetSnapshot> snapshot, const std::vector<Drop>& drops,
+                      Instant now);
+  void apply_phy(PhyNews news, Instant now);
+  void take_serials(const PhyReadings& readings, Instant now);
   void follow_master(Instant now);
   RuleSettings tuning_of(const Rule& rule, const UnitId& unit, const std::string& name) const;
   bool can_judge(const Alert& alert, const Rule& rule, const RuleSettings& settings, MonoTime now) const;
@@ -71,7 +77,10 @@ class FabricHealth {
   std::optional<Error> failure_;
   std::optional<Error> store_failure_;
   Trends trends_;
+  PhyHistory phy_;
   AcceptedCables accepted_;
+  bool serials_unsaved_ = false;
+  MonoTime serials_saved_;
   std::string master_;  // its port GUID, a space and its name
   std::optional<std::pair<Failover, MonoTime>> failover_;
   std::vector<Finding> structure_findings_;

@@ -7,6 +7,7 @@
 
 #include "rdmawatch/base/bytes.hpp"
 #include "rdmawatch/fabric/mad/keys.hpp"
+#include "rdmawatch/fabric/mad/register_read.hpp"
 #include "rdmawatch/fabric/topology/subnet.hpp"
 #include "rdmawatch/model/device.hpp"
 
@@ -42,6 +43,7 @@ enum class Attribute : std::uint16_t {
   MemberRecord = 0x38,
 
   NvidiaGeneralInfo = 0x17,
+  NvidiaRegister = 0x51,
 };
 
 // A field of the attribute that a request fills in: the port to select, or the SA's search key.
@@ -69,6 +71,8 @@ struct Query {
   Delivery to{};  // for the others
   std::array<Criterion, 3> criteria{};
   std::uint64_t components = 0;  // the SA's mask of the criteria
+  // Agent::Vendor is sent this, or else GeneralInfo. The attribute, modifier and criteria play no part.
+  std::optional<RegisterRead> register_read{};
 };
 
 enum class TransactionId : std::uint32_t {};
@@ -83,7 +87,8 @@ struct Reply {
   bool busy = false;  // refused for now
   bool no_such_port = false;
   std::optional<Delivery> redirect{};
-  Wire data{};  // valid only while the handler runs
+  std::uint16_t code = 0;  // the status as it came
+  Wire data{};             // valid only while the handler runs
   std::size_t record_size = 0;
   bool whole_table = false;
 

@@ -6,6 +6,9 @@ namespace rdmawatch::fabric {
 
 // How datagrams that are routed by LID reach the agents of a port, and whether they may be sent at all.
 
+// The addressed ends that answer for `ends`, if they are in service.
+std::vector<End> agents_of(const Subnet& subnet, std::span<const End> ends);
+
 // Reads the P_Key tables that decide which key reaches the nodes of `ends`.
 void learn_partitions(MadClient& client, Subnet& subnet, std::span<const End> ends);
 // Asks the SA for the service levels of the paths to them. Without its answer they are 0.
@@ -19,9 +22,5 @@ inline void learn_deliveries(MadClient& client, Subnet& subnet, std::span<const 
 std::optional<Delivery> delivery_to(const Subnet& subnet, End end);
 // To the SA of the master that has `lid`.
 Delivery delivery_to_administrator(const Address& own, Lid lid);
-
-// Vendor classes mean other things to other vendors. And what an adapter does not answer itself goes up to
-// the host's programs, where a subnet manager is not worth that risk.
-bool takes_vendor_requests(const Subnet& subnet, End end);
 
 }  // namespace rdmawatch::fabric

@@ -13,8 +13,8 @@ void read_partitions(MadClient& client, Subnet& subnet);
 void read_partitions(MadClient& client, Subnet& subnet, std::span<const End> ends);
 // Tells the client which P_Keys this port has, and where. Returns whether that has changed.
 bool read_own_partitions(MadClient& client, unsigned capacity);
-// Of the nodes with a fresh address.
-void read_firmware(MadClient& client, Subnet& subnet);
+// Of those nodes of `ends` that have a fresh address.
+void read_firmware(MadClient& client, Subnet& subnet, std::span<const End> ends);
 // The GUIDs that each host's fresh port has beside its own, if it said.
 std::map<End, std::vector<Guid>> read_alias_guids(MadClient& client, const Subnet& subnet);
 

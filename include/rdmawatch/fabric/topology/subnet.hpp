@@ -157,6 +157,11 @@ struct Subnet {
   const Address& address_of(End end) const { return *(*this)[addressed_as(end)].address; }
   // Whether packets sent to its LID can be expected to arrive, going by the port alone.
   bool in_service(End end) const;
+  // It says so, or this port was told that the master is there.
+  bool may_run_manager(End end) const {
+    const Address& address = address_of(end);
+    return address.runs_manager() || (address.has_lid() && address.lid == address_of(local).manager);
+  }
   // The P_Key of this port that reaches `end`. Sending with any other would count as a violation there.
   std::optional<PartitionKey> key_towards(End end) const;
   // The place of `end` in linked_ends.

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "rdmawatch/fabric/topology/phy.hpp"
 #include "rdmawatch/fabric/topology/port_counters.hpp"
 #include "rdmawatch/fabric/topology/snapshot.hpp"
 
@@ -14,6 +15,18 @@ struct Traffic {
   std::uint64_t timeouts = 0;
 };
 
+struct Drop {
+  Cable cable;
+  std::string reason;  // empty if neither end could tell
+};
+
+struct PhyNews {
+  PhyReadings readings;
+  std::vector<Drop> drops;
+  std::vector<PortId> restarted;  // links that came up anew, whose earlier readings say nothing of them now
+  bool pressing = false;          // it is about ports that have just had trouble
+};
+
 // What one round on the fabric brought.
 struct SweepResult {
   std::optional<Error> failure;
@@ -22,6 +35,7 @@ struct SweepResult {
   std::optional<Duration> discovery_took;  // if all of the snapshot is new
   bool refreshed = false;                  // if a part of it is
   std::optional<Duration> sweep_took;      // if all of the counters are new
+  PhyNews phy;
   Traffic traffic;
   MonoTime next_due;
 };

@@ -45,5 +45,5 @@ check shellcheck '\.sh$|^\.ci/run$' shellcheck --external-sources
 check flake8 '\.py$' "$PYTHON" -m flake8
 check mypy '^(scripts|bench|packaging)/.*\.py$' env MYPYPATH=tests "$PYTHON" -m mypy --strict --follow-imports=silent
 check dashboards '^dashboards/|^scripts/dashboards\.sh$' dashboards
-check clang-tidy '^(src|tests/unit|tests/fuzz)/.*\.cpp$' tidy
+check clang-tidy '^(src|bench|tests/unit|tests/fuzz|tests/ports)/.*\.cpp$' tidy
 ((${#failed[@]} == 0)) || die "failed: ${failed[*]}"

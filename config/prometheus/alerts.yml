@@ -115,9 +115,11 @@ groups:
         annotations:
           summary: The signal on an RDMA link has little margin.
           description: >-
-            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} on {{ $labels.instance }}{{ with
-            $labels.netdev }} ({{ . }}){{ end }} needs much error correction, but loses nothing yet. Clean the fibre's
-            ends, and plan to replace the cable. For the details, run 'rdmawatch check' on {{ $labels.instance }}.
+            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} {{ if $labels.check }}in the fabric of{{ else
+            }}on{{ end }} {{ $labels.instance }}{{ with $labels.netdev }} ({{ . }}){{ end }} needs much error
+            correction, but loses nothing yet. Clean the fibre's ends, and plan to replace the cable. For the details,
+            run 'rdmawatch check{{ if $labels.check }} --socket /run/rdmawatch-fabric/rdmawatch.sock{{ end }}' on {{
+            $labels.instance }}.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmasignaldegraded
 
@@ -222,10 +224,11 @@ groups:
         annotations:
           summary: A transceiver is outside its own limits.
           description: >-
-            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} on {{ $labels.instance }}{{ with
-            $labels.netdev }} ({{ . }}){{ end }} has a module past a warning or alarm limit. For weak light received,
-            clean the fibre's ends and check the far module; for heat, the airflow; else replace this module. For the
-            details, run 'rdmawatch check' on {{ $labels.instance }}.
+            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} {{ if $labels.check }}in the fabric of{{ else
+            }}on{{ end }} {{ $labels.instance }}{{ with $labels.netdev }} ({{ . }}){{ end }} has a module past a warning
+            or alarm limit. For weak light received, clean the fibre's ends and check the far module; for heat, the
+            airflow; else replace this module. For the details, run 'rdmawatch check{{ if $labels.check }} --socket
+            /run/rdmawatch-fabric/rdmawatch.sock{{ end }}' on {{ $labels.instance }}.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmaoptics
 
@@ -446,6 +449,18 @@ groups:
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmafabricfirmware
 
+      - alert: RdmaFabricSwitchHardware
+        expr: rdmawatch:alert:held{rule="RdmaFabricSwitchHardware"}
+        annotations:
+          summary: A switch's fan or temperature is past its own limit.
+          description: >-
+            The switch {{ $labels.device }} in the fabric of {{ $labels.instance }} has a fan or a temperature past its
+            own limit. Replace a fan that has failed. For heat, check the switch's fans, its airflow and the temperature
+            of the aisle. For the details, run 'rdmawatch check --socket /run/rdmawatch-fabric/rdmawatch.sock' on {{
+            $labels.instance }}.
+          runbook_url: >-
+            {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmafabricswitchhardware
+
       # Also catches the rules of a daemon that is newer than this file.
       - alert: RdmaCustomRule
         expr: |
@@ -487,6 +502,7 @@ groups:
             rule!="RdmaFabricRouter",
             rule!="RdmaFabricCongestion",
             rule!="RdmaFabricFirmware",
+            rule!="RdmaFabricSwitchHardware",
           }
         annotations:
           summary: A custom rdmawatch rule is firing.

@@ -22,6 +22,7 @@
 #include "rdmawatch/node/sources/sysfs.hpp"
 #include "rdmawatch/outputs/audit_json.hpp"
 #include "rdmawatch/outputs/fabric.hpp"
+#include "rdmawatch/outputs/fabric_cables.hpp"
 #include "rdmawatch/outputs/metrics.hpp"
 #include "rdmawatch/probe/messages.hpp"
 #include "rdmawatch/simulation/simulator.hpp"
@@ -108,6 +109,31 @@ void fuzz_mad(const std::string& input) {
   to_text(scan_json(scan->snapshot.subnet, scan->assessment));
   render_fabric_page(scan->snapshot.subnet, scan->assessment, {}, false);
   insist(static_cast<bool>(fabric::parse_topology(format_topology(scan->snapshot.subnet), "written")));
+}
+
+// Each three bytes change one byte of every reply for one register, of one node or of all.
+void fuzz_registers(const std::string& input) {
+  test::FakeFabric subnet(1, 1);
+  subnet.add_registers();
+  subnet.tamper = [&](const fabric::Query& query, std::vector<std::uint8_t>& reply) {
+    if (!query.register_read) return;
+    for (Bytes change = bytes_of(input); change.size() >= 3; change = change.subspan(3)) {
+      const unsigned node = change[0] / fabric::register_count;
+      if (change[0] % fabric::register_count == static_cast<unsigned>(query.register_read->which) &&
+          (node == 0 || Lid{node} == query.to.lid))
+        reply[change[1]] = change[2];
+    }
+  };
+  const auto scan = subnet.scan({}, {.phy = true});
+  insist(static_cast<bool>(scan) && subnet.methods == std::set<std::uint8_t>{0x01, 0x12});
+  const fabric::Subnet& found = scan->snapshot.subnet;
+  const fabric::PhyReadings& phy = scan->phy.latest();
+  const auto cables = rank_cables(found, phy, scan->assessment.findings, found.linked_ends);
+  for (const RankedCable& cable : cables) to_text(ranked_cable_json(found, phy, cable));
+  insist(std::ranges::count(cables_csv(found, phy, cables), '\n') == 1 + std::ssize(cables));
+  to_text(switches_json(found, phy, scan->assessment.findings));
+  const auto saved = fabric::parse_topology(format_topology(found, phy.serials()), "written");
+  insist(saved && compare(saved->cables, cables_of(found, phy.serials())).empty());
 }
 
 void fuzz_topology(const std::string& input) {
@@ -241,6 +267,11 @@ const std::map<std::string, FuzzTarget> targets{
     {"mad",
      {fuzz_mad,
       [] { return Seeds{text_of({3, 67, 9}), text_of({9, 83, 0x10, 20, 81, 3}), text_of({60, 68, 2})}; }}},
+    {"registers",
+     {fuzz_registers,
+      [] {
+        return Seeds{text_of({0, 78, 9}), text_of({7, 104, 0x41, 7, 120, 0x60}), text_of({14, 37, 1})};
+      }}},
     {"topology",
      {fuzz_topology,
       [] {

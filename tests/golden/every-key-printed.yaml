@@ -95,12 +95,16 @@ probe:
 fabric:
   sweep_interval: 10s
   discovery_interval: 1h
+  phy: true
+  phy_interval: 20m
+  phy_detail:
+    - leaf-3*
   window: 9
   smp_window: 2
   rate_limit: 100
   timeout: 1s
   retries: 4
-  manager_patience: 40s
+  manager_patience: 9s
   listen: :2
   expect:
     - match: spine*
@@ -110,6 +114,7 @@ fabric:
   port: mlx5_0/1
   node_name_map: /names
   m_key_file: /m_key
+  vs_key_file: /vs_key
   sa_key_file: /sa_key
   state_dir: /fabric-state
   socket: /fabric-socket
@@ -204,7 +209,7 @@ rules:
     info: off
     warning: 1e-05
     critical: off
-    min_count: 0
+    min_count: 20
     min_packet_rate: 1000
   RdmaPacketLoss:
     enabled: false
@@ -486,6 +491,16 @@ rules:
     window: 5m
     info: 1
     warning: off
+    critical: off
+    min_count: 0
+    min_packet_rate: 1000
+  RdmaFabricSwitchHardware:
+    enabled: true
+    for: 1m
+    clear_after: 5m
+    window: 5m
+    info: off
+    warning: 1
     critical: off
     min_count: 0
     min_packet_rate: 1000

@@ -33,7 +33,12 @@ fabric:
   port: mlx5_0/1
   node_name_map: /names
   m_key_file: /m_key
+  vs_key_file: /vs_key
   sa_key_file: /sa_key
+  manager_patience: 9s
+  phy: true
+  phy_interval: 20m
+  phy_detail: ["leaf-3*"]
   window: 9
   smp_window: 2
   rate_limit: 100

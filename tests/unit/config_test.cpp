@@ -95,6 +95,9 @@ TEST_CASE("each key sets its own setting, as written and as printed", "[config]"
   CHECK(std::tie(subnet.port, subnet.node_name_map, subnet.m_key_file, subnet.sa_key_file, subnet.listen,
                  subnet.state_dir, subnet.socket) ==
         std::tuple("mlx5_0/1", "/names", "/m_key", "/sa_key", ":2", "/fabric-state", "/fabric-socket"));
+  CHECK(std::tie(subnet.vs_key_file, subnet.manager_patience, subnet.phy, subnet.phy_interval,
+                 subnet.phy_detail) ==
+        std::tuple("/vs_key", 9s, true, 20min, std::vector<std::string>{"leaf-3*"}));
   CHECK(std::tie(limits.window, limits.smp_window, limits.rate_limit, limits.timeout, limits.retries) ==
         std::tuple(9U, 2U, 100U, 1s, 4U));
   CHECK(std::tie(subnet.sweep_interval, subnet.discovery_interval, subnet.expectations.at(1).speed) ==

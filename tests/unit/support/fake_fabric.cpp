@@ -165,6 +165,41 @@ void FakeFabric::answer_performance(std::span<std::uint8_t> data, std::size_t in
   }
 }
 
+void FakeFabric::add_registers() {
+  has_registers_ = true;
+  for (FakeNode& node : nodes) node.model = node.kind == NodeKind::Switch ? 0xd2f0 : 0x101b;
+}
+
+// Every link is 4X HDR, and has been since the clock began.
+void FakeFabric::answer_register(std::span<std::uint8_t> data, std::size_t index, Wire request) const {
+  std::ranges::copy(request.part(36, 8).bytes(), data.begin());
+  const unsigned id = request.get({160, 32});
+  if (id == 0x9001) put(data, 4, 2, 0b11);
+  if (id == 0x900a) put(data, 6, 2, 8 * 50);
+  if (id >= 0x9000 || data[1] >= nodes[index].ports.size()) return;
+  const FakePort& port = nodes[index].ports[data[1]];
+  const auto content = data.subspan(8);
+  if (id == 0x5008 && data[3] == 0x16) {
+    const auto milliseconds = static_cast<std::uint64_t>(clock.time_since_epoch() / 1ms);
+    put(content, 0x00, 8, milliseconds);
+    put(content, 0x08, 8, milliseconds * 200'000'000);
+    put(content, 0x20, 8, port.raw_errors);
+    put(content, 0x7c, 8, port.effective_errors);
+  }
+  if (id == 0x503e) data[5] = 2;
+  if (id == 0x503e) put(data, 0x14, 4, 0x00010001);
+  if (id == 0x5031 && data[7] == 0) {
+    content[0x04] = port.peer ? 3 : 2;
+    put(content, 0x1c, 2, 7);
+  }
+  if (id == 0x5031 && data[7] == 3) {
+    content[0x04] = 0x20;
+    std::ranges::copy(port.serial, &content[0x3c]);
+    put(content, 0x88, 4, 0x0005fff0);
+  }
+  if (id == 0x5031 && data[7] == 6) content[7] = 23;
+}
+
 // As the kernel hands it over: reassembled, with one header.
 void FakeFabric::answer_administrator(std::vector<std::uint8_t>& reply, Wire request) const {
   const unsigned attribute = request.get({128, 16});
@@ -221,7 +256,11 @@ Status FakeFabric::send(const fabric::Query& query, const fabric::Mad& mad, Dura
   if (mad[1] == 0x81) answer_subnet(std::span(reply).subspan(64), index, entry, Wire(mad));
   if (mad[1] == 0x04) answer_performance(std::span(reply).subspan(64), index, Wire(mad));
   if (mad[1] == 0x03) answer_administrator(reply, Wire(mad));
-  if (mad[1] == 0x0a) put(reply, 24 + 76, 8, std::uint64_t{nodes[index].firmware} << 32 | 39);
+  if (mad[1] == 0x0a && mad[17] == 0x17) {
+    put(reply, 24 + 76, 8, std::uint64_t{nodes[index].firmware} << 32 | 39);
+    put(reply, 160, 4, has_registers_ ? 1U << 20 : 0);
+  }
+  if (mad[1] == 0x0a && mad[17] == 0x51) answer_register(std::span(reply).subspan(36), index, Wire(mad));
   if (tamper) tamper(query, reply);
   for (unsigned copy = 0; copy < copies && !reply.empty(); ++copy)
     on_the_way_.emplace(clock + delay(), reply);
@@ -242,9 +281,9 @@ Result<std::optional<fabric::Arrival>> FakeFabric::receive(Duration patience) {
   return std::optional(fabric::Arrival{delivered_});
 }
 
-Result<fabric::Scan> FakeFabric::scan(const HealthSettings& health) {
+Result<fabric::Scan> FakeFabric::scan(const HealthSettings& health, const fabric::Settings& settings) {
   fabric::MadClient client(*this, {});
-  return scan_subnet(client, {}, {}, health, 2s);
+  return scan_subnet(client, {}, settings, health, 2s);
 }
 
 }  // namespace rdmawatch::test

@@ -16,6 +16,9 @@ struct FakePort {
   std::uint8_t enabled_widths = 3;
   std::uint8_t enabled_extended = 7;
   std::map<fabric::Pma, std::uint64_t> counters;
+  std::uint64_t raw_errors = 0;
+  std::uint64_t effective_errors = 0;
+  std::string serial{};
 };
 
 struct FakeNode {
@@ -45,7 +48,9 @@ class FakeFabric final : public fabric::Transport {
   FakeNode& operator[](const std::string& name);
   void plug(const std::string& one, unsigned one_port, const std::string& other, unsigned other_port);
   void unplug(const std::string& name, unsigned port);
-  Result<fabric::Scan> scan(const HealthSettings& health = {});
+  // Makes every node a Quantum or a ConnectX-6 that answers for its registers.
+  void add_registers();
+  Result<fabric::Scan> scan(const HealthSettings& health = {}, const fabric::Settings& settings = {});
 
   std::vector<FakeNode> nodes;
   fabric::OwnPorts this_machine{{"mlx5_0/1", Guid{0x0002c90300000011}}};
@@ -72,10 +77,12 @@ class FakeFabric final : public fabric::Transport {
   void answer_subnet(std::span<std::uint8_t> data, std::size_t index, unsigned entry, Wire request) const;
   void answer_performance(std::span<std::uint8_t> data, std::size_t index, Wire request) const;
   void answer_administrator(std::vector<std::uint8_t>& reply, Wire request) const;
+  void answer_register(std::span<std::uint8_t> data, std::size_t index, Wire request) const;
   std::uint8_t egress_for(std::size_t at, std::size_t lid) const;
 
   std::multimap<MonoTime, std::vector<std::uint8_t>> on_the_way_;
   std::vector<std::uint8_t> delivered_;
+  bool has_registers_ = false;
 };
 
 }  // namespace rdmawatch::test

@@ -30,6 +30,9 @@ const errorGrowth = CABLE_ERRORS.map((counter) => {
   return `label_replace(${growth}, "counter", "${counter}", "", "")`;
 }).join(" or ");
 
+const inRange = (counter: string): string => `increase(${metric(`port_${counter}_total`)}[$__range])`;
+const rawErrorRatio = `${inRange("fec_corrected_errors")} / (8 * ${inRange("phy_line_bytes")} > 0)`;
+
 export const fabric = page("fabric", "Which cables and switches of an InfiniBand subnet are sick or full.")
   .withVariable(variable("fabric", "Fabric daemon", "rdmawatch_fabric_up", "instance"))
   .withVariable(multiple(variable("switch", "Switch", metric("node_info", 'type="switch"'), "name")).allValue(".*"))
@@ -125,6 +128,26 @@ export const fabric = page("fabric", "Which cables and switches of an InfiniBand
       description: "Counters at their maximum, up to 500. Their growth is not seen until `perfquery -R` clears them.",
       query: `topk(500, ${named(metric("saturated"))})`,
       columns: { ...END_COLUMNS, counter: "Counter" },
+    }),
+  )
+  .withRow(row("Signal quality, with phy on"))
+  .withPanel(
+    table({
+      title: "Thinnest margins",
+      description: "The 50 highest raw bit error ratios in the time range. The first node is the end that receives.",
+      query: `sort_desc(topk(50, ${named(rawErrorRatio)}))`,
+      columns: { ...END_COLUMNS, Value: "Raw bit error ratio" },
+      unit: "sci",
+    }),
+  )
+  .withPanel(
+    table({
+      title: "Weakest light",
+      description: "The 50 ports whose weakest lane receives the least light.",
+      query: `sort(bottomk(50, ${named(metric("module_lowest_receive_power_watts"))}))`,
+      columns: { ...END_COLUMNS, Value: "Light received" },
+      unit: "watt",
+      lowestFirst: true,
     }),
   )
   .withRow(row("Congestion and traffic: the ten highest at each moment"))

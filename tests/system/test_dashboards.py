@@ -19,6 +19,7 @@ from lab.fabric import FabricDaemon
 from lab.host import Host
 from lab.ibsim import Subnet
 from lab.prometheus import Prometheus
+from lab.real_ports import RealPorts
 from lab.sysfs import Sysfs
 
 FILES = {name: tools.ROOT / f"dashboards/json/{name}.json" for name in ("fleet", "node", "congestion", "fabric")}
@@ -105,8 +106,11 @@ def start_fabric(stack):
     subnet = stack.enter_context(contextlib.closing(Subnet(layout)))
     subnet.start_manager()
     subnet.set_counters("S1", 1, PortRcvErrors=65535)
-    daemons = {name: stack.enter_context(contextlib.closing(FabricDaemon(subnet, *args))).start(ready=not args)
-               for name, args in {"subnet": (), "blind": ("--port", "absent/1")}.items()}
+    registers = RealPorts(subnet).phy
+    registers.ratios("S2", 2, raw=1e-6)
+    registers.module("H2", 1, rx_uw=[900, 300, 900, 900])
+    daemons = {name: stack.enter_context(contextlib.closing(FabricDaemon(subnet, *args))).start(name == "subnet")
+               for name, args in {"subnet": ("--phy",), "blind": ("--port", "absent/1")}.items()}
     return subnet, daemons
 
 
@@ -303,6 +307,8 @@ def test_the_worst_cables_lead_with_both_ends_named(viewer):
         assert ends("Worst cables", switch="S1") == ["S1/3 S2/3"]
         assert ends("Wait for each packet") == ends("Discards") == ["S1/3 S2/3"]
         assert ends("Stuck counters") == ["S1/1 H1/1"]
+        assert ends("Thinnest margins")[:1] == ["S2/2 H4/1"]
+        assert ends("Weakest light")[:1] == ["H2/1 S1/2"]
 
     eventually(check)
 

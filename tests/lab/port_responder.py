@@ -68,6 +68,10 @@ class Responder:
     def went_down(self, node: NodeName, port: int, blame: str, local_reason: int = 0, remote_reason: int = 0) -> None:
         self._set(node, port, blame=BLAME[blame], local_reason=local_reason, remote_reason=remote_reason)
 
+    def was_down(self, node: NodeName, port: int, seconds: float) -> None:
+        """The time since clearing is longer by that much, in which no bits came."""
+        self._set(node, port, down_for=seconds)
+
     def module(self, node: NodeName | None, port: int | None, *, medium: str | None = None, vendor: str | None = None,
                part: str | None = None, serial: str | None = None, celsius: float | None = None,
                volts: float | None = None, rx_uw: Lanes = None, tx_uw: Lanes = None, bias_ma: Lanes = None,

@@ -123,7 +123,7 @@ std::uint64_t Signal::errors(const std::string& kind, double usual_ratio) const 
 }
 
 std::uint64_t Signal::milliseconds() const {
-  return whole((now() - cleared_) * 1000);
+  return whole((now() - cleared_ + settings_.real("down_for")) * 1000);
 }
 
 std::uint64_t Signal::bits() const {

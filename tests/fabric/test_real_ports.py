@@ -138,7 +138,7 @@ def test_widths_and_speeds(subnet, ports):
     assert values(card + switch, "LinkSpeedExtActive") == ["53.125 Gbps"] * 2
     # These tools are older than XDR, so its fields are read as bytes 56 to 63.
     ports.mode("H4", 1, "XDR")
-    assert output(subnet, "smpdump", 14, 0x15, 1).split()[28:32] == ["5200", "0000", "1c30", "0c0c"]
+    assert output(subnet, "smpdump", 14, 0x15, 1).split()[28:32] == ["2900", "0000", "1c30", "0c0c"]
 
 
 def test_identity(subnet, ports):

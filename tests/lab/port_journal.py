@@ -12,6 +12,8 @@ OUTCOMES = ("passed", "status", "redirected", "late", "silent", "vl15", "wrong_p
             "wrong_vendor_key", "wrong_sl", "wrong_address", "other_subnet")
 HARMS = (None, "set", "foreign_vendor", "other_attribute", "clears_counters", "resets_peak", "latched_page",
          "module_bus", "stray_bytes", "fec_not_offered")
+# Attributes of SMPs.
+NODE_INFO, PORT_INFO, P_KEY_TABLE, FORWARDING_TABLE, SM_INFO = 0x11, 0x15, 0x16, 0x19, 0x20
 
 
 class Request(NamedTuple):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 WIDTHS = {1: 0x01, 4: 0x02, 8: 0x04, 12: 0x08, 2: 0x10}
 # By speed: its field of PortInfo, its bit there, and the bits of CapabilityMask2 that announce it.
 SPEEDS = {"SDR": ("speed", 1, 0), "DDR": ("speed", 2, 0), "QDR": ("speed", 4, 0), "FDR": ("ext", 1, 0),
-          "EDR": ("ext", 2, 0), "HDR": ("ext", 4, 0x20), "NDR": ("ext", 8, 0x400), "XDR": ("ext2", 2, 0x1800)}
+          "EDR": ("ext", 2, 0), "HDR": ("ext", 4, 0x20), "NDR": ("ext", 8, 0x400), "XDR": ("ext2", 1, 0x1800)}
 HAS_EXTENDED_SPEEDS, HAS_2X = 0x4000, 0x10
 
 

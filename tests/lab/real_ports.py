@@ -11,14 +11,13 @@ from typing import Any
 
 from lab import tools
 from lab.ibsim import Subnet
-from lab.port_journal import CLASSES, Journal, Request
+from lab.port_journal import CLASSES, SM_INFO, Journal, Request
 from lab.port_modes import MODES, Mode
 from lab.port_responder import Responder
 from lab.port_scenario import NodeName, Scenario, Settings
 
 OWN_DEVICE = "ibsim0"
 BUSY = 1
-SM_INFO = 0x20
 NO_SUBNET_MANAGEMENT = 0x400
 DEFAULT_PREFIX = 0xfe80 << 48
 VIOLATIONS = ("wrong_p_key", "wrong_m_key", "wrong_vendor_key", "wrong_sl", "wrong_address")
@@ -197,6 +196,10 @@ class RealPorts:
     def virtual_function(self, name: str = OWN_DEVICE) -> None:
         """Makes the device one, or adds one on the simulated subnet."""
         self._device(name, capabilities=NO_SUBNET_MANAGEMENT, refuses_smps=True)
+        if name != OWN_DEVICE:
+            # With the GUID of another port, it would be the data port of a multi-plane adapter.
+            guid = 0x2c90300e00000 + 16 * len(self._scenario.document["devices"])
+            self._device(name, port_files={"gids/0": f"{grouped(DEFAULT_PREFIX)}:{grouped(guid)}"})
 
     def multi_plane(self, name: str = "smi0") -> None:
         """OWN_DEVICE takes no SMPs, and the new device nothing else."""

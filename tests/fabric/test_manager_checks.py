@@ -28,7 +28,8 @@ def test_without_the_manager_that_died_counters_are_still_checked(simulate):
 def test_a_manager_that_hangs(simulate):
     subnet = simulate()
     subnet.start_manager().process.signal(signal.SIGSTOP)
-    Scan(subnet, "--timeout", "200ms", "--retries", 0, on="H2").expect("no_master_sm", "critical")
+    scan = Scan(subnet, "--timeout", "200ms", "--retries", 0, "--manager-patience", "500ms", on="H2")
+    scan.expect("no_master_sm", "critical")
 
 
 def test_two_masters(managed):

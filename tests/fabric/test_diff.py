@@ -2,12 +2,18 @@
 
 import os
 import re
+from pathlib import Path
 
 import pytest
 
 from lab import topology
 from lab.fabric import complaints, ends, mentions
 from lab.topology import End
+
+CAPTURES = os.environ.get("RDMAWATCH_CAPTURES")
+CAPTURED = sorted(file.parent.name for file in Path(CAPTURES).glob("*/ibnetdiscover.txt")) if CAPTURES else []
+IBWARN = "ibwarn: [4242] _do_madrpc: recv failed: Connection timed out"
+LOST = [("lost", ["S1/4", "S2/4"], None)]
 
 
 def changes(subnet, *args):
@@ -128,3 +134,94 @@ def test_a_partial_view_is_neither_unchanged_nor_saved(subnet, baseline):
     result = subnet.fabric("diff", baseline, "--json", check=False)
     assert (result.status, result.json()["partial"], result.json()["changes"]) == (2, True, [])
     assert subnet.fabric("diff", "--save", "--state-dir", subnet.host.scratch(), check=False).status == 2
+
+
+def with_noise(text, *noise):
+    """The lines go first, last, and between two ports of a switch. Returns their numbers too."""
+    lines = text.splitlines()
+    middle = 1 + next(index for index, line in enumerate(lines) if line.startswith("["))
+    lines = [*noise, *lines[:middle], *noise, *lines[middle:], *noise]
+    return "\n".join(lines) + "\n", [number for number, line in enumerate(lines, start=1) if line in noise]
+
+
+@pytest.fixture
+def cut(simulate, real_ports):
+    """Gives the small subnet less one cable, and what `ibnetdiscover` printed before, by its flag."""
+    subnet = simulate()
+    real_ports(subnet)
+    saved = {flag: subnet.tool("ibnetdiscover", *flag.split()).text for flag in ("", "-p")}
+    subnet.console('Unlink "S1"[4]')
+    return subnet, saved
+
+
+def test_what_a_terminal_adds_is_skipped_and_named(cut):
+    subnet, saved = cut
+    for noise in (IBWARN, "[root@ufm ~]# ibnetdiscover", "admin@sw1:~$ sudo ibnetdiscover | tee topo", "[1]+  Done",
+                  "src/query_smp.c:197; umad (DR path slid 0; dlid 0; 0,1,5 Attr 0x11:0) bad status 110",
+                  "[sudo] password for admin:", "Script started on 2024-05-01 10:00:00"):
+        text, numbers = with_noise(saved[""], noise)
+        file = subnet.file(text)
+        result = subnet.fabric("diff", file, "--json", check=False)
+        assert result.status == 1, complaints(result)
+        assert summary(result.json()["changes"]) == LOST, noise
+        assert result.json()["skipped_lines"] == [{"line": number, "text": noise[:60]} for number in numbers]
+        assert re.findall(rf"{file}:(\d+): skipped", complaints(result)) == list(map(str, numbers))
+
+
+@pytest.mark.parametrize("flag", ["", "-p"], ids=["plain", "ports"])
+def test_colours_spaces_and_indentation_lose_nothing(cut, flag):
+    subnet, saved = cut
+    text = saved[flag]
+    for name, changed in {
+            "as it is": text,
+            "tab stops": text.expandtabs(),
+            "single spaces": re.sub(r"[ \t]+", " ", text),
+            "indented": re.sub(r"^", "    ", text, flags=re.M),
+            "grep's colours": re.sub("S2|Switch|SW|4x", "\x1b[01;31m\x1b[K\\g<0>\x1b[m\x1b[K", text),
+            "a terminal's codes": "\x1b]0;root@ufm: ~\a\x1b[?2004l\r" + text.replace("\n", "\x1b(B\x1b[m\r\n"),
+            "no last line end": text.rstrip()}.items():
+        result = subnet.fabric("diff", subnet.file(changed), "--json", check=False)
+        assert (result.status, complaints(result)) == (1, ""), name
+        assert (summary(result.json()["changes"]), result.json()["skipped_lines"]) == (LOST, []), name
+
+
+def test_the_list_of_ports_knows_moved_and_slowed_cables(cut, simulate):
+    layout = topology.small()
+    del layout["S2"].peers[2]
+    layout.connect(End("H4", 1), End("S1", 6))
+    layout.set_rate("H2", 1, "4xDDR")
+    subnet = simulate(layout)
+    assert summary(changes(subnet, subnet.file(f"{IBWARN}\n{cut[1]['-p']}"))) == [
+        ("moved", ["H4/1", "S2/2"], ["H4/1", "S1/6"]), ("slowed", ["H2/1", "S1/2"], ["H2/1", "S1/2"])]
+
+
+def test_a_flood_of_skipped_lines_is_counted(cut):
+    subnet, saved = cut
+    result = subnet.fabric("diff", subnet.file(f"{IBWARN}\n" * 500 + saved[""]), check=False)
+    assert result.status == 1 and "skipped" not in result.text
+    assert len(complaints(result).splitlines()) == 11 and "490 more" in complaints(result)
+
+
+def test_a_warning_in_the_middle_of_a_line_makes_up_no_change(cut):
+    # With 2>&1 into a file, standard output is written in blocks that end anywhere.
+    subnet, saved = cut
+    start = saved[""].index("\n[2]") + 1
+    for place in range(start, saved[""].index("\n", start), 6):
+        file = subnet.file(f"{saved[''][:place]}{IBWARN}\n{saved[''][place:]}")
+        result = subnet.fabric("diff", file, "--json", check=False)
+        assert result.status == 1, complaints(result)
+        assert summary(result.json()["changes"]) == LOST and result.json()["skipped_lines"]
+
+
+@pytest.mark.skipif(not CAPTURES, reason="NOT RUN: RDMAWATCH_CAPTURES is not set")
+@pytest.mark.parametrize("name", CAPTURED)
+def test_captured_topologies_in_both_forms(simulate, name):
+    path = Path(CAPTURES, name, "ibnetdiscover.txt")
+    subnet = simulate(path)
+    pasted, numbers = with_noise(path.read_text().expandtabs(), IBWARN)
+    report = subnet.fabric("diff", subnet.file(pasted), "--json", check=False).json()
+    assert [line["line"] for line in report["skipped_lines"]] == numbers
+    # The simulator runs these two at lower speeds.
+    assert [change for change in report["changes"]
+            if change["change"] != "slowed" or change["before"]["speed"] not in ("NDR", "FDR10")] == []
+    assert changes(subnet, subnet.file(subnet.tool("ibnetdiscover", "-p").stdout)) == []

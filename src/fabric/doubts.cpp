@@ -120,7 +120,8 @@ std::optional<Doubts> unsettled_in(MadClient& client, const SubnetSnapshot& snap
   for (const End end : subnet.linked_ends) {
     if (!subnet[end].active()) doubts.insert(id_of(subnet, end));
   }
-  const bool administrator_agrees = snapshot.administrator_answered && snapshot.unreached_nodes.empty() &&
+  const bool administrator_agrees = snapshot.administrator_answered && !subnet.levels_unread &&
+                                    snapshot.unreached_nodes.empty() &&
                                     snapshot.unknown_to_administrator.empty();
   return doubts.empty() && administrator_agrees ? std::nullopt : std::optional(doubts);
 }

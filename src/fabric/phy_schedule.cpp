@@ -33,10 +33,12 @@ void PhySchedule::note_sweep(const Subnet& subnet, const std::vector<PortCounter
 
 void PhySchedule::note_subnet(MadClient& client, const Subnet* earlier, const Subnet& subnet, PhyNews& news) {
   const std::optional<PortId> next = next_ < turns_.size() ? std::optional(turns_[next_]) : std::nullopt;
+  const bool pass_is_over = !next && !turns_.empty();
   turns_.clear();
   for (const End end : all_phy_ends(subnet)) turns_.push_back(id_of(subnet, end));
   std::ranges::sort(turns_, comes_before);
   next_ = next ? std::ranges::lower_bound(turns_, *next, comes_before) - turns_.begin() : 0;
+  if (pass_is_over) next_ = turns_.size();
   reader_.forget_all_but(subnet);
   const std::set<PortId> counted = std::exchange(dropped_, {});
   if (earlier == nullptr) return;

@@ -73,16 +73,20 @@ void SweepScheduler::note_changes(const Doubts& ports) {
 void SweepScheduler::watch_master() {
   const Subnet& subnet = snapshot_->subnet;
   const std::vector<Manager> managers = managers_.read(*client_, subnet);
+  if (const Doubts changed = managers_.take_changed(); !changed.empty()) doubt(changed);
   if (masters_among(managers) != masters_among(snapshot_->managers)) {
     Doubts ports{id_of(subnet, subnet.local)};
     for (const Manager& manager : snapshot_->managers) ports.insert(id_of(subnet, manager.at));
-    doubt(ports);
+    // It may only be the way there that is gone, so what is known of its work stays.
+    return doubt(ports);
   }
   activity_.take(master_among(managers), std::ranges::count_if(subnet.nodes, &SubnetNode::is_switch),
                  rest_per_survey * survey_took_, client_->now());
   if (client_->now() >= links_rested_ && activity_.take_burst(client_->now())) {
     const MonoTime start = client_->now();
-    note_changes(differing_from_administrator(*client_, *snapshot_));
+    const Doubts differing = differing_from_administrator(*client_, *snapshot_);
+    for (const PortId port : differing) client_->failed_keys.allow_once_more(port);
+    note_changes(differing);
     links_rested_ = client_->now() + rest_per_survey * (client_->now() - start);
   }
 }
@@ -113,17 +117,20 @@ bool SweepScheduler::survey_is_due() const {
 
 Status SweepScheduler::survey(SweepResult& round) {
   const MonoTime start = client_->now();
-  // A key that has worked is not to blame if this port hangs.
-  if (port_has_answered_) client_->failed_keys.forget({});
+  if (start >= keys_allowed_ + settings_.discovery_interval) {
+    client_->failed_keys.allow_those_that_worked();
+    keys_allowed_ = start;
+  }
   auto snapshot = take_snapshot(*client_, files_.names, managers_);
-  port_has_answered_ |= static_cast<bool>(snapshot);
   if (!snapshot) return snapshot.error();
-  snapshot_ = std::make_shared<SubnetSnapshot>(std::move(*snapshot));
-  counters_.reset();
+  const auto earlier = std::exchange(snapshot_, std::make_shared<SubnetSnapshot>(std::move(*snapshot)));
+  counters_ = earlier ? std::make_shared<std::vector<PortCounters>>(
+                            realigned(earlier->subnet, *counters_, snapshot_->subnet))
+                      : nullptr;
   sweeper_.forget();
   doubts_.reset();
   if (std::exchange(wanted_survey_, std::nullopt) > Spacing::None) surveyed_for_event_ = start;
-  was_second_look_ = std::exchange(wants_second_look_, false);
+  may_look_again_at_once_ = !std::exchange(wants_second_look_, false);
   // What the master did before this is all in it.
   activity_ = {};
   const Subnet& subnet = snapshot_->subnet;
@@ -153,6 +160,7 @@ Status SweepScheduler::refresh(SweepResult& round) {
   round.snapshot = snapshot_;
   round.counters = counters_;
   round.refreshed = true;
+  may_look_again_at_once_ = false;
   return Done{};
 }
 
@@ -173,6 +181,7 @@ void SweepScheduler::sweep(SweepResult& round) {
   if (phy_ && before) phy_->note_sweep(subnet, *before, *counters_);
   const Doubts moved = before ? moved_between(subnet, *before, *counters_) : Doubts();
   for (const PortId port : moved) client_->failed_keys.forget(port);
+  if (round.discovery_took) return;
   note_changes(moved);
   if (!moved.empty()) round.next_due = start;
   // Only now have the counters had their say on what the master was busy with.
@@ -193,17 +202,19 @@ Status SweepScheduler::do_what_is_due(SweepResult& round) {
   if (!outcome) return outcome;
   const bool starts_phy = settings_.phy && !phy_;
   if (starts_phy) phy_.emplace();
+  // A survey is followed by no refresh, so the drops that its sweep finds are told with it.
+  if (round.discovery_took) sweep(round);
   if (phy_ && (starts_phy || snapshot_ != earlier))
     phy_->note_subnet(*client_, earlier && !starts_phy ? &earlier->subnet : nullptr, snapshot_->subnet,
                       round.phy);
-  if (round.discovery_took || sweep_is_due) sweep(round);
+  if (!round.discovery_took && sweep_is_due) sweep(round);
   if (phy_) phy_->read_what_is_due(*client_, snapshot_->subnet, settings_.time_for_phy(), round.phy);
   return client_->failure() ? Status(*client_->failure()) : Done{};
 }
 
 SweepResult SweepScheduler::round(MonoTime now, bool look_again) {
   if (look_again) {
-    want_survey(was_second_look_ ? Spacing::Pressing : Spacing::None);
+    want_survey(may_look_again_at_once_ ? Spacing::None : Spacing::Pressing);
     wants_second_look_ = true;
   }
   const MonoTime next_poll = now + std::min(settings_.sweep_interval, MasterActivity::poll_interval);

@@ -79,7 +79,7 @@ TEST_CASE("few effective errors are no verdict, and a slow trickle of them is on
 }
 
 TEST_CASE("a limit from the config replaces NVIDIA's for raw errors", "[fabric]") {
-  PhyStory story("rules: {RdmaSignalDegraded: {warning: 1e-5, critical: 1e-3}}");
+  PhyStory story("rules: {RdmaSignalDegraded: {warning: 2e-5, critical: 1e-3}}");
   CHECK(story.with(&FakePort::raw_errors, bits_in_a_minute / 125'000, 40).alerts().empty());
   CHECK(story.with(&FakePort::raw_errors, bits_in_a_minute / 100, 25).alerts() ==
         Names{"RdmaSignalDegraded leaf1/2 signal_degraded critical"});

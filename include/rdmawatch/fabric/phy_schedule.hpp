@@ -8,6 +8,8 @@ namespace rdmawatch::fabric {
 // Spreads the daemon's register reads evenly over an interval, and puts ports that had trouble first.
 class PhySchedule {
  public:
+  PhySchedule() { reader_.checks_totals = false; }
+
   void note_sweep(const Subnet& subnet, const std::vector<PortCounters>& before,
                   const std::vector<PortCounters>& after);
   // Finds the links that dropped or came up, and why they dropped. `earlier` is null at the start.

@@ -60,13 +60,13 @@ class SweepScheduler {
   std::optional<Spacing> wanted_survey_;
   std::optional<MonoTime> surveyed_for_event_;
   bool wants_second_look_ = false;
-  bool was_second_look_ = false;
-  bool port_has_answered_ = false;
+  bool may_look_again_at_once_ = false;
   std::uint64_t sweeps_ = 0;
   MonoTime surveyed_;
   Duration survey_took_{};
   MonoTime rested_;
   MonoTime links_rested_;
+  MonoTime keys_allowed_;
   MonoTime next_sweep_;
 };
 

@@ -89,9 +89,8 @@ class FabricDiff final : public FabricCommand {
     const fabric::Serials serials = read_serials(subnet);
     Json changes = Json::array();
     for (const fabric::CableChange& change : compare(before, cables_of(subnet, serials))) {
-      // Where part of the subnet is silent, a cable is lost only if one of its ports says so.
       if (change.kind == fabric::ChangeKind::Lost && partly_silent &&
-          !subnet.seen_down(change.before->a.id) && !subnet.seen_down(change.before->b.id))
+          !is_surely_absent(*change.before, subnet))
         continue;
       changes.push_back({{"change", to_string(change.kind)},
                          {"message", describe(change)},

@@ -40,8 +40,10 @@ bool has_failing_laser(const Module& module) {
                                       (lane.second > worn_bias_share * *bias.limits.high_alarm ||
                                        lane.second < bias.limits.low_alarm);
                              }) ||
-         std::ranges::any_of(sent.values,
-                             [&](const auto& lane) { return breach_of(lane.second, sent.limits).level > 0; });
+         std::ranges::any_of(sent.values, [&](const auto& lane) {
+           return breach_of(lane.second, sent.limits).level > 0 ||
+                  lane.second > much_loss * *weakest_lane(sent);
+         });
 }
 
 // Lanes may cross on the way, so each is held against the weakest that is sent.

@@ -40,17 +40,18 @@ std::vector<Event> cable_events(const std::vector<CableChange>& changes, const s
   return events;
 }
 
-std::vector<Event> restart_events(const Subnet& subnet, const PhyReadings& before, const PhyReadings& after,
-                                  WallTime now) {
+std::vector<Event> restart_events(const Subnet& subnet, const PhyReadings& readings,
+                                  std::map<Guid, MonoTime>& booted, Instant now) {
+  // A reading takes a while to get here.
+  constexpr Duration tolerance = 1min;
   std::vector<Event> events;
-  for (const auto& [guid, hardware] : after.switches) {
-    const auto earlier = before.switches.find(guid);
+  for (const auto& [guid, hardware] : readings.switches) {
     const auto end = subnet.find({guid});
-    if (earlier == before.switches.end() || !end || !hardware.uptime ||
-        hardware.uptime >= earlier->second.uptime)
-      continue;
+    if (!end || !hardware.uptime) continue;
+    const MonoTime boot = now.mono - *hardware.uptime;
+    if (boot < std::exchange(booted.try_emplace(guid, boot).first->second, boot) + tolerance) continue;
     const std::string& name = subnet[end->node].name;
-    events.push_back({now, EventKind::Link, unit_of({guid}), name,
+    events.push_back({now.wall, EventKind::Link, unit_of({guid}), name,
                       fmt::format("the switch {} restarted {} ago", name, format_age(*hardware.uptime)),
                       true});
   }

@@ -9,7 +9,8 @@ namespace rdmawatch::fabric {
 // known.
 std::vector<Event> cable_events(const std::vector<CableChange>& changes, const std::vector<Drop>& drops,
                                 WallTime now);
-std::vector<Event> restart_events(const Subnet& subnet, const PhyReadings& before, const PhyReadings& after,
-                                  WallTime now);
+// Brings `booted` up to date.
+std::vector<Event> restart_events(const Subnet& subnet, const PhyReadings& readings,
+                                  std::map<Guid, MonoTime>& booted, Instant now);
 
 }  // namespace rdmawatch::fabric

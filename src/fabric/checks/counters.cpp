@@ -73,8 +73,8 @@ void check_mute_agents(FindingCollector& found) {
   for (std::size_t place = 0; place < found.context.counters.size(); ++place) {
     const End agent = found.subnet.addressed_as(found.subnet.linked_ends[place]);
     const PortCounters& counters = found.context.counters[place];
-    if (counters.asked && !counters.read() && !counters.busy && !found.subnet[agent.node].fell_silent &&
-        told.insert(agent).second) {
+    if (counters.asked && !counters.read() && !counters.busy && !counters.level_guessed &&
+        !found.subnet[agent.node].fell_silent && told.insert(agent).second) {
       found.on_port("silent_node", agent,
                     fmt::format("{} (LID {}) gives no counters.",
                                 agent.port == PortNumber{} ? found.subnet.name_of(agent)

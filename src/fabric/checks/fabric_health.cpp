@@ -107,7 +107,7 @@ void FabricHealth::take_serials(const PhyReadings& readings, Instant now) {
 
 void FabricHealth::apply_phy(PhyNews news, Instant now) {
   for (const PortId port : news.restarted) phy_.forget(port);
-  std::ranges::move(restart_events(snapshot_->subnet, phy_.latest(), news.readings, now.wall),
+  std::ranges::move(restart_events(snapshot_->subnet, news.readings, switches_booted_, now),
                     std::back_inserter(events_));
   take_serials(news.readings, now);
   phy_.take(std::move(news.readings));
@@ -116,7 +116,14 @@ void FabricHealth::apply_phy(PhyNews news, Instant now) {
 bool FabricHealth::apply_counters(SweepResult& round, Instant now) {
   if (std::exchange(failure_, std::nullopt))
     events_.push_back({.at = now.wall, .kind = EventKind::Source, .message = "the fabric can be read again"});
+  const auto out_of_reach = [&] { return std::ranges::any_of(*counters_, &PortCounters::out_of_reach); };
+  const bool was_limited = out_of_reach();
   counters_ = std::move(round.counters);
+  if (!was_limited && out_of_reach())
+    note({.at = now.wall,
+          .kind = EventKind::Source,
+          .message = gaps_in(*counters_).back().reason,
+          .worrying = true});
   if (round.sweep_took) {
     ++statistics_.sweeps;
     statistics_.sweep_took = *round.sweep_took;
@@ -133,7 +140,7 @@ bool FabricHealth::apply_counters(SweepResult& round, Instant now) {
   if (round.sweep_took)
     fresh_until_ =
         now.mono + shelf_life(settings_.sweep_interval + statistics_.sweep_took + statistics_.discovery_took);
-  return has_news && round.discovery_took;
+  return has_news;
 }
 
 bool FabricHealth::apply_snapshot(std::shared_ptr<const SubnetSnapshot> snapshot,
@@ -141,9 +148,8 @@ bool FabricHealth::apply_snapshot(std::shared_ptr<const SubnetSnapshot> snapshot
   // What cannot be seen from a port without a link is not gone.
   if (snapshot_ && snapshot_ != snapshot && !snapshot_->subnet.linked_ends.empty() &&
       !snapshot->subnet.linked_ends.empty())
-    std::ranges::move(
-        cable_events(compare(cables_of(snapshot_->subnet), cables_of(snapshot->subnet)), drops, now.wall),
-        std::back_inserter(events_));
+    std::ranges::move(cable_events(changes_between(snapshot_->subnet, snapshot->subnet), drops, now.wall),
+                      std::back_inserter(events_));
   if (const std::string from = describe(snapshot->subnet.vantage);
       !snapshot_ || from != describe(snapshot_->subnet.vantage))
     events_.push_back({.at = now.wall, .kind = EventKind::Source, .message = from});
@@ -291,12 +297,14 @@ Result<Acknowledgement> FabricHealth::acknowledge(const std::string& which, Inst
 
   Acknowledgement done;
   std::set<UnitId> units;
+  Serials serials;
   std::erase_if(accepted_, [&](const auto& entry) {
     const Cable& cable = entry.second;
     if (!is_meant(cable.a) && !is_meant(cable.b)) return false;
     for (const CableEnd* end : {&cable.a, &cable.b}) {
       trends_.forget_growth(end->id);
       phy_.forget_growth(end->id);
+      serials[end->id] = end->serial;
       units.insert(unit_of(end->id));
       if (is_meant(*end)) units.insert(unit_of({end->id.guid}));
     }
@@ -305,7 +313,7 @@ Result<Acknowledgement> FabricHealth::acknowledge(const std::string& which, Inst
   });
   if (which == "*") done.accepted = {"the whole subnet"};
   if (done.accepted.empty()) return Error{fmt::format("no known cable ends at '{}'", which), ENOENT};
-  for (Cable& cable : cables_of(subnet, phy_.latest().serials())) {
+  for (Cable& cable : cables_of(subnet, serials)) {
     cable.acknowledged = true;
     if (units.contains(unit_of(cable.a.id))) accepted_.try_emplace(cable.key(), cable);
   }

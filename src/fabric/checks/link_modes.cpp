@@ -44,8 +44,10 @@ bool is_half_rate_card(LinkMode mode, LinkMode full) {
 
 // One of two ports that share a cage.
 bool is_split(const SubnetPort& port) {
-  return port.mode.lanes == Lanes{2} && port.mode.speed >= Speed::Hdr && has(port.enabled_lanes, Lanes{1}) &&
-         has(port.enabled_lanes, Lanes{2}) && !has(port.enabled_lanes, Lanes{4});
+  return port.mode.lanes == Lanes{2} &&
+         std::max(port.mode.speed, best_of<Speed>(port.enabled_speeds)) >= Speed::Hdr &&
+         has(port.enabled_lanes, Lanes{1}) && has(port.enabled_lanes, Lanes{2}) &&
+         !has(port.enabled_lanes, Lanes{4});
 }
 
 bool supports(const SubnetPort& port, LinkMode mode) {

@@ -11,9 +11,6 @@
 namespace rdmawatch::fabric {
 namespace {
 
-// In place of the node's default, so that a limit from the config can be told from it.
-constexpr double nvidias_limit = -1;
-
 struct SignalVerdict {
   bool known = true;
   std::optional<Severity> severity{};
@@ -31,13 +28,19 @@ SignalVerdict weigh(const std::vector<BitErrors>& spans, ErrorStage stage, const
       return {true, limits.grade(span.ratio(stage)), span};
     if (static_cast<double>(span.bits) * lowest >= limits.min_count) return {};
   }
-  return {.known = !spans.empty() && !limits.grade(spans.back().ratio(stage))};
+  // With fewer errors, this is about the most that the true count can be.
+  const auto at_most = [&](const BitErrors& span) { return 3 + 2 * static_cast<double>(span.at(stage)); };
+  return {.known = std::ranges::any_of(spans, [&](const BitErrors& span) {
+            return at_most(span) <= static_cast<double>(span.bits) * lowest;
+          })};
 }
 
-// The config's limits are for raw errors, as on a node.
+// The config's limits are for raw errors, as on a node. The node's default is none, though it is in a printed
+// config.
 RuleSettings limits_for(RuleSettings tuned, ErrorStage stage, std::optional<double> published) {
   if (stage != ErrorStage::Raw) tuned.info = tuned.critical = std::nullopt;
-  if (tuned.warning && (stage != ErrorStage::Raw || tuned.warning == nvidias_limit))
+  if (tuned.warning &&
+      (stage != ErrorStage::Raw || tuned.warning == rule_of(RuleId::SignalDegraded).defaults.warning))
     tuned.warning = published;
   return tuned;
 }
@@ -51,9 +54,8 @@ class PhyJudge {
         readings_(context_.phy->latest()),
         judgements_(judgements),
         alerting_(context_.alerts.tracked_units()) {
-    signal_rule_.defaults.warning = nvidias_limit;
     for (const Finding& finding : found.so_far()) {
-      for (const Precedence& other : signal_rule_.gives_way_to) {
+      for (const Precedence& other : rule_of(RuleId::SignalDegraded).gives_way_to) {
         if (finding.rule == rule_of(other.rule).name && finding.severity > Severity::Info)
           graver_[finding.subject.unit] = other.rule;
       }
@@ -63,9 +65,8 @@ class PhyJudge {
   void judge_cable(End cable) {
     std::vector<End> sides{cable};
     if (subnet_[cable].peer) sides.push_back(*subnet_[cable].peer);
-    judge("signal_degraded", cable_tuning(signal_rule_, context_.health, subnet_, cable), cable, sides,
-          &PhyJudge::judge_signal);
-    judge("optics", found_.settings("optics", cable), cable, sides, &PhyJudge::judge_module);
+    judge("signal_degraded", cable, sides, &PhyJudge::judge_signal);
+    judge("optics", cable, sides, &PhyJudge::judge_module);
   }
 
   void judge_switch(End end) {
@@ -112,8 +113,8 @@ class PhyJudge {
                 .first->second;
   }
 
-  void judge(CheckName check, const RuleSettings& tuned, End cable, const std::vector<End>& sides,
-             JudgeSide judge_side) {
+  void judge(CheckName check, End cable, const std::vector<End>& sides, JudgeSide judge_side) {
+    const RuleSettings tuned = found_.settings(check, cable);
     if (!tuned.enabled) return;
     const Rule& rule = rule_of(*(*check).rule);
     Judgement* judgement = judgement_on(rule, tuned, cable);
@@ -192,7 +193,7 @@ class PhyJudge {
   const PhyReadings& readings_;
   std::map<std::string, Judgements>& judgements_;
   std::set<UnitId> alerting_;
-  Rule signal_rule_ = rule_of(RuleId::SignalDegraded);
+
   std::map<UnitId, RuleId> graver_;
 };
 

@@ -66,7 +66,7 @@ void check_lost_links(FindingCollector& found) {
   const Subnet& subnet = found.subnet;
   std::map<Guid, std::pair<std::string, std::vector<std::string>>> vanished;
   for (const auto& [key, cable] : found.context.accepted) {
-    if (!cable.b.on_switch || (!subnet.seen_down(cable.a.id) && !subnet.seen_down(cable.b.id))) continue;
+    if (!cable.b.on_switch || !is_surely_absent(cable, subnet)) continue;
     const CableEnd& far = subnet.seen_down(cable.a.id) ? cable.b : cable.a;
     if (subnet.by_guid.contains(far.id.guid)) {
       found.on_absent("lost_link", cable.a.id, cable.a.name,

@@ -74,11 +74,12 @@ bool Administrator::fetch(Attribute attribute, const std::vector<Search>& search
     client_.ask(addressee_, {Agent::Administrator, attribute, 0, {}, to_, search.criteria, search.components},
                 [&](const Reply& reply) {
                   if (!reply) {
-                    fell_silent_ |= reply.status == ReplyStatus::Silent;
+                    const bool silent = reply.status == ReplyStatus::Silent;
+                    may_answer_later_ |= silent || reply.busy;
                     const bool keyed = client_.keys.administrator != Secret{} && !reply.busy;
                     failure_ = client_.failure().value_or(
                         Error{fmt::format("the subnet administrator at LID {} {}{}", to_string(to_.lid),
-                                          fell_silent_ ? "does not answer"
+                                          silent       ? "does not answer"
                                           : reply.busy ? "is too busy to answer"
                                                        : "refuses the query",
                                           keyed ? "; a wrong SA key looks like this" : "")});

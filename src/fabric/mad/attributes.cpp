@@ -101,7 +101,10 @@ std::string decode_board(Wire general_info) {
   return general_info.part(56, 16).text();
 }
 
-Error own_port_is_silent(const MadClient& client) {
+Error own_port_is_silent(const MadClient& client, bool busy) {
+  if (busy)
+    return {fmt::format("this machine's own port {} is too busy to answer; try again",
+                        client.own_ports().chosen.name)};
   return client.failure().value_or(Error{fmt::format(
       "this machine's own port {} does not answer; {}", client.own_ports().chosen.name,
       client.keys.management.given() ? "a wrong M_Key looks like this, so check the file of --m-key-file"

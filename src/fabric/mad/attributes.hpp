@@ -34,7 +34,7 @@ Manager decode_manager(Wire info, Lid lid);
 inline constexpr std::uint32_t lids_per_block = 64;  // of a forwarding table
 
 // Why nothing can be asked, if this machine's own port gave no answer.
-Error own_port_is_silent(const MadClient& client);
+Error own_port_is_silent(const MadClient& client, bool busy);
 
 inline Query smp(const Route& route, Attribute attribute, std::uint32_t modifier = 0) {
   return {Agent::Subnet, attribute, modifier, route};

@@ -27,7 +27,9 @@ void MadClient::offer(Addressee addressee, Lane& lane) {
   const Agent agent = lane.waiting.front().query.agent;
   if (lane.open >= (agent == Agent::Administrator ? limits_.smp_window : 1)) return;
   lane.ready = true;
-  window_of(agent).ready.push_back(addressee);
+  // Retries go first, so that a dead node is soon known as such.
+  std::deque<Addressee>& ready = window_of(agent).ready;
+  ready.insert(lane.waiting.front().silences > 0 ? ready.begin() : ready.end(), addressee);
 }
 
 void MadClient::fill(Window& window, MonoTime now) {
@@ -105,7 +107,9 @@ void MadClient::settle(Slot& slot, const Reply& reply) {
     redirects_.erase({job.query.agent, job.query.to.lid});
     if (job.need == Need::Optional) return release(slot, &reply);
     slow_down(slot);
-    if (++job.silences <= (job.need == Need::Keyed ? std::min(limits_.retries, 1U) : limits_.retries))
+    const bool keyed =
+        job.need == Need::Keyed || (job.query.agent == Agent::Subnet && keys.management.given());
+    if (++job.silences <= (keyed ? std::min(limits_.retries, 1U) : limits_.retries))
       return release(slot, nullptr);
     lane.silent = true;
     pace.restore(job.window_before);

@@ -24,7 +24,12 @@ std::vector<End> agents_of(const Subnet& subnet, std::span<const End> ends) {
 void learn_partitions(MadClient& client, Subnet& subnet, std::span<const End> ends) {
   if (!subnet.in_service(subnet.local)) return;
   read_partitions(client, subnet, std::array{subnet.local});
-  if (subnet[subnet.local].is_limited()) read_partitions(client, subnet, agents_of(subnet, ends));
+  const SubnetPort& own = subnet[subnet.local];
+  // With only the default partition's full key, there is nothing to choose.
+  if (!own.is_limited() && (!own.partitions || own.partitions->size() == 1)) return;
+  std::vector<End> agents = agents_of(subnet, ends);
+  std::erase_if(agents, [&](End end) { return !own.is_limited() && subnet[end.node].is_switch(); });
+  read_partitions(client, subnet, agents);
 }
 
 void learn_service_levels(MadClient& client, Subnet& subnet, std::span<const End> ends) {
@@ -40,14 +45,17 @@ void learn_service_levels(MadClient& client, Subnet& subnet, std::span<const End
   if (wanted.size() > most_paths_one_by_one) {
     Administrator administrator(client, delivery_to_administrator(own, own.manager));
     table = administrator.paths_from(own.lid);
-    if (administrator.fell_silent()) return;
+    subnet.levels_unread = administrator.may_answer_later();
+    if (subnet.levels_unread) return;
     table.whole &= !administrator.failure();
   }
   if (!table.whole) {
     std::vector<std::pair<Lid, Lid>> pairs;
     pairs.reserve(wanted.size());
     for (const auto& [lid, end] : wanted) pairs.emplace_back(own.lid, lid);
-    table.rows = Administrator(client, delivery_to_administrator(own, own.manager)).paths(pairs);
+    Administrator administrator(client, delivery_to_administrator(own, own.manager));
+    table.rows = administrator.paths(pairs);
+    subnet.levels_unread = administrator.may_answer_later();
   }
   for (const PathRecord& path : table.rows) {
     const auto end = wanted.find(path.destination);

@@ -24,6 +24,8 @@ class Walk {
     return std::move(subnet_);
   }
 
+  bool own_port_was_busy = false;
+
  private:
   // Breadth first, so that routes stay short where no reply is waited for.
   void go_on() {
@@ -46,7 +48,8 @@ class Walk {
     }
     const auto take = [this, from, route, id, key, keyed](const Reply& reply) {
       if (keyed && reply.status == ReplyStatus::Silent) client_.failed_keys.note(id, key);
-      if (reply) client_.failed_keys.forget(id);
+      if (reply) client_.failed_keys.note_success(id, key);
+      if (!from) own_port_was_busy = reply.busy;
       const auto info = reply ? decode_node_info(reply.data) : std::nullopt;
       if (info && (!from || info->entry_port != PortNumber{})) {
         arrive(from, route, *info);
@@ -56,9 +59,7 @@ class Walk {
       go_on();
     };
     client_.ask(client_.new_addressee(), smp(route, Attribute::NodeInfo), take,
-                was_silent ? Need::Optional
-                : keyed    ? Need::Keyed
-                           : Need::Required);
+                was_silent ? Need::Optional : Need::Required);
   }
 
   void arrive(std::optional<End> from, const Route& route, const NodeInfo& info) {
@@ -227,8 +228,9 @@ Vantage vantage_of(const OwnPorts& own, const Subnet& subnet) {
 }  // namespace
 
 Result<Subnet> rediscover(MadClient& client, const NameMap& names, const Subnet& earlier, Doubts doubts) {
-  Subnet subnet = Walk(client, {earlier, std::move(doubts)}).run();
-  if (client.failure() || subnet.nodes.empty()) return own_port_is_silent(client);
+  Walk walk(client, {earlier, std::move(doubts)});
+  Subnet subnet = walk.run();
+  if (client.failure() || subnet.nodes.empty()) return own_port_is_silent(client, walk.own_port_was_busy);
   for (SubnetNode& node : subnet.nodes) {
     const auto named = names.find(node.guid);
     node.name = named != names.end()       ? named->second

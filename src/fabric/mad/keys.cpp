@@ -15,19 +15,30 @@ Guid Keys::behind(PortId port) const {
 }
 
 bool FailedKeys::forbids(PortId port, Secret key) const {
-  const auto failure = failures_.find(port);
-  return failure != failures_.end() && failure->second.key == key;
+  const auto trial = trials_.find(port);
+  return trial != trials_.end() && trial->second.failed == key;
+}
+
+void FailedKeys::forget(PortId port) {
+  if (const auto trial = trials_.find(port); trial != trials_.end())
+    trial->second = {.worked = trial->second.worked};
 }
 
 void FailedKeys::allow_once_more(PortId port) {
-  const auto failure = failures_.find(port);
-  if (failure != failures_.end() && !std::exchange(failure->second.tried_again, true))
-    failure->second.key.reset();
+  const auto trial = trials_.find(port);
+  if (trial != trials_.end() && trial->second.failed && !std::exchange(trial->second.tried_again, true))
+    trial->second.failed.reset();
 }
 
 bool FailedKeys::is_final(PortId port) const {
-  const auto failure = failures_.find(port);
-  return failure != failures_.end() && failure->second.key && failure->second.tried_again;
+  const auto trial = trials_.find(port);
+  return trial != trials_.end() && trial->second.failed && trial->second.tried_again;
+}
+
+void FailedKeys::allow_those_that_worked() {
+  for (auto& [port, trial] : trials_) {
+    if (trial.failed == trial.worked) trial.failed.reset();
+  }
 }
 
 }  // namespace rdmawatch::fabric

@@ -33,17 +33,16 @@ bool still_claims_a_manager(MadClient& client, const Subnet& subnet, End end) {
 Result<Delivery> find_administrator(MadClient& client) {
   std::optional<Address> own;
   std::optional<NodeInfo> info;
+  bool busy = false;
   const Addressee port = client.new_addressee();
-  client.ask(
-      port, smp({}, Attribute::PortInfo),
-      [&](const Reply& reply) {
-        if (reply) decode_address(reply.data, own.emplace());
-      },
-      client.keys.management.given() ? Need::Keyed : Need::Required);
+  client.ask(port, smp({}, Attribute::PortInfo), [&](const Reply& reply) {
+    busy = reply.busy;
+    if (reply) decode_address(reply.data, own.emplace());
+  });
   client.ask(port, smp({}, Attribute::NodeInfo),
              [&](const Reply& reply) { info = decode_node_info(reply.data); });
   client.run("Asking this port");
-  if (!own || !info) return own_port_is_silent(client);
+  if (!own || !info) return own_port_is_silent(client, busy);
   read_own_partitions(client, info->partition_capacity);
   return delivery_to_administrator(*own, own->manager);
 }
@@ -73,9 +72,13 @@ bool ManagerWatch::ask(MadClient& client, const Subnet& subnet, std::vector<Mana
   for (const End end : mute) {
     Known& known = known_[id_of(subnet, end)];
     if (!known.mute_since) known.mute_since = start;
-    if (client.now() - *known.mute_since >= patience_) continue;
-    if (!still_claims_a_manager(client, subnet, end)) {
+    if (!subnet.address_of(end).runs_manager()) {
       known = {};
+    } else if (!still_claims_a_manager(client, subnet, end)) {
+      known = {};
+      changed_.insert(id_of(subnet, end));
+    } else if (client.now() - *known.mute_since >= patience_) {
+      continue;
     } else if (!known.said) {
       worth_waiting = true;
     } else if (!master_answered || !is_master(*known.said)) {

@@ -63,7 +63,7 @@ bool read_own_partitions(MadClient& client, unsigned capacity) {
   std::optional<std::vector<PartitionKey>> table;
   ask_partitions(client, client.new_addressee(), {}, {}, capacity, table);
   client.run("Asking this port");
-  return table && std::exchange(client.own_partitions, *table) != *table;
+  return !table || std::exchange(client.own_partitions, *table) != *table;
 }
 
 void read_partitions(MadClient& client, Subnet& subnet, std::span<const End> ends) {

@@ -1,5 +1,6 @@
 #include "rdmawatch/fabric/mad/phy_reader.hpp"
 
+#include <fmt/format.h>
 #include <algorithm>
 #include <utility>
 
@@ -130,17 +131,25 @@ PhyReader::Disagreements PhyReader::look_once(MadClient& client, const Subnet& s
       kept = next;
     }
     if (node.standing.readable()) {
-      ask_port_phy(batch, end, depth, node.has_standard_counters, *phy);
+      ask_port_phy(
+          batch, end, depth,
+          {node.has_standard_counters, checks_totals || once_implausible_.contains(subnet[end.node].guid)},
+          *phy);
     } else {
       ask_standard_counters(batch, end, *phy);
     }
   }
   client.run(depth == PhyDepth::LinkState ? "Checking registers" : "Reading cables");
+  for (const NodeIndex node : batch.answered)
+    keys_that_worked_[subnet[node].guid] = nodes_.at(subnet[node].guid).key;
+  for (const NodeIndex node : batch.busy) nodes_.at(subnet[node].guid).standing = {Kind::Busy};
   for (const NodeIndex node : batch.silent) {
+    NodeState& state = nodes_.at(subnet[node].guid);
+    const auto worked = keys_that_worked_.find(subnet[node].guid);
     // It has just answered without a key.
     const bool refuses =
-        depth == PhyDepth::LinkState && !batch.answered.contains(node) && !client.giving_up();
-    nodes_.at(subnet[node].guid).standing = {refuses ? Kind::KeyRefused : Kind::Silent};
+        depth == PhyDepth::LinkState && (worked == keys_that_worked_.end() || worked->second != state.key);
+    state.standing = {refuses ? Kind::KeyRefused : Kind::Silent};
   }
   return std::move(batch.disagreements);
 }
@@ -162,9 +171,47 @@ void PhyReader::look_at(MadClient& client, const Subnet& subnet, const std::vect
   const std::vector<End> unexplained = still_as_discovered(client, subnet, second);
   for (const auto& [end, disagreement] : second) {
     ports_.erase(id_of(subnet, end));
-    if (is_readable(subnet, end) && std::ranges::count(unexplained, end) > 0)
-      nodes_.at(subnet[end.node].guid).standing = {Kind::Implausible, disagreement};
+    if (!is_readable(subnet, end) || std::ranges::count(unexplained, end) == 0) continue;
+    nodes_.at(subnet[end.node].guid).standing = {Kind::Implausible, disagreement};
+    once_implausible_.insert(subnet[end.node].guid);
   }
+}
+
+// A cable with its plugs attached has one serial at both ends. Between parallel cables, either side could be
+// the confused one, so only those to different nodes count.
+std::vector<Guid> PhyReader::compare_serials(const Subnet& subnet, const std::vector<End>& ends) {
+  const auto serial_at = [&](End end) {
+    const auto read = ports_.find(id_of(subnet, end));
+    return read != ports_.end() && read->second->plug ? std::string_view(read->second->plug->module.serial)
+                                                      : "";
+  };
+  std::set<NodeIndex> switches;
+  for (const End end : ends) switches.insert({end.node, subnet[end].peer.value_or(end).node});
+  std::vector<Guid> confused;
+  for (const NodeIndex node : switches) {
+    if (!subnet[node].is_switch() || !is_readable(subnet, {node})) continue;
+    std::map<std::string_view, End> at_far_ends;
+    std::vector<End> differing;
+    for (std::uint32_t number = 1; number < subnet[node].ports.size(); ++number) {
+      const End end{node, PortNumber{number}};
+      const auto peer = subnet[end].peer;
+      if (!peer || serial_at(end).empty() || serial_at(*peer).empty() || serial_at(end) == serial_at(*peer))
+        continue;
+      at_far_ends[serial_at(*peer)] = end;
+      differing.push_back(end);
+    }
+    for (const End end : differing) {
+      const auto other = at_far_ends.find(serial_at(end));
+      if (other == at_far_ends.end() || subnet[other->second].peer->node == subnet[end].peer->node) continue;
+      NodeState& state = nodes_.at(subnet[node].guid);
+      state.standing = {Kind::Implausible, fmt::format("port {} gives the serial of the cable in port {}",
+                                                       to_string(end.port), to_string(other->second.port))};
+      state.confuses_ports = true;
+      confused.push_back(subnet[node].guid);
+      break;
+    }
+  }
+  return confused;
 }
 
 PhyReadings PhyReader::read(MadClient& client, const Subnet& subnet, std::span<const End> ends,
@@ -181,15 +228,13 @@ PhyReadings PhyReader::read(MadClient& client, const Subnet& subnet, std::span<c
   look_at(client, subnet, ports, depth);
 
   PhyReadings readings{.identity_only = depth != PhyDepth::Everything};
+  for (const Guid guid : compare_serials(subnet, ports)) readings.nodes[guid] = nodes_.at(guid).standing;
   RegisterBatch batch(client, subnet, on_reply);
   for (const End end : ends) {
     if (end.port == PortNumber{} && is_readable(subnet, end) && depth == PhyDepth::Everything)
       ask_switch_hardware(batch, end, readings.switches[subnet[end.node].guid]);
   }
   client.run("Reading switches");
-  for (const NodeIndex node : batch.silent) nodes_.at(subnet[node].guid).standing = {Kind::Silent};
-  for (const auto& [end, disagreement] : batch.disagreements)
-    nodes_.at(subnet[end.node].guid).standing = {Kind::Implausible, disagreement};
 
   for (const End end : ends) {
     const PortId id = id_of(subnet, end);
@@ -252,7 +297,8 @@ void PhyReader::forget_link(PortId port, bool whole_node) {
 
 void PhyReader::try_others_again() {
   std::erase_if(nodes_, [](const auto& node) {
-    return !node.second.standing.readable() && node.second.standing.kind != Kind::KeyRefused;
+    return !node.second.standing.readable() && node.second.standing.kind != Kind::KeyRefused &&
+           !node.second.confuses_ports;
   });
 }
 

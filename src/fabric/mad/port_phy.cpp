@@ -22,12 +22,14 @@ std::optional<std::string> disagreement_of(const LinkState& said, const SubnetPo
 
 // Totals are low after a time without a link, so growth is the better evidence where there is any.
 std::optional<std::string> disagreement_of(const BitErrors& now, const std::optional<BitErrors>& before,
-                                           LinkMode mode) {
+                                           LinkMode mode, bool check_totals) {
   constexpr Duration shortest_span = 1s;
   constexpr double tolerance = 0.25;  // encodings add or take up to a fifth
   const auto growth = before ? now.since(*before) : std::nullopt;
-  const BitErrors& counted = growth && growth->counted_for >= shortest_span ? *growth : now;
-  if (!mode.known() || counted.counted_for < shortest_span) return std::nullopt;
+  const bool has_growth = growth && growth->counted_for >= shortest_span;
+  const BitErrors& counted = has_growth ? *growth : now;
+  if (!mode.known() || counted.counted_for < shortest_span || (!has_growth && !check_totals))
+    return std::nullopt;
   const BitRate rate{static_cast<double>(counted.bits) / to_seconds(counted.counted_for)};
   if (std::abs(rate.bits_per_second / mode.rate().bits_per_second - 1) <= tolerance) return std::nullopt;
   return fmt::format("runs at {}, but is said to receive {:.3g} Gb/s", format_bit_rate(mode.rate()),
@@ -100,7 +102,7 @@ void ask_standard_counters(RegisterBatch& batch, End end, PortPhy& phy) {
             });
 }
 
-void ask_port_phy(RegisterBatch& batch, End end, PhyDepth depth, bool has_standard_counters, PortPhy& phy) {
+void ask_port_phy(RegisterBatch& batch, End end, PhyDepth depth, PortAsking how, PortPhy& phy) {
   batch.ask(end, Register::LinkState, [&batch, &phy, end](Wire page) {
     const LinkState state = decode_link_state(page);
     phy.fec = state.fec;
@@ -111,9 +113,11 @@ void ask_port_phy(RegisterBatch& batch, End end, PhyDepth depth, bool has_standa
   if (depth == PhyDepth::Identity) return;
 
   batch.ask(end, Register::BitErrors,
-            [&batch, &phy, end, before = std::exchange(phy.errors, std::nullopt)](Wire group) {
+            [&batch, &phy, end, how, before = std::exchange(phy.errors, std::nullopt)](Wire group) {
               phy.errors = decode_bit_errors(group);
-              if (phy.errors) note(batch, end, disagreement_of(*phy.errors, before, batch.subnet[end].mode));
+              if (phy.errors)
+                note(batch, end,
+                     disagreement_of(*phy.errors, before, batch.subnet[end].mode, how.check_totals));
             });
   if (!phy.last_down)
     batch.ask(end, Register::LastLinkDown, [&phy](Wire page) { phy.last_down = decode_link_down(page); });
@@ -121,7 +125,7 @@ void ask_port_phy(RegisterBatch& batch, End end, PhyDepth depth, bool has_standa
   phy.retransmissions.reset();
   // FEC and retransmission came with FDR10.
   if (batch.subnet[end].mode.speed < Speed::Fdr10) return;
-  if (has_standard_counters) {
+  if (how.standard_counters) {
     ask_standard_counters(batch, end, phy);
   } else {
     batch.ask(end, Register::FecBlocks, [&phy](Wire group) { phy.blocks = decode_fec_blocks(group); });

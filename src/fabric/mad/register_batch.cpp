@@ -10,21 +10,25 @@ void RegisterBatch::ask(End end, Register which, std::uint8_t index, Take take) 
   const auto to = delivery_to(subnet, end);
   if (!to) return;
   const RegisterRead read{which, index};
+  // Firmware may be silent about the others, which must not cost these.
+  const bool essential = which == Register::LinkState || which == Register::BitErrors;
   client.ask(
       addressees_[{end.node}],
       {.agent = Agent::Vendor,
        .route = {.port_guid = subnet.address_of(end).guid},
        .to = *to,
        .register_read = read},
-      [this, end, read, use = std::move(take)](const Reply& reply) {
+      [this, end, read, essential, use = std::move(take)](const Reply& reply) {
         if (listener_) listener_(end, read, reply);
-        (reply.status == ReplyStatus::Silent ? silent : answered).insert(end.node);
+        if (reply.status != ReplyStatus::Silent) answered.insert(end.node);
+        if (essential && reply.status == ReplyStatus::Silent) silent.insert(end.node);
+        if (essential && reply.busy) busy.insert(end.node);
         if (!reply) return;
         if (echoes(reply.data, read)) return use(reply.data);
         disagreements.try_emplace(end, fmt::format("asked for {} of index {}, it answered for another",
                                                    to_string(read.which), read.index));
       },
-      Need::Keyed);
+      essential ? Need::Keyed : Need::Optional);
 }
 
 void RegisterBatch::ask(End end, Query query, Take take) {

@@ -26,14 +26,20 @@ class RegisterBatch {
   std::map<End, std::string> disagreements;
   std::set<NodeIndex> answered;
   std::set<NodeIndex> silent;
+  std::set<NodeIndex> busy;
 
  private:
   Addressees addressees_;
   const ReplyListener& listener_;
 };
 
+struct PortAsking {
+  bool standard_counters = false;
+  bool check_totals = true;  // else only growth must fit the rate
+};
+
 // `phy` holds the reading before, if the link has been up since, and gets the new one.
-void ask_port_phy(RegisterBatch& batch, End end, PhyDepth depth, bool has_standard_counters, PortPhy& phy);
+void ask_port_phy(RegisterBatch& batch, End end, PhyDepth depth, PortAsking how, PortPhy& phy);
 void ask_standard_counters(RegisterBatch& batch, End end, PortPhy& phy);
 void ask_switch_hardware(RegisterBatch& batch, End end, SwitchHardware& hardware);
 

@@ -53,6 +53,7 @@ std::vector<PortCounters> Sweeper::sweep(MadClient& client, const Subnet& subnet
     for (std::size_t place = first; place < last; ++place) {
       counters[place].asked = to.has_value();
       counters[place].out_of_reach = !to;
+      counters[place].level_guessed = subnet.levels_unread && !subnet.address_of(agent).level;
     }
     if (!to) continue;
 
@@ -82,17 +83,25 @@ std::vector<PortCounters> Sweeper::sweep(MadClient& client, const Subnet& subnet
   return counters;
 }
 
+std::vector<PortCounters> realigned(const Subnet& earlier, const std::vector<PortCounters>& counters,
+                                    const Subnet& subnet) {
+  std::vector<PortCounters> carried(subnet.linked_ends.size());
+  for (std::size_t place = 0; place < carried.size(); ++place) {
+    const auto then = earlier.find(id_of(subnet, subnet.linked_ends[place]));
+    if (const auto old_place = then ? earlier.place_of(*then) : std::nullopt)
+      carried[place] = counters[*old_place];
+  }
+  return carried;
+}
+
 std::vector<PortCounters> Sweeper::carry_over(MadClient& client, const Subnet& earlier,
                                               const std::vector<PortCounters>& counters,
                                               const Subnet& subnet) {
-  std::vector<PortCounters> carried(subnet.linked_ends.size());
+  std::vector<PortCounters> carried = realigned(earlier, counters, subnet);
   std::vector<End> to_ask;
   for (std::size_t place = 0; place < carried.size(); ++place) {
     const End end = subnet.linked_ends[place];
-    const auto then = earlier.find(id_of(subnet, end));
-    const auto old_place = then ? earlier.place_of(*then) : std::nullopt;
-    if (old_place) carried[place] = counters[*old_place];
-    if (!old_place || (subnet[end].fresh && !carried[place].read())) to_ask.push_back(end);
+    if (!carried[place].read() && (subnet[end].fresh || !carried[place].asked)) to_ask.push_back(end);
   }
   const std::vector<PortCounters> asked = sweep(client, subnet, to_ask);
   for (std::size_t index = 0; index < asked.size(); ++index)

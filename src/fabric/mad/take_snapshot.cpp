@@ -88,6 +88,25 @@ void read_aliases(MadClient& client, SubnetSnapshot& snapshot, const SubnetSnaps
   }
 }
 
+constexpr unsigned most_detours = 3;
+
+// A node also falls silent when a cable on the way to it, which was taken on trust, is gone. Returns whether
+// there was such a cable.
+bool doubt_ways_to_silence(const Subnet& subnet, Doubts& doubts) {
+  const std::size_t before = doubts.size();
+  for (const End end : subnet.addressed) {
+    if (!subnet[end.node].fell_silent) continue;
+    NodeIndex at = subnet.local.node;
+    for (const char port : subnet.address_of(end).route.ports) {
+      const End hop{at, PortNumber{static_cast<std::uint8_t>(port)}};
+      if (!subnet[hop].fresh) doubts.insert(id_of(subnet, hop));
+      if (!subnet[hop].peer) break;
+      at = subnet[hop].peer->node;
+    }
+  }
+  return doubts.size() > before;
+}
+
 Result<SubnetSnapshot> complete(MadClient& client, Subnet discovered, ManagerWatch& managers,
                                 const SubnetSnapshot* earlier) {
   SubnetSnapshot snapshot{std::move(discovered)};
@@ -117,6 +136,7 @@ Result<SubnetSnapshot> complete(MadClient& client, Subnet discovered, ManagerWat
     compare_with_administrator(administrator, ends, snapshot,
                                earlier != nullptr && earlier->administrator_answered ? earlier : nullptr);
   }
+  subnet.levels_unread = master != nullptr && !snapshot.administrator_answered;
   if (snapshot.administrator_answered) learn_service_levels(client, subnet, ends);
   read_firmware(client, subnet, subnet.addressed);
 
@@ -140,7 +160,10 @@ Result<SubnetSnapshot> take_snapshot(MadClient& client, const NameMap& names, Ma
 
 Result<SubnetSnapshot> refresh_snapshot(MadClient& client, const NameMap& names, ManagerWatch& managers,
                                         const SubnetSnapshot& earlier, Doubts doubts) {
-  auto subnet = rediscover(client, names, earlier.subnet, std::move(doubts));
+  auto subnet = rediscover(client, names, earlier.subnet, doubts);
+  for (unsigned detour = 0; detour < most_detours && subnet && doubt_ways_to_silence(*subnet, doubts);
+       ++detour)
+    subnet = rediscover(client, names, earlier.subnet, doubts);
   // A cable that has moved looks like a borrowed GUID, until its old place is asked too.
   if (subnet && subnet->duplicates.size() > earlier.subnet.duplicates.size()) {
     Doubts all;

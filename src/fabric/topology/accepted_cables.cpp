@@ -44,8 +44,12 @@ LearnedSerials learn_serials(AcceptedCables& accepted, const Serials& serials) {
       end->serial = serial->second;
     }
     learned.changed |= before.has_value();
-    if (before && is_replaced(*before, cable))
-      learned.replaced.push_back({ChangeKind::Replaced, before, cable});
+    if (!before || !is_replaced(*before, cable)) continue;
+    learned.replaced.push_back({ChangeKind::Replaced, before, cable});
+    // Both ends of one cable have one serial, so the end that is yet to be read has no news.
+    for (CableEnd* end : {&cable.a, &cable.b}) {
+      if (before->a.serial == before->b.serial && !serials.contains(end->id)) end->serial.clear();
+    }
   }
   return learned;
 }

@@ -111,4 +111,18 @@ std::vector<CableChange> compare(const std::vector<Cable>& before, const std::ve
   return changes;
 }
 
+bool is_surely_absent(const Cable& cable, const Subnet& subnet) {
+  return subnet.seen_down(cable.a.id) || subnet.seen_down(cable.b.id);
+}
+
+std::vector<CableChange> changes_between(const Subnet& before, const Subnet& after) {
+  std::vector<CableChange> changes = compare(cables_of(before), cables_of(after));
+  std::erase_if(
+      changes, [&, was_whole = is_whole(before), is_still = is_whole(after)](const CableChange& change) {
+        return (change.kind == ChangeKind::Lost && !is_still && !is_surely_absent(*change.before, after)) ||
+               (change.kind == ChangeKind::New && !was_whole && !is_surely_absent(*change.after, before));
+      });
+  return changes;
+}
+
 }  // namespace rdmawatch::fabric

@@ -77,15 +77,22 @@ bool has_cable(const Subnet& subnet, End end) {
 std::vector<Unchecked> gaps_in(const PhyReadings& readings, const Subnet& subnet, bool every_kind) {
   using enum Standing::Kind;
   std::map<Standing::Kind, std::vector<std::string>> nodes;
-  std::size_t without_errors = 0;
+  std::vector<std::string> incomplete;
   for (const SubnetNode& node : subnet.nodes) {
     const auto standing = readings.nodes.find(node.guid);
     if (standing == readings.nodes.end()) continue;
     const auto& [kind, disagreement] = standing->second;
     nodes[kind].push_back(kind == Implausible ? fmt::format("{} ({})", node.name, disagreement) : node.name);
-    for (auto port = readings.ports.lower_bound({node.guid});
-         kind == Readable && port != readings.ports.end() && port->first.guid == node.guid; ++port)
-      without_errors += port->second->errors || readings.identity_only ? 0 : 1;
+    const auto lacks_something = [&](const auto& port) {
+      const PortPhy& phy = *port.second;
+      return !phy.plug || (!readings.identity_only && (!phy.errors || !phy.fec));
+    };
+    const auto hardware = readings.switches.find(node.guid);
+    if (kind == Readable &&
+        (std::any_of(readings.ports.lower_bound({node.guid}),
+                     readings.ports.upper_bound({node.guid, no_route}), lacks_something) ||
+         (hardware != readings.switches.end() && hardware->second.temperatures.empty())))
+      incomplete.push_back(node.name);
   }
 
   std::vector<Unchecked> gaps;
@@ -98,11 +105,12 @@ std::vector<Unchecked> gaps_in(const PhyReadings& readings, const Subnet& subnet
   note(KeyRefused,
        "these nodes offer registers but give none, as with a wrong or missing vendor key (--vs-key-file)");
   note(Silent, "these nodes do not answer when asked for NVIDIA's registers");
+  note(Busy, "these nodes were too busy to give their registers");
+  if (!incomplete.empty() && (every_kind || readings.identity_only))
+    gaps.push_back({"signal", "these nodes gave only some of their registers: " + join_some(incomplete)});
   if (!every_kind) return gaps;
   note(NotOffered, "these nodes do not have NVIDIA's registers");
   note(OutOfReach, "these nodes are not in service, or outside this port's partitions");
-  if (without_errors > 0)
-    gaps.push_back({"signal", fmt::format("ports that gave no bit errors: {}", without_errors)});
   return gaps;
 }
 

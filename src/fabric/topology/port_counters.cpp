@@ -71,8 +71,10 @@ std::vector<Unchecked> gaps_in(const std::vector<PortCounters>& counters) {
   std::size_t silent = 0;
   std::size_t busy = 0;
   std::size_t out_of_reach = 0;
+  std::size_t guessed = 0;
   for (const PortCounters& port : counters) {
-    if (!port.read()) ++(port.out_of_reach ? out_of_reach : port.busy ? busy : silent);
+    if (!port.read())
+      ++(port.out_of_reach ? out_of_reach : port.busy ? busy : port.level_guessed ? guessed : silent);
   }
   std::vector<Unchecked> gaps;
   const auto note = [&](std::size_t count, std::string_view why) {
@@ -80,6 +82,7 @@ std::vector<Unchecked> gaps_in(const std::vector<PortCounters>& counters) {
       gaps.push_back({"counters", fmt::format("{} of {} ports {}", count, counters.size(), why)});
   };
   note(silent, "gave no counters");
+  note(guessed, "gave no counters, perhaps because the subnet administrator gave no path to them");
   note(busy, "were too busy to give their counters");
   note(out_of_reach,
        "are out of reach of this port's partitions, and were not asked; run this on a full member of "

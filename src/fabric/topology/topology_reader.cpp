@@ -32,6 +32,26 @@ std::string without_escape_codes(std::string_view text) {
   return plain += text;
 }
 
+// With `2>&1`, a warning can land inside a line. It is moved to after that line.
+std::string with_lines_mended(std::string_view text) {
+  std::string mended;
+  std::string warnings;
+  mended.reserve(text.size());
+  while (!text.empty()) {
+    const std::string_view line = text.substr(0, std::min(text.find('\n'), text.size() - 1) + 1);
+    text.remove_prefix(line.size());
+    const std::size_t warning = line.find("ibwarn: [");
+    if (warning != std::string_view::npos && (warning > 0 || !warnings.empty()) &&
+        !line.substr(0, warning).ends_with('\r')) {
+      mended += line.substr(0, warning);
+      warnings += line.substr(warning);
+    } else {
+      (mended += line) += line.ends_with('\n') ? std::exchange(warnings, {}) : "";
+    }
+  }
+  return warnings.empty() ? mended : mended + "\n" + warnings;
+}
+
 std::vector<std::string_view> words_of(std::string_view line, std::size_t most) {
   std::vector<std::string_view> words;
   for (line = trim(line); !line.empty() && words.size() < most; line = trim(line.substr(words.back().size())))
@@ -203,7 +223,7 @@ class TopologyReader {
 }  // namespace
 
 Result<SavedTopology> parse_topology(std::string_view text, const std::string& file_name) {
-  const std::string plain = without_escape_codes(text);
+  const std::string plain = with_lines_mended(without_escape_codes(text));
   TopologyReader reader;
   if (const Status read = read_lines(plain, file_name, std::bind_front(&TopologyReader::take, &reader));
       !read)

@@ -78,6 +78,7 @@ class FabricHealth {
   std::optional<Error> store_failure_;
   Trends trends_;
   PhyHistory phy_;
+  std::map<Guid, MonoTime> switches_booted_;
   AcceptedCables accepted_;
   bool serials_unsaved_ = false;
   MonoTime serials_saved_;

@@ -65,7 +65,8 @@ class Administrator {
 
   // If set, what was returned is incomplete.
   const std::optional<Error>& failure() const { return failure_; }
-  bool fell_silent() const { return fell_silent_; }
+  // It was silent or busy.
+  bool may_answer_later() const { return may_answer_later_; }
 
  private:
   struct Search {
@@ -82,7 +83,7 @@ class Administrator {
   MadClient& client_;
   Addressee addressee_;
   Delivery to_;
-  bool fell_silent_ = false;
+  bool may_answer_later_ = false;
   std::optional<Error> failure_;
 };
 

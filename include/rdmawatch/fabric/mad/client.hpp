@@ -18,7 +18,7 @@ enum class Addressee : std::uint64_t {};
 
 enum class Need {
   Required,
-  // Its key may be wrong, so it is sent at most twice.
+  // Its key may be wrong, so it is sent at most twice. So is all that carries an M_Key.
   Keyed,
   // Some agents stay silent about an attribute that they lack. It is sent once, and silence proves nothing.
   Optional,

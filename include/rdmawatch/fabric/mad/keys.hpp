@@ -34,20 +34,24 @@ struct Keys {
 // trap and start its lease timer, so none is sent again without a reason.
 class FailedKeys {
  public:
-  void note(PortId port, Secret key) { failures_[port].key = key; }
+  void note(PortId port, Secret key) { trials_[port].failed = key; }
+  void note_success(PortId port, Secret key) { trials_[port] = {.worked = key}; }
   bool forbids(PortId port, Secret key) const;
-  // The key worked, or the link changed and someone else may be there now.
-  void forget(PortId port) { failures_.erase(port); }
+  // The link changed, and someone else may be there now.
+  void forget(PortId port);
   // The node has shown that it lives, so its silence may have had another cause. Once is enough to tell.
   void allow_once_more(PortId port);
   bool is_final(PortId port) const;
+  // A key that has worked is seldom to blame.
+  void allow_those_that_worked();
 
  private:
-  struct Failure {
-    std::optional<Secret> key;
+  struct Trial {
+    std::optional<Secret> failed{};
+    std::optional<Secret> worked{};
     bool tried_again = false;
   };
-  std::map<PortId, Failure> failures_;
+  std::map<PortId, Trial> trials_;
 };
 
 }  // namespace rdmawatch::fabric

@@ -18,6 +18,8 @@ class ManagerWatch {
 
   // A mute manager keeps what it last said. If it never said anything and there is no master, this waits.
   std::vector<Manager> read(MadClient& client, const Subnet& subnet);
+  // The ports that have stopped saying that they run one, or saying anything.
+  std::set<PortId> take_changed() { return std::exchange(changed_, {}); }
 
  private:
   struct Known {
@@ -29,6 +31,7 @@ class ManagerWatch {
 
   Duration patience_;
   std::map<PortId, Known> known_;
+  std::set<PortId> changed_;
 };
 
 }  // namespace rdmawatch::fabric

@@ -11,7 +11,8 @@ void read_forwarding_tables(MadClient& client, Subnet& subnet, std::optional<Nod
 void read_partitions(MadClient& client, Subnet& subnet);
 // Of those `ends` that have none yet. A switch's port 0 has the table of its own agents.
 void read_partitions(MadClient& client, Subnet& subnet, std::span<const End> ends);
-// Tells the client which P_Keys this port has, and where. Returns whether that has changed.
+// Tells the client which P_Keys this port has, and where. Returns whether that has changed, or could not be
+// read.
 bool read_own_partitions(MadClient& client, unsigned capacity);
 // Of those nodes of `ends` that have a fresh address.
 void read_firmware(MadClient& client, Subnet& subnet, std::span<const End> ends);

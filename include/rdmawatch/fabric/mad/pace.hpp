@@ -11,6 +11,7 @@ class Pace {
   // All the requests that were sent between two slow-downs.
   enum class Round : std::uint64_t {};
 
+  // Many dead nodes look like overload until their last timeout, so there is a floor.
   explicit Pace(unsigned widest) : widest_(widest), window_(widest) {}
 
   unsigned window() const { return window_; }
@@ -20,7 +21,7 @@ class Pace {
   bool slow_down(Round sent_in) {
     if (sent_in != round()) return false;
     ++slow_downs_;
-    window_ = std::max(window_ / 2, 1U);
+    window_ = std::max({window_ / 2, widest_ / 4, 1U});
     answers_ = 0;
     return true;
   }

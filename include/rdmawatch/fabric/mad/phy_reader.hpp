@@ -23,11 +23,15 @@ class PhyReader {
 
   // What is plugged in may have changed. A host that lost its link may have new firmware too.
   void forget_link(PortId port, bool whole_node);
-  // Lets the nodes that could not be read be tried again, but for those that refused a key.
+  // Lets the nodes that could not be read be tried again, but for those that refused a key or confused their
+  // ports.
   void try_others_again();
   void forget_all_but(const Subnet& subnet);
 
   ReplyListener on_reply;
+  // Totals are often low, and to clear a port of that takes a pause. Whoever judges only growth can do
+  // without.
+  bool checks_totals = true;
 
  private:
   struct NodeState {
@@ -35,6 +39,7 @@ class PhyReader {
     Guid port_guid{};
     Secret key{};  // that was sent to that port
     bool has_standard_counters = false;
+    bool confuses_ports = false;
   };
   using Disagreements = std::map<End, std::string>;
 
@@ -45,10 +50,14 @@ class PhyReader {
   void look_at(MadClient& client, const Subnet& subnet, const std::vector<End>& ends, PhyDepth depth);
   Disagreements look_once(MadClient& client, const Subnet& subnet, const std::vector<End>& ends,
                           PhyDepth depth);
+  // Returns the switches that give the serial of one of their cables for another.
+  std::vector<Guid> compare_serials(const Subnet& subnet, const std::vector<End>& ends);
   bool is_readable(const Subnet& subnet, End end) const;
 
   std::map<Guid, NodeState> nodes_;
   std::map<PortId, std::shared_ptr<const PortPhy>> ports_;
+  std::map<Guid, Secret> keys_that_worked_;
+  std::set<Guid> once_implausible_;
   bool firmware_answers_ = false;
 };
 

@@ -9,13 +9,16 @@
 
 namespace rdmawatch::fabric {
 
+// The counters of `earlier`, for the linked ends of `subnet`.
+std::vector<PortCounters> realigned(const Subnet& earlier, const std::vector<PortCounters>& counters,
+                                    const Subnet& subnet);
+
 // Reads counters, and remembers which attributes each node has.
 class Sweeper {
  public:
   // One for each of `ends`. A port that has no LID of its own is not asked.
   std::vector<PortCounters> sweep(MadClient& client, const Subnet& subnet, std::span<const End> ends);
-  // The counters of `earlier`, for the linked ends of `subnet`. Only ports that are new, or fresh and unread,
-  // are asked.
+  // Realigns them, and asks only the ports that are new, or fresh and unread.
   std::vector<PortCounters> carry_over(MadClient& client, const Subnet& earlier,
                                        const std::vector<PortCounters>& counters, const Subnet& subnet);
   // New firmware may have other attributes.

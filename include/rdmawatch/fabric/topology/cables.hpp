@@ -48,5 +48,8 @@ struct CableChange {
 bool is_replaced(const Cable& before, const Cable& after);
 std::string describe(const CableChange& change);
 std::vector<CableChange> compare(const std::vector<Cable>& before, const std::vector<Cable>& after);
+// Where a part of `subnet` was not seen, a cable is missing from it only if one of its ports says so.
+bool is_surely_absent(const Cable& cable, const Subnet& subnet);
+std::vector<CableChange> changes_between(const Subnet& before, const Subnet& after);
 
 }  // namespace rdmawatch::fabric

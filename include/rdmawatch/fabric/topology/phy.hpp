@@ -108,7 +108,7 @@ struct SwitchHardware {
 
 // Whether a node's registers can be had, and believed.
 struct Standing {
-  enum class Kind : std::uint8_t { Readable, NotOffered, OutOfReach, Silent, KeyRefused, Implausible };
+  enum class Kind : std::uint8_t { Readable, NotOffered, OutOfReach, Busy, Silent, KeyRefused, Implausible };
 
   Kind kind{};
   std::string disagreement{};

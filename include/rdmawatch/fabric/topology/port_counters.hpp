@@ -66,6 +66,7 @@ class PortCounters {
 
   bool asked = false;
   bool busy = false;
+  bool level_guessed = false;
   bool out_of_reach = false;  // of this port's partitions
   MonoTime at;
 

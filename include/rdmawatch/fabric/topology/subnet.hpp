@@ -142,6 +142,7 @@ struct Subnet {
   std::vector<End> unread;       // said BUSY to the end, or refused; or the node behind them did
   std::vector<DuplicateNode> duplicates;
   Vantage vantage;
+  bool levels_unread = false;  // the SA was too busy to give the service levels
 
   const SubnetNode& operator[](NodeIndex index) const { return nodes[static_cast<std::size_t>(index)]; }
   SubnetNode& operator[](NodeIndex index) { return nodes[static_cast<std::size_t>(index)]; }

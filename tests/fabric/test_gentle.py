@@ -95,6 +95,17 @@ def test_it_slows_down_after_trouble_and_speeds_up_again(simulate, real_ports, t
     assert "-" * 100 in slowed and "+" in slowed.partition("-" * 100)[2]
 
 
+def test_many_dead_agents_are_not_waited_for_one_by_one(managed, real_ports):
+    subnet = managed(topology.fat_tree(leaves=8, spines=1, hosts_per_leaf=16))
+    ports = real_ports(subnet)
+    ports.silence(kind="performance", switches=False)
+    report = subnet.fabric("counters", "--json", "--timeout", "200ms", check=False).json()
+    assert sum(port["counters"] is None for port in report["ports"]) == 128
+    # One at a time, a whole timeout would lie between each request and the next.
+    times = [request.time for request in ports.requests(outcome="silent")]
+    assert sum(later - earlier > 0.15 for earlier, later in zip(times, times[1:])) < len(times) / 8
+
+
 def test_a_calm_subnet_costs_only_counters(subnet, real_ports, serve_fabric):
     ports = real_ports(subnet)
     daemon = serve_fabric(subnet)

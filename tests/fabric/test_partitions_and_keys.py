@@ -5,6 +5,7 @@ import os
 import re
 import signal
 import time
+from collections import Counter
 
 import pytest
 
@@ -202,25 +203,36 @@ def test_scan_does_not_repeat_a_key_that_failed(subnet, ports, keyed, node, cabl
 
 
 @pytest.mark.parametrize("node, from_the_start, surveys", [
-    ("H4", True, "200ms"), ("H2", True, "1h"), ("H4", False, "200ms"), ("S2", False, "200ms"), ("H1", False, "1h"),
-    ("H3", False, "1h"), ("H2", False, "1h"),
+    ("H4", True, "200ms"), ("H2", True, "1h"), ("H4", False, "1h"), ("S2", False, "1h"), ("H1", False, "1h"),
+    ("H3", False, "1h"), ("H2", False, "1h"), (None, False, "1h"),
 ], ids=["a host", "its own port", "a host, later", "a switch, later", "the master, later", "the standby, later",
-        "its own port, later"])
+        "its own port, later", "every node, later"])
 def test_the_daemon_tries_a_failed_key_again_only_from_a_new_file(subnet, standby, ports, keyed, serve_fabric, node,
                                                                   from_the_start, surveys):
+    def change_keys():
+        with ports.together():
+            for name in [node] if node else SMALL.nodes:
+                ports.keys(name, m_key=NEW_KEY)
+
+    def most_at_a_node():
+        return max(Counter(request.node for request in ports.violations()).values())
+
     if from_the_start:
-        ports.keys(node, m_key=NEW_KEY)
+        change_keys()
     daemon = serve_fabric(subnet, *keyed, *HASTY, on="H2", ready=not from_the_start,
                           config={"fabric": {"discovery_interval": surveys}})
-    ports.keys(node, m_key=NEW_KEY)
+    change_keys()
+    if node in ("H4", "S2") and not from_the_start:
+        # Nothing else makes it ask them before the next survey.
+        subnet.set_counters("S2", 2, LinkDownedCounter=1)
     wait_until(ports.violations, "the wrong key")
     # A daemon that cannot use its port counts no sweeps, so there is nothing but time to go by.
-    wait_until(lambda: time.monotonic() > ports.violations()[-1].time + 1 or len(ports.violations()) > FEW, "calm")
-    assert len(ports.violations()) <= FEW
+    wait_until(lambda: time.monotonic() > ports.violations()[-1].time + 1 or most_at_a_node() > FEW, "calm")
+    assert most_at_a_node() <= FEW
 
     ports.forget()
     rewrite_key_files(ports)
-    wait_until(lambda: ports.count(node=node, key=NEW_KEY), "the new key")
+    wait_until(lambda: ports.count(key=NEW_KEY), "the new key")
     wait_for_counters_of(daemon, *SMALL.nodes)
     daemon.wait_for_no_alert()
 
@@ -230,6 +242,15 @@ def test_a_node_that_was_only_away_gets_its_key_again(subnet, ports, keyed, serv
         daemon = serve_fabric(subnet, *keyed, *HASTY)
         daemon.wait_for_alert("RdmaFabricNodeSilent")
     wait_for_counters_of(daemon, *SMALL.nodes)
+
+
+def test_a_key_that_has_worked_is_tried_again_after_the_discovery_interval(subnet, ports, keyed, serve_fabric):
+    daemon = serve_fabric(subnet, *keyed, *HASTY, config={"fabric": {"discovery_interval": "500ms"}})
+    # With its counters still answering, this looks just like a wrong key.
+    with ports.silence("H4", kind="smp"):
+        wait_until(lambda: ports.count(outcome="silent") >= 4, "more tries than a new key gets", timeout=15)
+    wait_for_counters_of(daemon, *SMALL.nodes)
+    daemon.wait_for_no_alert()
 
 
 def test_the_daemon_does_not_repeat_a_vendor_key_that_failed(subnet, ports, keyed, serve_fabric):

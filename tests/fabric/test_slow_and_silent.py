@@ -1,9 +1,11 @@
 """A busy master is not a dead one, a BUSY port is not missing, and a silent node is not gone."""
 
 import json
+import re
 
 import pytest
 
+from lab import topology
 from lab.fabric import Scan, complaints, mentions
 from lab.port_journal import FORWARDING_TABLE, NODE_INFO, P_KEY_TABLE, PORT_INFO, SM_INFO
 from lab.wait import wait_until
@@ -80,6 +82,21 @@ def test_a_dead_master_gets_no_patience(manager, ports, serve_fabric):
     daemon = serve_fabric(manager.subnet, on="H2", config={"fabric": {"manager_patience": "5m"}})
     manager.kill()
     assert daemon.wait_for_alert("RdmaFabricSubnetManager")["check"] == "no_master_sm"
+
+
+@pytest.mark.parametrize("m_key", [0, 0x1234], ids=["no key", "with a key"])
+def test_a_cut_cable_on_the_way_to_the_master_is_no_loss_of_the_master(simulate, real_ports, serve_fabric, m_key):
+    subnet = simulate(topology.fat_tree(leaves=3, spines=2, hosts_per_leaf=2))
+    manager = subnet.start_manager(on="H6")
+    real_ports(subnet).keys(None, m_key=m_key)
+    args = ["--m-key-file", subnet.file(hex(m_key))] if m_key else []
+    # No sweep helps, and one request at a time makes the route go by the first spine.
+    daemon = serve_fabric(subnet, *args, "--smp-window", 1, config={"fabric": {"sweep_interval": "1h"}})
+    with manager.reconfiguring():
+        subnet.console('Unlink "leaf1"[3]')
+    daemon.wait_for_alert("RdmaFabricLinkLost")
+    assert len(report_of(daemon)["nodes"]) == 11
+    assert not re.search("RdmaFabricSubnetManager|RdmaFabricNodeSilent", daemon.ask("events").text)
 
 
 def test_a_brief_busy_changes_nothing(subnet, ports):

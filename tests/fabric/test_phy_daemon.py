@@ -17,6 +17,7 @@ AT_ONCE = {rule: {"for": "0s", "clear_after": "0s"}
            for rule in ("RdmaSignalDegraded", "RdmaOptics", "RdmaFabricSwitchHardware")}
 BITS = "fabric_port_phy_line_bytes_total"
 SICK, HEALTHY = 1e-4, 4e-9
+HOUR = 3600
 
 
 def config(rules=AT_ONCE, **fabric):
@@ -71,6 +72,8 @@ def wait_for_serial(daemon, serial):
 def test_growth_fires_and_clears_but_old_totals_do_not(subnet, ports, serve_fabric):
     ports.phy.counts("S2", 4, raw_errors=10**14, effective_errors=10**9, symbol_errors=10**6)
     daemon = serve_fabric(subnet, config=config())
+    wait_for_passes(daemon, 1)
+    ports.phy.pass_time(HOUR)
     scrape = wait_for_passes(daemon)
     assert scrape.alerts() == [] and events(daemon, "RdmaSignalDegraded") == []
     assert scrape.value("fabric_port_phy_effective_errors_total", **daemon.labels("S2", 4)) == 10**9
@@ -102,6 +105,17 @@ def test_a_burst_counts_from_the_least_count_on_and_ack_forgets_it(subnet, ports
     daemon.wait_for_alert("RdmaSignalDegraded")
     daemon.ask("ack", "S2/3")
     assert wait_for_passes(daemon).alerts() == []
+
+
+def test_after_a_restart_an_alert_ends_only_when_enough_bits_came_without_errors(subnet, ports, serve_fabric):
+    daemon = serve_fabric(subnet, config=config())
+    wait_for_passes(daemon, 1)
+    ports.phy.counts("S2", 3, effective_errors=500)
+    alert = daemon.wait_for_alert("RdmaSignalDegraded")
+    daemon.stop()
+    assert wait_for_passes(daemon.start()).alerts() == [alert]
+    ports.phy.pass_time(HOUR)
+    daemon.wait_for_no_alert()
 
 
 def test_counters_that_someone_clears_neither_raise_nor_end_an_alert(subnet, ports, serve_fabric):
@@ -202,9 +216,11 @@ def test_a_drops_event_has_its_reason(manager, subnet, ports, serve_fabric, node
     assert events(daemon, "heat") == [message]
 
 
-def test_so_has_a_drop_that_only_a_counter_shows(subnet, ports, serve_fabric):
+@pytest.mark.parametrize("pace", [{}, {"sweep_interval": "1h", "discovery_interval": "100ms"}],
+                         ids=["at a sweep", "at a discovery"])
+def test_so_has_a_drop_that_only_a_counter_shows(subnet, ports, serve_fabric, pace):
     ports.phy.module(None, None, medium="copper")
-    daemon = serve_fabric(subnet, config=config())
+    daemon = serve_fabric(subnet, config=config(**pace))
     wait_for_passes(daemon, 1)
     ports.phy.went_down("S2", 2, "local", local_reason=23)
     plug(ports, "S2", 2, serial="NEW")

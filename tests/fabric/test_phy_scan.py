@@ -1,6 +1,7 @@
 """`fabric cables` and `fabric scan --phy`: what is planted in the registers is shown, and judged by NVIDIA's limits."""
 
 import csv
+import html
 import io
 import json
 import os
@@ -179,6 +180,13 @@ def test_a_site_may_set_its_own_limits_or_none(subnet, ports):
     Scan(subnet, config=strict).expect("signal_degraded", "critical", "S2/3", "1.0e-05")
 
 
+def test_the_nodes_default_in_a_config_does_not_replace_nvidias_limit(subnet, ports):
+    """A printed config has it."""
+    ports.phy.ratios("S2", 3, raw=8e-6)
+    scan = Scan(subnet, "--phy", config={"rules": {"RdmaSignalDegraded": {"warning": 1e-5}}})
+    scan.expect("signal_degraded", "warning", "S2/3", "5.0e-06")
+
+
 def test_a_few_errors_soon_after_a_clearing_are_no_verdict(subnet, ports):
     ports.phy.clear("S2", 3, seconds_ago=5)
     ports.phy.counts("S2", 3, effective_errors=19)
@@ -301,7 +309,7 @@ def test_hostile_text_in_a_module_stays_text(subnet, ports):
         text = subnet.fabric(*command, check=False).text
         assert "<b>" in text and set(text) & set("\x1b\x9b\t\u202e") == set(), command
     (page,) = folder.glob("*.html")
-    assert "=&lt;b&gt;" in page.read_text() and "=<b>" not in page.read_text()
+    assert "=<b>" in html.unescape(page.read_text()) and "=<b>" not in page.read_text()
 
 
 def test_a_scan_shows_its_progress_through_the_registers_on_a_terminal(subnet, ports):

@@ -164,6 +164,14 @@ def test_what_a_node_has_is_read_though_it_lacks_other_registers(subnet, ports, 
     assert 0 not in [fan["rpm"] for fan in cables.switches["S2"]["fans"]]
 
 
+def test_silence_about_a_sensor_costs_no_bit_errors(subnet, ports, serve_fabric):
+    ports.silence("S2", **REGISTER, modifier=0x900a)
+    ports.phy.ratios("S2", 1, raw=SICK)
+    Scan(subnet, "--phy", *IMPATIENT).expect("signal_degraded", "warning", "at S2/1")
+    daemon = serve_fabric(subnet, *IMPATIENT, config=PHY)
+    daemon.wait_for_value("fabric_finding", 1, check="signal_degraded", severity="warning")
+
+
 @pytest.mark.parametrize("missing", ["PPCNT", "PDDR"])
 def test_a_scan_that_could_not_judge_a_node_says_so(subnet, ports, missing):
     """Without PDDR, neither the modules nor the FEC mode are known, and so no limit is."""

@@ -60,6 +60,10 @@ class Responder:
             self._scenario.unset(node, port, *COUNTS, "histogram")
             self._set(node, port, cleared_at=time.monotonic() - seconds_ago)
 
+    def pass_time(self, seconds: float) -> None:
+        """Counters gain that much at once, at the `ratios` they began with. Not those with a `clear` of their own."""
+        self._set(None, cleared_at=self._scenario.settings(None)["cleared_at"] - seconds)
+
     def link(self, node: NodeName | None, port: int | None, *, fec_mode: int | None = None, status: int | None = None,
              status_text: str | None = None, bit_rate: float | None = None) -> None:
         """FEC is otherwise 2 for EDR, 7 for HDR and 12 above. A `bit_rate` makes the bits disagree with PortInfo."""

@@ -461,6 +461,17 @@ groups:
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmafabricswitchhardware
 
+      - alert: RdmaFabricSwitchDown
+        expr: rdmawatch:alert:held{rule="RdmaFabricSwitchDown"}
+        annotations:
+          summary: A switch is gone, or has restarted.
+          description: >-
+            The switch {{ $labels.device }} in the fabric of {{ $labels.instance }} is gone, or dropped its links
+            together. Check the switch's power and read its log. The cables of its hosts are not to blame. For the
+            details, run 'rdmawatch check --socket /run/rdmawatch-fabric/rdmawatch.sock' on {{ $labels.instance }}.
+          runbook_url: >-
+            {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmafabricswitchdown
+
       # Also catches the rules of a daemon that is newer than this file.
       - alert: RdmaCustomRule
         expr: |
@@ -503,6 +514,7 @@ groups:
             rule!="RdmaFabricCongestion",
             rule!="RdmaFabricFirmware",
             rule!="RdmaFabricSwitchHardware",
+            rule!="RdmaFabricSwitchDown",
           }
         annotations:
           summary: A custom rdmawatch rule is firing.

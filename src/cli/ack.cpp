@@ -7,29 +7,40 @@ namespace {
 
 class Ack final : public ReportCommand {
   void declare_own(Options& options) override {
-    options.required("port", "PORT", port_, "A port such as mlx5_0/1, or a whole device; globs work");
+    options.required("port", "PORT", port_,
+                     "A port such as mlx5_0/1, a whole device, or its PCI address; globs work");
+    options.value("--note", "TEXT", note_, "Why, for the timeline");
     daemon_.declare_for_change(options);
   }
 
-  Json report() override { return daemon_.post("ack", {{"port", port_}}); }
+  Json report() override {
+    return daemon_.post("ack", {{"port", port_}, {"note", note_}, {"by", operator_name()}});
+  }
 
   void show(const Json& report) const override {
-    for (const Json& name : report["accepted"])
-      print(fmt::format("Accepted {} as it is now.\n", paint(text_of(name))));
-    for (const Json& alert : report["cleared"])
-      print(fmt::format("Cleared {} on {}.\n", paint(text_of(alert["rule"])),
-                        paint(text_of(alert["subject"]))));
+    const Json losses = report.value("losses", Json::array());
+    for (const Json& name : report["accepted"]) {
+      if (std::ranges::none_of(losses, [&](const Json& loss) { return loss["subject"] == name; }))
+        print(fmt::format("Accepted {} as it is now.\n", paint(text_of(name))));
+    }
+    for (const Json& loss : losses)
+      print(
+          paint(fmt::format("Accepted {} as it is now: {}.", text_of(loss["subject"]), text_of(loss["text"])),
+                Colour::Yellow) +
+          "\n");
+    print_cleared(report["cleared"]);
     print("What is still wrong, or listed under 'expect:', will alert again.\n");
   }
 
   DaemonLink daemon_;
   std::string port_;
+  std::optional<std::string> note_;
 };
 
 }  // namespace
 
 void add_ack(Options& root) {
-  root.command("ack", "Accept a deliberate change, such as a retired port or a replaced cable",
+  root.command("ack", "Accept a deliberate change, such as a retired port or a slower link",
                "rdmawatch ack mlx5_3/1", std::make_unique<Ack>());
 }
 

@@ -4,6 +4,7 @@
 
 #include "daemon_link.hpp"
 #include "rdmawatch/base/text.hpp"
+#include "rdmawatch/health/alert.hpp"
 
 namespace rdmawatch::cli {
 namespace {
@@ -21,12 +22,31 @@ std::string cut_to(std::string line, std::size_t bytes) {
   return line.substr(0, end) + "...";
 }
 
+// A daemon of 0.1.0 does not say, and knew no comparisons that may be so on every node.
+bool counts_as_own(const Json& alert) {
+  if (alert.contains("own_fault")) return alert["own_fault"] == true;
+  return is_own_fault(text_of(alert["rule"]),
+                      parse_severity(text_of(alert["severity"])).value_or(Severity::Info),
+                      alert["direction"] != "received");
+}
+
+std::string uppercase(std::string text) {
+  std::ranges::transform(text, text.begin(),
+                         [](char letter) { return static_cast<char>(std::toupper(letter)); });
+  return text;
+}
+
 class Check final : public ReportCommand {
   void declare_own(Options& options) override {
+    options.value("port", "PORT", port_,
+                  "Only this device or port; with the fabric's socket, this host, switch or cable");
     options.value("--caller", "nagios|npd|slurm", caller_name_,
                   "Whose contract the line and the exit status follow (default: nagios)");
-    options.value("--fail-on", "warning|critical", fail_on_,
-                  "For npd and slurm: the least status that counts as a problem (default: critical)");
+    options.value("--fail-on", "own-fault|warning|critical", fail_on_,
+                  "For npd and slurm: a fault of this node's own, or the least status that counts as a "
+                  "problem (default: critical)");
+    options.flag("--ready", ready_,
+                 "May a job start now? 0 for yes, 1 for a fault of this node's own, 3 otherwise");
     daemon_.declare_with_fallback(options);
   }
 
@@ -37,10 +57,13 @@ class Check final : public ReportCommand {
                                                                  : Caller::Nagios;
     if (caller_ == Caller::Nagios && name != "nagios")
       throw CommandError("--caller must be nagios, npd or slurm", Exit::Usage);
-    if (fail_on_ && fail_on_ != "warning" && fail_on_ != "critical")
-      throw CommandError("--fail-on must be warning or critical", Exit::Usage);
+    if (fail_on_ && fail_on_ != "warning" && fail_on_ != "critical" && fail_on_ != "own-fault")
+      throw CommandError("--fail-on must be own-fault, warning or critical", Exit::Usage);
+    if (ready_ && (port_ || fail_on_))
+      throw CommandError("--ready is about the whole node, and takes no PORT or --fail-on", Exit::Usage);
     try {
-      Json report = daemon_.get_or_read("check", {}, daemon_patience, own_reading);
+      if (ready_) return daemon_.get("ready", {}, daemon_patience);
+      Json report = daemon_.get_or_read("check", {{"port", port_}}, daemon_patience, own_reading);
       // A daemon that is there may know of faults that one short reading cannot show.
       if (report["status"] == "ok" && !report["daemon_error"].is_null()) {
         report["status"] = "unknown";
@@ -49,6 +72,7 @@ class Check final : public ReportCommand {
       }
       return report;
     } catch (const CommandError& failure) {
+      if (ready_) return {{"status", "unknown"}, {"summary", failure.what()}, {"ready", false}};
       return {{"status", "unknown"},   {"summary", failure.what()}, {"alerts", Json::array()},
               {"source", nullptr},     {"daemon_error", nullptr},   {"store", nullptr},
               {"store_error", nullptr}};
@@ -58,15 +82,28 @@ class Check final : public ReportCommand {
   bool marks_simulation() const override { return true; }
 
   void show(const Json& report) const override {
-    std::string status = text_of(report["status"]);
-    std::ranges::transform(status, status.begin(),
-                           [](char letter) { return static_cast<char>(std::toupper(letter)); });
+    std::string status = uppercase(text_of(report["status"]));
     std::string notes = report.value("simulated", false) ? " (SIMULATED)" : "";
-    if (report["source"] == "own_reading")
+    if (report.value("source", Json()) == "own_reading")
       notes +=
           report["store_error"].is_null() ? " (no daemon: own reading)" : " (no daemon, store unreadable)";
     std::string summary = printable(text_of(report["summary"]));
+    if (ready_)
+      return print(
+          fmt::format("rdmawatch {}{}: {}\n", report["ready"] == true ? "READY" : status, notes, summary));
 
+    // The line becomes the reason of a drain, which must not change with every other alert.
+    if (const auto faults = problems_in(report);
+        caller_ != Caller::Nagios && fail_on_ == "own-fault" && !faults.empty()) {
+      std::vector<std::string> names;
+      names.reserve(faults.size());
+      for (const Json& alert : faults)
+        names.push_back(printable(text_of(alert["rule"]) + " " + text_of(alert["subject"])));
+      status = uppercase(text_of(faults.front()["severity"]));
+      summary = join_some(names, 2);
+    } else if (caller_ != Caller::Nagios && faults.empty() && in_maintenance(report)) {
+      status = "MAINTENANCE";
+    }
     if (caller_ == Caller::NodeProblemDetector)
       return print(cut_to(fmt::format("{}{}: {}", status, notes, summary), 79) + "\n");
     if (caller_ == Caller::Slurm) return print(fmt::format("rdmawatch {}{}: {}\n", status, notes, summary));
@@ -86,20 +123,35 @@ class Check final : public ReportCommand {
     print(fmt::format("RDMA {}{} - {}{}\n", status, notes, summary, figures));
   }
 
-  Exit status_of(const Json& report) const override {
-    const Json& status = report["status"];
-    if (status == "unknown" || caller_ == Caller::Nagios) return nagios_status(status);
+  static bool in_maintenance(const Json& report) {
+    return !report.value("maintenance", Json::array()).empty();
+  }
+
+  std::vector<Json> problems_in(const Json& report) const {
+    std::vector<Json> problems;
     // A probe's alert may well be the peer's fault, and one sick peer must not drain all who probe it.
-    const bool failed = std::ranges::any_of(report["alerts"], [&](const Json& alert) {
+    std::ranges::copy_if(report["alerts"], std::back_inserter(problems), [&](const Json& alert) {
+      if (fail_on_ == "own-fault") return counts_as_own(alert);
       return alert.value("peer", Json()).is_null() &&
              (alert["severity"] == "critical" || (alert["severity"] == "warning" && fail_on_ == "warning"));
     });
-    return failed ? Exit::Failure : Exit::Success;
+    return problems;
+  }
+
+  Exit status_of(const Json& report) const override {
+    const Json& status = report["status"];
+    if (ready_ && status == "critical") return Exit::Failure;
+    if (ready_ || status == "unknown" || caller_ == Caller::Nagios) return nagios_status(status);
+    if (!problems_in(report).empty()) return Exit::Failure;
+    // Neither drained nor resumed.
+    return in_maintenance(report) ? Exit::Unknown : Exit::Success;
   }
 
   DaemonLink daemon_;
   std::optional<std::string> caller_name_;
   std::optional<std::string> fail_on_;
+  std::optional<std::string> port_;
+  bool ready_ = false;
   Caller caller_ = Caller::Nagios;
 };
 

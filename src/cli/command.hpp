@@ -82,6 +82,8 @@ void add_diagnose(Options& root);
 void add_events(Options& root);
 void add_history(Options& root);
 void add_ack(Options& root);
+void add_maintenance(Options& root);
+void add_verify(Options& root);
 void add_top(Options& root);
 void add_baseline(Options& root);
 void add_fabric(Options& root);

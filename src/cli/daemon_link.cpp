@@ -46,6 +46,13 @@ void declare_socket(Options& options, ConfigFlags& flags) {
 
 }  // namespace
 
+std::string operator_name() {
+  for (const char* variable : {"SUDO_USER", "USER", "LOGNAME"}) {
+    if (const char* name = std::getenv(variable); name != nullptr && *name != 0) return name;
+  }
+  return geteuid() == 0 ? "root" : fmt::format("user {}", geteuid());
+}
+
 void DaemonLink::declare_for_change(Options& options) {
   declare_socket(options, reading_.flags);
   declare_config_file(options, reading_.flags);
@@ -84,20 +91,20 @@ http::Response DaemonLink::ask_own_reading(const http::Request& request) const {
   return response;
 }
 
-Json DaemonLink::call(const http::Request& request) {
+Json DaemonLink::call(const http::Request& request, Duration patience) {
   if (reading_.demo) {
     reading_.read();
     return json_of(ask_own_reading(request));
   }
-  const auto response = ask_daemon(request, 35s);
+  const auto response = ask_daemon(request, patience);
   if (!response)
     throw CommandError("cannot reach the daemon, which this command needs: " + response.error().message,
                        Exit::Failure);
   return json_of(*response);
 }
 
-Json DaemonLink::get(const std::string& route, const Parameters& parameters) {
-  return call(request_of("GET", route, parameters));
+Json DaemonLink::get(const std::string& route, const Parameters& parameters, Duration patience) {
+  return call(request_of("GET", route, parameters), patience);
 }
 
 Json DaemonLink::post(const std::string& route, const Parameters& parameters) {

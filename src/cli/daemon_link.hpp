@@ -17,7 +17,8 @@ class DaemonLink {
 
   // Parameters without a value are left out.
   using Parameters = std::map<std::string, std::optional<std::string>>;
-  Json get(const std::string& route, const Parameters& parameters = {});
+  static constexpr Duration usual_patience = 35s;
+  Json get(const std::string& route, const Parameters& parameters = {}, Duration patience = usual_patience);
   Json post(const std::string& route, const Parameters& parameters = {});
   // Without a daemon, reads the devices twice, `watch_for` apart. The answer's `source` says which it was,
   // and `daemon_error` why a daemon that is there could not be asked.
@@ -33,9 +34,12 @@ class DaemonLink {
  private:
   Result<http::Response> ask_daemon(const http::Request& request, Duration patience) const;
   http::Response ask_own_reading(const http::Request& request) const;
-  Json call(const http::Request& request);
+  Json call(const http::Request& request, Duration patience = usual_patience);
 
   LocalReading reading_;
 };
+
+// Who runs this command, through sudo too.
+std::string operator_name();
 
 }  // namespace rdmawatch::cli

@@ -142,7 +142,7 @@ class ProbeLatency final : public ProbeCommand {
 
 class ProbeBandwidth final : public ProbeCommand {
  public:
-  ProbeBandwidth() : ProbeCommand(probe::Purpose::Bandwidth, probe::CmPort{19882}) {}
+  ProbeBandwidth() : ProbeCommand(probe::Purpose::Bandwidth, probe::bandwidth_port) {}
 
  private:
   void declare_test(Options& options) override {

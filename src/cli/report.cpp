@@ -31,6 +31,12 @@ Exit nagios_status(const Json& status) {
   return status == "critical" ? Exit::Critical : status == "warning" ? Exit::Warning : Exit::Success;
 }
 
+void print_cleared(const Json& alerts) {
+  for (const Json& alert : alerts)
+    print(
+        fmt::format("Cleared {} on {}.\n", paint(text_of(alert["rule"])), paint(text_of(alert["subject"]))));
+}
+
 const Counter& counter_of(const Json& entry) {
   if (const Counter* counter = find_counter(text_of(entry.at("counter")))) return *counter;
   throw CommandError("the daemon knows a counter that this command does not; use the same release for both",

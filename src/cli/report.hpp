@@ -34,6 +34,8 @@ class ReportCommand : public Command {
 // From a severity, or from "ok" or "unknown".
 Colour colour_of(const Json& status);
 Exit nagios_status(const Json& status);
+// A line for each of these alerts.
+void print_cleared(const Json& alerts);
 // "mlx5_0/1" from the fields `device` and `port`.
 std::string unit_of(const Json& entry);
 // From the field `counter`, which a daemon of a later release may fill with a name that we lack.

@@ -111,8 +111,8 @@ int run(int argc, char** argv) {
   Options::Registry registry;
   Options root(app, registry);
   for (const auto add : {add_serve, add_status, add_counters, add_top, add_metrics, add_check, add_diagnose,
-                         add_events, add_history, add_ack, add_baseline, add_audit, add_probe, add_burst,
-                         add_fabric, add_record, add_config})
+                         add_events, add_history, add_maintenance, add_verify, add_ack, add_baseline,
+                         add_audit, add_probe, add_burst, add_fabric, add_record, add_config})
     add(root);
 
   // To a health checker, 1 and 2 are verdicts on the node, which a typo must never pass for.
@@ -120,7 +120,8 @@ int run(int argc, char** argv) {
                                        ? argv[1] + std::string(" ") + argv[2]
                                    : argc > 1 ? argv[1]
                                               : "";
-  const bool checking = command_name == "check" || command_name == "audit" || command_name == "fabric scan";
+  const bool checking = command_name == "check" || command_name == "audit" || command_name == "verify" ||
+                        command_name == "fabric scan";
   const auto failing_with = [&](Exit usual) {
     return checking ? Exit::Unknown : command_name == "fabric diff" ? Exit::Usage : usual;
   };

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <fmt/format.h>
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -35,6 +36,22 @@ std::string paint(std::string_view text, Colour colour) {
   constexpr std::array codes{"", "\x1b[1m", "\x1b[2m", "\x1b[32m", "\x1b[33m", "\x1b[1;31m"};
   if (!coloured || colour == Colour::Plain) return printable(text);
   return codes.at(static_cast<std::size_t>(colour)) + printable(text) + "\x1b[0m";
+}
+
+bool shows_progress() {
+  static const bool on_terminal = isatty(STDERR_FILENO) != 0;
+  return on_terminal;
+}
+
+void draw_progress(double share, std::string_view text) {
+  constexpr std::size_t cells = 24;
+  const std::string done(static_cast<std::size_t>(cells * std::clamp(share, 0.0, 1.0)), '#');
+  if (shows_progress())
+    std::fputs(fmt::format("\r[{:<{}}] {}\x1b[K", done, cells, printable(text)).c_str(), stderr);
+}
+
+void erase_progress() {
+  if (shows_progress()) std::fputs("\r\x1b[K", stderr);
 }
 
 std::string wrap(std::string_view text, std::size_t indent, Colour colour) {

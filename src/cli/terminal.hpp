@@ -15,6 +15,11 @@ void warn_of(const std::vector<std::string>& warnings);
 // Printable text, coloured only if stdout is a terminal and NO_COLOR is not set.
 std::string paint(std::string_view text, Colour colour = Colour::Plain);
 
+// A bar on stderr, if that is a terminal.
+bool shows_progress();
+void draw_progress(double share, std::string_view text);
+void erase_progress();
+
 // Lines of at most 100 columns, each ending in a newline.
 std::string wrap(std::string_view text, std::size_t indent, Colour colour = Colour::Plain);
 // One bar a value, scaled to the largest. A zero is a dot, and what was not measured is blank.

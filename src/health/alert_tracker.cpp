@@ -10,22 +10,13 @@
 namespace rdmawatch {
 namespace {
 
-std::string describe_part(const Part& part) {
-  std::string text;
-  if (!part.member.empty()) text += " " + part.member;
-  if (!part.priority.empty()) text += " priority " + part.priority;
-  if (!part.direction.empty()) text += " " + part.direction;
-  if (!part.peer.empty()) text += " to " + part.peer;
-  if (!part.check.empty()) text += " " + part.check;
-  return text;
+// A count stays in its window long after it last grew.
+bool is_news(const Evidence& evidence, const std::optional<Evidence>& before) {
+  const bool counts = evidence.measure == Measure::Growth || evidence.measure == Measure::BitErrorRatio;
+  return !counts || !before || evidence.value > before->value;
 }
 
 }  // namespace
-
-std::string describe_subject(const Alert& alert) {
-  if (alert.device.empty()) return "this node" + describe_part(alert.key.part);
-  return unit_name(alert.device, alert.key.unit.port) + describe_part(alert.key.part);
-}
 
 std::optional<Severity> AlertTracker::Track::severity() const {
   std::optional<Severity> worst;
@@ -84,8 +75,7 @@ void AlertTracker::update(const std::string& rule, const Judgements& judgements,
 void AlertTracker::end(const Alert& alert, Instant now, std::string_view how) {
   std::erase_if(ended_, [&](const auto& ended) { return now.mono - ended.second > longest_window; });
   ended_[{alert.key.rule, alert.key.unit}] = now.mono;
-  announce(alert, now, fmt::format("cleared: {}{}{}", alert.key.rule, describe_part(alert.key.part), how),
-           false);
+  announce(alert, now, fmt::format("cleared: {}{}{}", alert.key.rule, describe(alert.key.part), how), false);
 }
 
 void AlertTracker::advance(Track& track, const Judgement& judgement, Instant now) {
@@ -120,6 +110,14 @@ void AlertTracker::advance(Track& track, const Judgement& judgement, Instant now
   }
 
   const std::optional<Severity> after = track.severity();
+  if (finding != nullptr && is_news(finding->evidence, std::exchange(track.latest, finding->evidence)))
+    alert.last_seen = now.wall;
+  if (finding == nullptr && known) track.latest.reset();
+  const auto gone = after ? track.levels.at(static_cast<std::size_t>(*after)).gone_since : std::nullopt;
+  alert.clearing = finding == nullptr && gone && !track.restored
+                       ? std::optional(Clearing{alert.clearing ? alert.clearing->since : now.wall,
+                                                now.wall + (*gone + judgement.clear_after - now.mono)})
+                       : std::nullopt;
   // While a worse severity runs out its clear_after, the evidence for it stays.
   if (finding != nullptr && finding->severity >= after) {
     alert.message = describe(*finding);
@@ -127,12 +125,14 @@ void AlertTracker::advance(Track& track, const Judgement& judgement, Instant now
     alert.counted_at = finding->counted_at;
     alert.next_step = finding->next_step;
     alert.netdev = finding->subject.netdev;
+    alert.may_drain = finding->may_drain;
+    alert.severity = finding->severity;
   }
   if (finding != nullptr || known)
     alert.expiry = finding != nullptr && finding->expiry ? finding->expiry : track.restored;
   alert.severity = after.value_or(alert.severity);
   if (after == before) return;
-  const std::string name = alert.key.rule + describe_part(alert.key.part);
+  const std::string name = alert.key.rule + describe(alert.key.part);
   if (!after) {
     end(alert, now, " after " + format_age(std::max(now.wall - alert.since, Duration())));
   } else {
@@ -175,10 +175,10 @@ std::set<UnitId> AlertTracker::tracked_units() const {
   return units;
 }
 
-std::vector<Alert> AlertTracker::firing() const {
+std::vector<Alert> AlertTracker::alerts_that(bool fire) const {
   std::vector<Alert> alerts;
   for (const auto& [key, track] : tracks_) {
-    if (track.severity()) alerts.push_back(track.alert);
+    if (track.severity().has_value() == fire) alerts.push_back(track.alert);
   }
   std::ranges::stable_sort(alerts, [](const Alert& left, const Alert& right) {
     return left.severity != right.severity ? left.severity > right.severity

@@ -47,6 +47,10 @@ void JudgementBuilder::limit_to(Severity worst) {
   }
 }
 
+void JudgementBuilder::drain_only_if(bool condition) {
+  for (Finding& finding : judgement_.findings) finding.may_drain &= condition;
+}
+
 bool JudgementBuilder::gives_way(const LinkFacts& link, const UnitAlerts& alerts) {
   const auto stronger = std::ranges::find_if(rule.gives_way_to, [&](const Precedence& other) {
     return applies(other, link) && alerts.severity_of(other.rule) > Severity::Info;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "rdmawatch/health/link_report.hpp"
 #include "rdmawatch/model/known_counters.hpp"
 
 namespace rdmawatch {
@@ -149,7 +150,7 @@ std::vector<Observed> symbol_error_series(const PortEvidence& port) {
 std::uint64_t link_drops(const PortEvidence& port, Duration window) {
   const MonoTime start = window_start(port.now, window);
   std::uint64_t drops = port.link.polled_drops != nullptr ? port.link.polled_drops->since(start) : 0;
-  for (const Counter* witness : {counters::link_downed, counters::phy_link_downs, counters::carrier_losses}) {
+  for (const Counter* witness : link_drop_counters()) {
     std::uint64_t seen = 0;
     for (const Observed& observed : port.observe(*witness))
       seen += port.growth_since(observed.series, start).count;

@@ -15,6 +15,11 @@ const Rule& rule_of(RuleId id) {
   return rule;
 }
 
+const Rule* find_builtin_rule(std::string_view name) {
+  const auto found = std::ranges::find(builtin_rules(), name, &Rule::name);
+  return found != builtin_rules().end() ? &*found : nullptr;
+}
+
 Rule rule_of(const CustomRule& custom) {
   Rule rule{.id = RuleId::Custom,
             .name = custom.name,

@@ -8,11 +8,6 @@
 namespace rdmawatch {
 namespace {
 
-std::string in_words(const details::LinkMode& mode) {
-  if (!mode.rate) return fmt::format("{}X", mode.lanes.value_or(0));
-  return format_bit_rate(*mode.rate) + (mode.lanes ? fmt::format(" ({}X)", *mode.lanes) : "");
-}
-
 std::string runs_slower(std::string_view what, const std::string& actual, const std::string& wanted,
                         bool by_config, unsigned like_ports) {
   if (like_ports > 0)
@@ -77,7 +72,8 @@ struct Statement {
   }
 
   std::string operator()(const details::SlowLink& seen) const {
-    return runs_slower("link", in_words(seen.actual), in_words(seen.wanted), seen.by_config, seen.like_ports);
+    return runs_slower("link", to_string(seen.actual), to_string(seen.wanted), seen.by_config,
+                       seen.like_ports);
   }
 
   std::string operator()(const details::BondShort& seen) const {
@@ -131,6 +127,11 @@ struct Statement {
 };
 
 }  // namespace
+
+std::string details::to_string(const LinkMode& mode) {
+  if (!mode.rate) return fmt::format("{}X", mode.lanes.value_or(0));
+  return format_bit_rate(*mode.rate) + (mode.lanes ? fmt::format(" ({}X)", *mode.lanes) : "");
+}
 
 std::string describe(const Finding& finding) {
   const Subject& subject = finding.subject;

@@ -316,6 +316,12 @@ void CounterSet::continue_from(SeriesTotals earlier) {
   earlier_.merge(earlier);
 }
 
+void CounterSet::forget_errors_since(MonoTime start) {
+  for (auto& [key, series] : series_) {
+    if (key.counter->kind == CounterKind::Error) series.window.forget_since(start);
+  }
+}
+
 void CounterSet::forget_recent_growth() {
   for (auto& [key, series] : series_) {
     series.window = {};

@@ -32,6 +32,10 @@ std::uint64_t GrowthWindow::since(MonoTime start) const {
   return points_.back().sum - (first == points_.begin() ? sum_before_points_ : std::prev(first)->sum);
 }
 
+void GrowthWindow::forget_since(MonoTime start) {
+  points_.erase(std::ranges::upper_bound(points_, start, {}, &Point::at), points_.end());
+}
+
 void GrowthWindow::thin(MonoTime now, Duration keep) {
   std::size_t kept = 0;
   for (std::size_t i = 0; i < points_.size(); ++i) {

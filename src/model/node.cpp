@@ -221,6 +221,23 @@ void Node::forget_recent_growth(const UnitId& unit) {
   }
 }
 
+void Node::forget_faults_since(const UnitId& unit, MonoTime start) {
+  const auto found = devices_.find(unit.device);
+  if (found == devices_.end()) return;
+  Device& device = found->second;
+  if (!unit.port) {
+    device.counters.forget_errors_since(start);
+    auto& [fatal, reset, still_failed] = device.incidents;
+    if (fatal && fatal->at.mono > start) fatal.reset();
+    if (reset && reset->at.mono > start) reset.reset();
+  }
+  for (auto& [number, port] : device.ports) {
+    if (unit.port && unit.port != number) continue;
+    port.counters.forget_errors_since(start);
+    port.drops.forget_since(start);
+  }
+}
+
 CounterSet Node::resume(const UnitId& unit) {
   auto totals = departed_.extract(unit);
   return CounterSet(totals ? std::move(totals.mapped()) : SeriesTotals{});

@@ -214,11 +214,14 @@ void Node::apply_status(const Device& device, Port& port, const PortStatus& stat
   };
   if (const auto& before = port.last_known) {
     if (before->up() != status.up() || before->linked() != status.linked()) {
-      port.state_since = at.wall;
+      port.state_since = port.last_change = at.wall;
       say(EventKind::Link, fmt::format("{} (was {})", describe_state(status), describe_state(*before)),
           status.up() == false);
     }
-    if (before->linked() == true && status.linked() == false) port.drops.add(at.mono, 1);
+    if (before->linked() == true && status.linked() == false) {
+      port.drops.add(at.mono, 1);
+      ++port.drop_count;
+    }
     if (before->linked() == false) port.last_unlinked = at.mono;
     if (before->linked() != status.linked() || before->members != status.members)
       port.links_changed = at.mono;
@@ -253,7 +256,10 @@ void Node::apply_counters(Device& device, const CounterBlocks& blocks, const Rea
     }
     const IngestOutcome outcome = counters.ingest(by_port[number], context);
     errors_changed_ |= outcome.errors_changed;
-    if (port != nullptr) port->drop_unconfirmed |= outcome.unseen_drops > 0;
+    if (port != nullptr && outcome.unseen_drops > 0) {
+      port->drop_unconfirmed = true;
+      port->last_change = reading.at.wall;
+    }
     if (outcome.unseen_drops > 0)
       record(reading.at, EventKind::Link, device, number,
              fmt::format("link drops between two polls: {}", outcome.unseen_drops), true);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "carrying.hpp"
+#include "rdmawatch/base/text.hpp"
 
 namespace rdmawatch {
 namespace {
@@ -30,6 +31,24 @@ void improve_port(AcceptedPort& accepted, const PortView& view, bool may_be_down
   accepted.rate = std::max(accepted.rate, status->rate());
   const auto members_up = std::ranges::count(status->members, true, &BondMember::up);
   accepted.members_up = std::max(accepted.members_up, static_cast<unsigned>(members_up));
+}
+
+// A bond has one for each member.
+std::string joined_values(const std::map<std::string, std::string>& by_netdev) {
+  std::vector<std::string> values;
+  for (const auto& [netdev, value] : by_netdev) {
+    if (std::ranges::count(values, value) == 0) values.push_back(value);
+  }
+  return join(values, " and ");
+}
+
+void remember_cable(AcceptedPort& accepted, const Port& port) {
+  if (!port.neighbors.empty()) accepted.far_end = joined_values(port.neighbors);
+  const std::string serial = joined_values(port.module_serials);
+  if (serial.empty()) return;
+  const std::string before = std::exchange(accepted.serial, serial);
+  if (accepted.earlier_serial.empty()) accepted.earlier_serial = before;
+  if (accepted.earlier_serial == serial) accepted.earlier_serial.clear();
 }
 
 // A device that is gone under its old identity may live on: under a new one, in another slot, or
@@ -70,7 +89,7 @@ std::vector<PortInfo> AcceptedDevice::port_infos() const {
 }
 
 bool improve(AcceptedInventory& accepted, Waivers& waivers, const Node& node, const HealthSettings& settings,
-             MonoTime now) {
+             const WorkPlan& work, MonoTime now) {
   bool changed = 0 < std::erase_if(accepted, [&](const auto& known) {
                    return is_not_worth_keeping(known.first, known.second, node, settings);
                  });
@@ -100,7 +119,7 @@ bool improve(AcceptedInventory& accepted, Waivers& waivers, const Node& node, co
       known.seen_since_start = changed = true;
     }
     if (const auto* pcie = device->latest<PcieReading>(Source::Pcie, now);
-        pcie != nullptr && pcie->links.current &&
+        pcie != nullptr && pcie->links.current && !work.covers({device->id}) &&
         (!known.pcie || pcie->links.current->capacity() > known.pcie->capacity())) {
       known.pcie = pcie->links.current;
       changed = true;
@@ -111,10 +130,12 @@ bool improve(AcceptedInventory& accepted, Waivers& waivers, const Node& node, co
         continue;
       }
       const PortView view(*device, port, now);
-      if (view.up() == true) changed |= waivers.revoke(view.unit(), Trait::Down);
+      const bool frozen = known.ports.contains(number) && work.covers(view.unit());
+      if (view.up() == true && !frozen) changed |= waivers.revoke(view.unit(), Trait::Down);
       AcceptedPort& best = known.ports[number];
       const AcceptedPort before = best;
-      improve_port(best, view, waivers.has(view.unit(), Trait::Down));
+      if (!frozen) improve_port(best, view, waivers.has(view.unit(), Trait::Down));
+      remember_cable(best, port);
       changed |= best != before;
     }
   }

@@ -1,43 +1,102 @@
-// What `ack` does to a node.
+// What `ack` and `verify --clear` do to a node.
+#include <fmt/format.h>
+
 #include <algorithm>
 
+#include "measures.hpp"
+#include "rdmawatch/base/text.hpp"
 #include "rdmawatch/node/node_health.hpp"
 
 namespace rdmawatch {
 namespace {
 
-bool names_part_of(const Selector& selector, const AcceptedDevice& device) {
-  if (!selector.names_ports()) return selector.matches_device(device.entry);
-  return std::ranges::any_of(
-      device.ports, [&](const auto& port) { return selector.matches_port(device.entry, port.first); });
+// What the config expects stays expected, so it is not accepted.
+std::optional<std::string> loss_in(const std::optional<Details>& shortfall) {
+  const auto than = [](const std::string& actual, const auto& slow) {
+    return fmt::format("{}; {} {}", actual,
+                       slow.by_config        ? "'expect:' still demands"
+                       : slow.like_ports > 0 ? "like ports have"
+                                             : "it was",
+                       to_string(slow.wanted));
+  };
+  if (!shortfall) return std::nullopt;
+  if (const auto* link = std::get_if<details::SlowLink>(&*shortfall))
+    return than(to_string(link->actual), *link);
+  if (const auto* pcie = std::get_if<details::SlowPcie>(&*shortfall))
+    return than("PCIe at " + to_string(pcie->actual), *pcie);
+  if (const auto* bond = std::get_if<details::BondShort>(&*shortfall))
+    return fmt::format("{} members of the bond; it had {}", bond->up, bond->wanted);
+  if (const auto* pcie = std::get_if<details::UntrainedPcie>(&*shortfall))
+    return fmt::format("PCIe at {}; it can do {}", to_string(pcie->actual), to_string(pcie->attainable));
+  const auto& pcie = std::get<details::PcieBelowPort>(*shortfall);
+  return fmt::format("PCIe at {}; the card can do {}", to_string(pcie.actual), to_string(pcie.card));
 }
 
-Error no_match(const Selector& which) {
-  return {"no watched device or port matches " + unit_name(which.name.value_or("*"), which.port), ENOENT};
+std::vector<Acknowledgement::Loss> losses_of(const RuleContext& context, const NamedUnit& named) {
+  const Device* device = context.node.find(named.unit.device);
+  if (device == nullptr) {
+    const bool was_known = context.accepted.contains(named.unit.device);
+    return {{unit_name(named.device, named.unit.port),
+             was_known ? "gone; it was there" : "a card without a driver"}};
+  }
+  std::vector<Acknowledgement::Loss> losses;
+  if (const auto loss = named.unit.port ? std::nullopt : loss_in(pcie_shortfall(context, *device)))
+    losses.push_back({named.device, *loss});
+  for (const auto& [number, port] : device->ports) {
+    const PortView view(*device, port, context.now.mono);
+    const AcceptedPort* accepted = find_accepted(context.accepted, view.unit());
+    if (!named.unit.contains(view.unit()) || accepted == nullptr) continue;
+    const std::string name = unit_name(named.device, number);
+    if (view.up() != true && accepted->up)
+      losses.push_back(
+          {name, "down; it was up" + (accepted->rate ? " at " + format_bit_rate(*accepted->rate) : "")});
+    if (const auto loss = loss_in(link_shortfall(context, view))) losses.push_back({name, *loss});
+  }
+  return losses;
+}
+
+std::string in_one_line(const std::vector<Acknowledgement::Loss>& losses) {
+  std::vector<std::string> parts;
+  parts.reserve(losses.size());
+  for (const auto& [subject, text] : losses) parts.push_back(subject + ": " + text);
+  return parts.empty() ? "" : ": " + join(parts, ". ");
 }
 
 }  // namespace
 
-Result<Acknowledgement> NodeHealth::acknowledge(const Selector& which, Instant now) {
-  const auto names_card = [](const Selector& selector, const DriverlessCard& card) {
-    // With all its functions, and with or without the domain that lspci leaves out.
-    const std::string name = selector.name.value_or("*");
-    return !selector.port &&
-           Selector{.pci = pci_slot(name) + ".*"}.matches_device({.pci_address = card.address});
-  };
-  for (const Selector& item : which.items()) {
-    if (std::ranges::none_of(accepted_,
-                             [&](const auto& known) { return names_part_of(item, known.second); }) &&
-        std::ranges::none_of(machine_.driverless,
-                             [&](const DriverlessCard& card) { return names_card(item, card); }))
-      return no_match(item);
+void NodeHealth::start_afresh(const UnitId& unit, Instant now) {
+  node_.forget_recent_growth(unit);
+  work_.settle(unit, now.wall);
+  changed_ = true;
+}
+
+Result<Acknowledgement> NodeHealth::acknowledge(const Selector& which, Instant now,
+                                                const Signature& signature) {
+  auto units = units_named(which);
+  if (!units) return units.error();
+  // To name every port of a card that is gone is to name the card.
+  const std::vector<NamedUnit> named = *units;
+  for (NamedUnit& one : *units) {
+    const DeviceId& id = one.unit.device;
+    if (one.unit.port && !node_.all_devices().contains(id) &&
+        std::cmp_equal(
+            std::ranges::count(named, id, [](const NamedUnit& other) { return other.unit.device; }),
+            accepted_.at(id).ports.size()))
+      one.unit.port.reset();
   }
-  std::set<UnitId> units;
+  units->erase(std::unique(units->begin(), units->end()), units->end());
+
   Acknowledgement done;
-  const auto accept = [&](const UnitId& unit, const std::string& device) {
-    units.insert(unit);
+  for (const NamedUnit& one : *units) {
+    const auto losses = losses_of(context(now), one);
+    done.losses.insert(done.losses.end(), losses.begin(), losses.end());
+    done.accepted.push_back(unit_name(one.device, one.unit.port));
+    note({now.wall, EventKind::Operator, one.unit, one.device,
+          "acknowledged" + describe(signature) + ": accepted as it is now" + in_one_line(losses)});
+  }
+  for (const auto& [unit, device] : *units) {
     acknowledged_.insert(unit);
-    node_.forget_recent_growth(unit);
+    start_afresh(unit, now);
     if (const Device* present = node_.find(unit.device)) {
       for (const auto& [number, port] : present->ports) {
         if (!unit.port || unit.port == number) waivers_.accept_as_it_is({*present, port, now.mono});
@@ -49,37 +108,32 @@ Result<Acknowledgement> NodeHealth::acknowledge(const Selector& which, Instant n
       if (path.last.device == device && (!unit.port || unit.port == path.last.port))
         probes_.forget_usual(name);
     }
-    done.accepted.push_back(unit_name(device, unit.port));
-    note({now.wall, EventKind::Operator, unit, device, "acknowledged: accepted as it is now"});
-  };
-  for (auto known = accepted_.begin(); known != accepted_.end();) {
-    auto& [id, device] = *known;
-    std::vector<PortNumber> named;
-    for (const auto& [number, port] : device.ports) {
-      if (which.matches_port(device.entry, number)) named.push_back(number);
-    }
-    const bool gone = !node_.all_devices().contains(id);
-    if (which.names_ports() ? gone && !named.empty() && named.size() == device.ports.size()
-                            : which.matches_device(device.entry)) {
-      accept({id}, device.entry.name);
-      known = accepted_.erase(known);
-      continue;
-    }
-    for (const PortNumber number : named) {
-      accept({id, number}, device.entry.name);
-      device.ports.erase(number);
-    }
-    ++known;
+    unit.port ? accepted_.at(unit.device).ports.erase(*unit.port) : accepted_.erase(unit.device);
   }
-  for (const DriverlessCard& card : machine_.driverless) {
-    if (names_card(which, card)) accept({{"pci:" + card.address}}, card.address);
-  }
-  if (units.empty()) return no_match(which);
   done.cleared = tracker_.withdraw(
-      [&](const AlertKey& key) { return units.contains(key.unit) || units.contains({key.unit.device}); },
+      [&](const AlertKey& key) {
+        return std::ranges::any_of(*units, [&](const NamedUnit& one) { return one.unit.contains(key.unit); });
+      },
       "acknowledged", now);
-  changed_ = true;
   return done;
+}
+
+std::vector<Alert> NodeHealth::clear(const std::vector<NamedUnit>& ports, Instant now,
+                                     const Signature& signature) {
+  std::set<AlertKey> over;
+  std::set<UnitId> units;
+  for (const auto& [unit, device] : ports) {
+    units.insert(unit);
+    start_afresh(unit, now);
+    accepted_.at(unit.device).ports.at(*unit.port).earlier_serial.clear();
+    note({now.wall, EventKind::Operator, unit, device, "verified" + describe(signature)});
+    for (const Alert& alert : tracker_.firing()) {
+      if (alert.key.unit == UnitId{unit.device} && alert.clearing) over.insert(alert.key);
+    }
+  }
+  return tracker_.withdraw(
+      [&](const AlertKey& key) { return units.contains(key.unit) || over.contains(key); },
+      "the repair was verified", now);
 }
 
 }  // namespace rdmawatch

@@ -127,10 +127,11 @@ std::vector<std::string> awaited_ports(const RuleContext& context) {
                           alerts(RuleId::DeviceMissing, known.entry, port.info);
       const bool down = device != nullptr && device->ports.contains(number) &&
                         !device->ports.at(number).seen_up && alerts(RuleId::PortDown, known.entry, port.info);
-      if (wanted && (absent || down)) names.push_back(unit_name(known.entry.name, number));
+      if (wanted && (absent || down) && !context.in_maintenance({id, number}))
+        names.push_back(unit_name(known.entry.name, number));
     }
   }
-  if (!names.empty() || !context.booting()) return names;
+  if (!names.empty() || !context.booting() || context.in_maintenance({})) return names;
   for (const Expectation& expected : context.settings.expectations) {
     const ExpectedPorts ports = count_expected(context, expected);
     if (ports.lacks_ports(expected) || ports.owed(expected) > 0)

@@ -120,6 +120,12 @@ std::optional<Details> link_shortfall(const RuleContext& context, const PortView
   return details::SlowLink{{rate, lanes}, {example->rate, example->lanes}, false, odd->like_ports};
 }
 
+bool is_proven(const Details& shortfall) {
+  if (const auto* link = std::get_if<details::SlowLink>(&shortfall)) return link->like_ports == 0;
+  if (const auto* pcie = std::get_if<details::SlowPcie>(&shortfall)) return pcie->like_ports == 0;
+  return std::holds_alternative<details::BondShort>(shortfall);
+}
+
 std::optional<Share> retransmits_to_living_peers(const PortView& view, Duration window,
                                                  double min_packet_rate) {
   auto resent = retransmits(view, window);
@@ -173,9 +179,13 @@ std::string how_to_accept(const RuleContext& context, const DeviceEntry& device,
   const bool expected = std::ranges::any_of(context.settings.expectations, [&](const Expectation& entry) {
     return entry.match.matches_device(device);
   });
-  return fmt::format("If this is intended, {}run 'rdmawatch ack {}'.",
-                     expected ? "bring 'expect:' in the config up to date and " : "",
-                     unit_name(device.name, port));
+  // After a boot without one card, the next may have taken its name.
+  const bool shares_name = std::ranges::count(context.accepted, device.name,
+                                              [](const auto& known) { return known.second.entry.name; }) > 1;
+  return fmt::format(
+      "If this is intended, {}run 'rdmawatch ack {}'.",
+      expected ? "bring 'expect:' in the config up to date and " : "",
+      unit_name(shares_name && !device.pci_address.empty() ? device.pci_address : device.name, port));
 }
 
 }  // namespace rdmawatch

@@ -33,6 +33,8 @@ std::optional<double> usual_wait(const UsualRates& usual, const UnitId& unit);
 // How a link falls short of what is accepted or expected.
 std::optional<Details> link_shortfall(const RuleContext& context, const PortView& view);
 std::optional<Details> pcie_shortfall(const RuleContext& context, const Device& device);
+// Whether the link has been better, or the config demands more. Other shortfalls may be so on every node.
+bool is_proven(const Details& shortfall);
 // For the link that `shortfall` is about.
 std::string_view pcie_remedy(const Details& shortfall);
 

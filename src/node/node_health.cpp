@@ -150,19 +150,13 @@ void NodeHealth::report_idle_settings(Instant now) {
 }
 
 RuleContext NodeHealth::context(Instant now) const {
-  return {node_,
-          machine_,
-          accepted_,
-          waivers_,
-          likeness_,
-          usual_,
-          probes_,
-          settings_,
-          tracker_,
-          store_failure_,
-          now,
-          started_,
-          host_.booted + settings_.boot_grace};
+  return {node_,          machine_,
+          accepted_,      waivers_,
+          likeness_,      usual_,
+          probes_,        settings_,
+          tracker_,       work_,
+          store_failure_, now,
+          started_,       host_.booted + settings_.boot_grace};
 }
 
 // A device that is gone keeps its alerts until it is back, or until RdmaDeviceMissing takes their place.
@@ -176,8 +170,54 @@ bool NodeHealth::awaits_judgement(const UnitId& unit) const {
          !tracker_.severity_of(missing.id, {unit.device});
 }
 
+// The errors of the work are forgotten only at its end, so that `diagnose` can show them meanwhile.
+void NodeHealth::excuse_work(Instant now) {
+  Duration lag{};
+  for (const Device* device : node_.devices()) {
+    for (const Source source : sources_with(SourceTrait::PortCounters)) {
+      const SourceState& state = device->sources[source];
+      if (state.fresh(now.mono) && state.last_success)
+        lag = std::max(lag, now.mono - state.last_success->mono);
+    }
+  }
+  for (const Work& work : work_.advance(now.wall, lag)) {
+    for (const auto& [id, device] : node_.all_devices()) {
+      const bool only_port = device.ports.size() == 1 && work.on.unit.device == id;
+      if (work.on.unit.contains({id, work.on.unit.port}))
+        node_.forget_faults_since({id, only_port ? std::nullopt : work.on.unit.port},
+                                  now.mono - (now.wall - work.start));
+    }
+  }
+  if (work_.current().empty()) return;
+  const RuleContext seen = context(now);
+  tracker_.withdraw([&](const AlertKey& key) { return seen.in_maintenance(key.unit); },
+                    "it is in maintenance", now);
+  // What is usual must not learn from it.
+  for (const auto& [id, device] : node_.all_devices()) {
+    for (const auto& [number, port] : device.ports) {
+      if (work_.covers({id, number})) history_.mark_alerting({id, number});
+    }
+  }
+}
+
+CableFacts NodeHealth::cable_at(const UnitId& unit) const {
+  const AcceptedPort* port = find_accepted(accepted_, unit);
+  if (port == nullptr) return {};
+  const auto guid = accepted_.at(unit.device).entry.guid;
+  return {guid ? cable_id(*guid, *unit.port) : "", port->far_end, port->serial};
+}
+
+std::vector<Alert> NodeHealth::alerts() const {
+  std::vector<Alert> firing = tracker_.firing();
+  for (Alert& alert : firing) {
+    if (is_about_cable(alert)) alert.cable = cable_at(alert.key.unit);
+  }
+  return firing;
+}
+
 void NodeHealth::evaluate(Instant now) {
-  changed_ |= improve(accepted_, waivers_, node_, settings_, now.mono);
+  excuse_work(now);
+  changed_ |= improve(accepted_, waivers_, node_, settings_, work_, now.mono);
   node_.set_carries_rdma(ports_that_carry_rdma(context(now)));
   likeness_ = Likeness(node_, settings_, now.mono);
   node_.forget_departed(now.wall - settings_.retention);
@@ -210,6 +250,7 @@ RememberedState NodeHealth::remembered() const {
 std::vector<Event> NodeHealth::take_events() {
   std::vector<Event> events = std::exchange(events_, {});
   std::ranges::move(node_.take_events(), std::back_inserter(events));
+  std::ranges::move(work_.take_events(), std::back_inserter(events));
   std::ranges::move(tracker_.take_events(), std::back_inserter(events));
   std::ranges::stable_sort(events, {}, &Event::at);
   return events;

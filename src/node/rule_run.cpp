@@ -22,14 +22,25 @@ void run_custom_rule(RuleRun& run) {
   });
 }
 
-void name_neighbors(Finding& finding, const Port& port) {
+void name_neighbors(Finding& finding, const Port& port, const AcceptedPort* accepted) {
   for (const auto& [netdev, neighbor] : port.neighbors) {
     const std::string& member = finding.subject.part.member;
     if (member.empty() || member == netdev) finding.peers.push_back(neighbor);
   }
+  if (port.neighbors.empty() && accepted != nullptr && !accepted->far_end.empty())
+    finding.peers = {accepted->far_end};
 }
 
 }  // namespace
+
+bool RuleContext::in_maintenance(const UnitId& unit) const {
+  if (work.current().empty()) return false;
+  if (work.covers(unit)) return true;
+  const auto device = accepted.find(unit.device);
+  return !unit.port && device != accepted.end() && !device->second.ports.empty() &&
+         std::ranges::all_of(device->second.ports,
+                             [&](const auto& port) { return work.covers({unit.device, port.first}); });
+}
 
 Duration RuleContext::settled(const Device& device, Duration window) const {
   constexpr Duration retraining = 1min;
@@ -42,6 +53,7 @@ RuleRun::RuleRun(const Rule& judging, const RuleContext& seen) : rule(judging), 
 
 void RuleRun::judge(const UnitId& unit, const DeviceEntry& entry, std::span<const PortInfo> ports,
                     const std::function<void(JudgementBuilder&)>& judge) {
+  if (context.in_maintenance(unit)) return;
   JudgementBuilder judgement(rule, settings_for(rule, context.settings, entry, ports), {unit, entry.name});
   if (!judgement.settings.enabled) return;
   judge(judgement);
@@ -72,9 +84,11 @@ void RuleRun::each_port(const std::function<void(const PortView&, JudgementBuild
       judge(unit, device->entry, {&port.info, 1}, [&](JudgementBuilder& judgement) {
         if (!judgement.gives_way(view.link, {context.alerts, unit})) judge_port(view, judgement);
         judgement.limit_to(*worst);
+        judgement.drain_only_if(port.carries_rdma);
       });
       if (!judgements.contains(unit)) continue;
-      for (Finding& finding : judgements.at(unit).findings) name_neighbors(finding, port);
+      for (Finding& finding : judgements.at(unit).findings)
+        name_neighbors(finding, port, find_accepted(context.accepted, unit));
     }
   }
 }
@@ -95,6 +109,7 @@ void RuleRun::each_device(const std::function<void(const CounterView&, Judgement
           [&](JudgementBuilder& judgement) {
             judge_device(view, judgement);
             judgement.limit_to(*worst);
+            judgement.drain_only_if(device->carries_rdma());
           });
   }
 }

@@ -30,24 +30,27 @@ bool is_blind(const std::vector<const Device*>& devices, MonoTime now) {
 
 }  // namespace
 
-Verdict judge_node(const NodeHealth& health, Instant now) {
-  Verdict verdict = verdict_on(health.alerts());
+void judge_ports(const NodeHealth& health, Instant now, Verdict& verdict) {
+  const RuleContext context = health.context(now);
   std::vector<std::string> unread;
   for (const Device* device : health.node().devices()) {
-    if (!device->info) unread.push_back(device->entry.name);
+    if (!device->info && !context.in_maintenance({device->id})) unread.push_back(device->entry.name);
     for (const auto& [number, port] : device->ports) {
       if (port.info.is_stand_in()) continue;
       const auto up = PortView(*device, port, now.mono).up();
       ++verdict.ports;
       if (up == true) ++verdict.ports_up;
-      if (!up.has_value()) unread.push_back(unit_name(device->entry.name, number));
+      if (!up.has_value() && !context.in_maintenance({device->id, number}))
+        unread.push_back(unit_name(device->entry.name, number));
     }
   }
-  if (verdict.health != Health::Unknown) return verdict;
+  if (verdict.health != Health::Unknown) return;
   const auto& devices = health.node().devices();
   const std::string count = fmt::format("{} of {} ports up", verdict.ports_up, verdict.ports);
-  const RuleContext context = health.context(now);
-  if (devices.empty()) {
+  if (context.in_maintenance({})) {
+    verdict.summary = count;
+    verdict.health = Health::Ok;
+  } else if (devices.empty()) {
     verdict.summary = "no RDMA devices";
   } else if (!unread.empty()) {
     verdict.summary = "cannot read the state of " + join(unread, ", ");
@@ -60,8 +63,14 @@ Verdict judge_node(const NodeHealth& health, Instant now) {
     verdict.summary = count + ", but no counter can be read";
   } else {
     verdict.summary = count;
-    if (verdict.ports_up > 0) verdict.health = Health::Ok;
+    if (verdict.ports_up > 0 || !verdict.maintenance.empty()) verdict.health = Health::Ok;
   }
+}
+
+Verdict judge_node(const NodeHealth& health, Instant now) {
+  Verdict verdict =
+      verdict_on(health.alerts(), health.context(now).alerts.pending(), health.work().current());
+  judge_ports(health, now, verdict);
   return verdict;
 }
 

@@ -1,5 +1,7 @@
 #include "rdmawatch/outputs/metrics.hpp"
 
+#include <algorithm>
+#include "alert_metrics.hpp"
 #include "metric_table.hpp"
 #include "sections.hpp"
 
@@ -47,6 +49,8 @@ void add_port(Families& families, const Port& port, const PortStatus* status, co
                    .with("generation", link != nullptr ? link->generation : ""),
                1);
   families.add(named("port_role_info"), labels.with("role", to_string(port.info.role)), 1);
+  if (port.last_change)
+    families.add(named("port_last_change_timestamp_seconds"), labels, to_unix_seconds(*port.last_change));
   if (status == nullptr) return;
   add_if_known(families, named("port_up"), labels, status->up());
   add_if_known(families, named("port_state_id"), labels, status->state);
@@ -96,20 +100,46 @@ void add_sources(Families& families, const Device& device, MonoTime now) {
   }
 }
 
-void add_alerts(Families& families, const NodeHealth& health) {
-  // Two devices can share a name if one of them is gone.
+void add_alerts(Families& families, const NodeHealth& health, Duration lag) {
+  std::set<Labels> told;
   for (const Alert& alert : health.alerts()) {
-    families.add_once(named("alert"),
-                      Labels()
-                          .with("rule", alert.key.rule)
-                          .with("severity", to_string(alert.severity))
-                          .with("device", alert.device)
-                          .with("port", label_of(alert.key.unit.port))
-                          .with("netdev", alert.netdev)
-                          .with("priority", alert.key.part.priority)
-                          .with("direction", alert.key.part.direction)
-                          .with("peer", alert.key.part.peer),
-                      1);
+    const Labels labels = Labels()
+                              .with("rule", alert.key.rule)
+                              .with("severity", to_string(alert.severity))
+                              .with("device", alert.device)
+                              .with("port", label_of(alert.key.unit.port))
+                              .with("netdev", alert.netdev)
+                              .with("priority", alert.key.part.priority)
+                              .with("direction", alert.key.part.direction)
+                              .with("peer", alert.key.part.peer);
+    // Two devices can share a name if one of them is gone.
+    if (told.insert(labels).second) add_alert_metrics(families, alert, labels, lag);
+  }
+}
+
+void add_work(Families& families, const NodeHealth& health, const AcceptedInventory& accepted) {
+  std::vector<Work> works = health.work().current();
+  std::ranges::sort(works, std::greater(), &Work::end);
+  const auto dealt_with = health.work().dealt_with_until();
+  for (const Work& work : works) {
+    if (work.on.unit.device.text.empty()) add_work_metrics(families, work, {});
+  }
+  for (const auto& [id, device] : accepted) {
+    for (const auto& [number, port] : device.ports) {
+      const UnitId unit{id, number};
+      const auto work =
+          std::ranges::find_if(works, [&](const Work& one) { return one.on.unit.contains(unit); });
+      if (work != works.end())
+        add_work_metrics(families, *work,
+                         Labels().with("device", device.entry.name).with("port", to_string(number)));
+      std::optional<WallTime> until;
+      for (const auto& [settled, time] : dealt_with) {
+        if (settled.contains(unit)) until = std::max(until, std::optional(time));
+      }
+      if (const std::string cable = until ? health.cable_at(unit).id : ""; !cable.empty())
+        families.add_once(named("excused_until_timestamp_seconds"),
+                          Labels().with("cable", cable).with("cause", "work"), to_unix_seconds(*until));
+    }
   }
 }
 
@@ -126,7 +156,8 @@ std::string render_metrics(const NodeHealth& health, MonoTime now, const MetricO
                  to_unix_seconds(baseline.taken));
   }
   const RuleContext context = health.context({.mono = now});
-  add_alerts(families, health);
+  add_alerts(families, health, options.counter_interval);
+  add_work(families, health, context.accepted);
   add_probe_metrics(families, health, now);
   for (const Device* device : health.node().devices()) {
     const Labels device_labels = Labels().with("device", device->entry.name);

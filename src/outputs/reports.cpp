@@ -18,9 +18,12 @@ Json step_json(const Step& step) {
   return {{"step", step.name}, {"outcome", to_string(step.outcome())}, {"measurements", measurements}};
 }
 
+}  // namespace
+
 Json alerts_json(const std::vector<Alert>& alerts) {
   Json list = Json::array();
   for (const Alert& alert : alerts) {
+    const auto number = number_behind(alert);
     list.push_back({{"rule", alert.key.rule},
                     {"severity", to_string(alert.severity)},
                     {"device", or_null(alert.device)},
@@ -31,28 +34,74 @@ Json alerts_json(const std::vector<Alert>& alerts) {
                     {"peer", or_null(alert.key.part.peer)},
                     {"subject", describe_subject(alert)},
                     {"since", format_time(alert.since)},
-                    {"message", alert.message},
-                    {"next_step", or_null(alert.next_step)}});
+                    {"message", describe(alert)},
+                    {"next_step", or_null(alert.next_step)},
+                    {"value", number ? Json(number->value) : Json()},
+                    {"limit", number ? or_null(number->limit) : Json()},
+                    {"far_end", or_null(alert.cable.far_end)},
+                    {"serial", or_null(alert.cable.serial)},
+                    {"own_fault", is_own_fault(alert)},
+                    {"clears_at", alert.clearing ? Json(format_time(alert.clearing->until)) : Json()}});
   }
   return list;
 }
 
-}  // namespace
+Json readiness_json(const Readiness& readiness) {
+  constexpr std::array statuses{"ok", "critical", "unknown"};
+  return {{"status", statuses.at(static_cast<std::size_t>(readiness.answer))},
+          {"summary", readiness.summary},
+          {"ready", readiness.answer == Readiness::Answer::Ready}};
+}
 
-Json acknowledgement_json(const Acknowledgement& done, const Status& saved) {
-  Json json{{"accepted", done.accepted}, {"cleared", alerts_json(done.cleared)}};
-  if (!saved)
-    json["advice"] = {"this lasts only until the daemon restarts, since it could not be stored: " +
-                      saved.error().message};
-  return json;
+Json acknowledgement_json(const Acknowledgement& done) {
+  Json losses = Json::array();
+  for (const auto& [subject, text] : done.losses) losses.push_back({{"subject", subject}, {"text", text}});
+  return {{"accepted", done.accepted}, {"losses", losses}, {"cleared", alerts_json(done.cleared)}};
+}
+
+Json maintenance_json(const std::vector<Work>& works) {
+  Json list = Json::array();
+  for (const Work& work : works) {
+    list.push_back({{"subject", work.subject()},
+                    {"device", or_null(work.on.device)},
+                    {"port", or_null(work.on.unit.port)},
+                    {"reason", work.reason},
+                    {"by", work.by},
+                    {"start", format_time(work.start)},
+                    {"end", format_time(work.end)}});
+  }
+  return list;
+}
+
+Json link_reports_json(const std::vector<LinkEndReport>& ends, MonoTime now) {
+  const auto seconds = [](MonoTime time) { return to_seconds(time.time_since_epoch()); };
+  Json list = Json::array();
+  for (const LinkEndReport& end : ends) {
+    list.push_back({{"name", end.name},
+                    {"unreadable", or_null(end.unreadable)},
+                    {"faults", end.faults},
+                    {"mode", or_null(end.mode)},
+                    {"pcie", or_null(end.pcie)},
+                    {"bits_per_second", end.rate ? Json(end.rate->bits_per_second) : Json()},
+                    {"read_at_seconds", end.read_at ? Json(seconds(*end.read_at)) : Json()},
+                    {"settled", end.settled},
+                    {"drops", end.drops},
+                    {"errors", end.errors},
+                    {"serial", or_null(end.serial)},
+                    {"earlier_serial", or_null(end.earlier_serial)},
+                    {"address", or_null(end.address)}});
+  }
+  return {{"now_seconds", seconds(now)}, {"ends", list}};
 }
 
 Json check_json(const Verdict& verdict) {
   return {{"status", to_string(verdict.health)},
-          {"summary", verdict.summary},
+          {"summary", verdict.headline()},
           {"alerts", alerts_json(verdict.alerts)},
           {"ports", verdict.ports},
-          {"ports_up", verdict.ports_up}};
+          {"ports_up", verdict.ports_up},
+          {"pending", alerts_json(verdict.pending)},
+          {"maintenance", maintenance_json(verdict.maintenance)}};
 }
 
 Json diagnoses_json(const std::vector<Diagnosis>& diagnoses, const NodeHealth& health) {

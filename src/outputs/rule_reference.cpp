@@ -131,13 +131,16 @@ std::string facts_of(const Rule& rule) {
                                   " while there is a link",
                                   " on a bond",
                                   " if those errors are as recent and as grave"};
+  constexpr std::array drains{"", "- **Drains:** while it is critical.\n",
+                              "- **Drains:** yes, as a warning too.\n"};
   std::vector<std::string> stronger;
   stronger.reserve(rule.gives_way_to.size());
   for (const Precedence& other : rule.gives_way_to)
     stronger.push_back(
         fmt::format("`{}`{}", rule_of(other.rule).name, conditions.at(static_cast<std::size_t>(other.when))));
-  return fmt::format("- **Do:** {}\n- **Defaults:** {}.\n- **Raised by:** {}.\n{}", rule.next_step,
+  return fmt::format("- **Do:** {}\n- **Defaults:** {}.\n- **Raised by:** {}.\n{}{}", rule.next_step,
                      describe_defaults(rule), raisers.at(static_cast<std::size_t>(rule.raised_by)),
+                     drains.at(static_cast<std::size_t>(rule.drains)),
                      stronger.empty() ? "" : "- **Gives way to:** " + join(stronger, "; ") + ".\n");
 }
 
@@ -163,7 +166,7 @@ std::string render_alert_rules() {
 
 std::string update_runbook(std::string_view runbook) {
   constexpr auto generated = std::to_array<std::string_view>(
-      {"- **Do:**", "- **Defaults:**", "- **Raised by:**", "- **Gives way to:**"});
+      {"- **Do:**", "- **Defaults:**", "- **Raised by:**", "- **Drains:**", "- **Gives way to:**"});
   std::string text;
   const Rule* awaiting_facts = nullptr;
   for (const std::string_view line : split(trim(runbook), '\n')) {

@@ -49,7 +49,7 @@ Html alerts_section(const std::vector<Alert>& alerts, WallTime now) {
                        fmt::format(" for {}, since {}", format_age(std::max(now - alert.since, Duration())),
                                    format_time(alert.since)),
                        "faint");
-    article += element("p", alert.message);
+    article += element("p", describe(alert));
     if (!alert.next_step.empty()) article += element("p", "Next: " + alert.next_step, "faint");
     content += element("article", article, to_string(alert.severity));
   }
@@ -126,7 +126,7 @@ std::string render_status_page(const NodeHealth& health, const std::vector<Event
   const Verdict verdict = judge_node(health, now);
   const std::string title = fmt::format("{}: {}", health.host().name, to_string(verdict.health));
   Html page = element("h1", title, to_string(verdict.health));
-  page += element("p", verdict.summary);
+  page += element("p", verdict.headline());
   if (simulated) page += element("p", "SIMULATED: these are not this machine's readings.", "warning");
   page += alerts_section(verdict.alerts, now.wall);
   page += port_sections(health, now.mono);

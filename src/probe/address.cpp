@@ -3,6 +3,7 @@
 #include <arpa/inet.h>
 #include <ifaddrs.h>
 
+#include <netdb.h>
 #include <algorithm>
 #include <cstring>
 #include <memory>
@@ -78,6 +79,15 @@ Result<Network> Network::parse(const std::string& text) {
 std::string Network::text() const {
   if (base.is_v4() && bits < v4_prefix_bits) return "::ffff:" + base.text() + "/" + std::to_string(bits);
   return base.text() + (bits == 128 ? "" : "/" + std::to_string(bits - (base.is_v4() ? v4_prefix_bits : 0)));
+}
+
+Result<IpAddress> resolve(const std::string& host) {
+  addrinfo* found = nullptr;
+  if (const int failure = getaddrinfo(host.c_str(), nullptr, nullptr, &found); failure != 0)
+    return Error{"cannot resolve '" + host + "': " + gai_strerror(failure)};
+  const IpAddress address = IpAddress::of(*found->ai_addr);
+  freeaddrinfo(found);
+  return address;
 }
 
 std::multimap<std::string, IpAddress> own_addresses() {

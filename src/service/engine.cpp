@@ -4,6 +4,23 @@
 #include "rdmawatch/base/version.hpp"
 
 namespace rdmawatch {
+namespace {
+
+constexpr const char* work_document = "maintenance";
+
+}  // namespace
+
+void Engine::restore_work(const StoredState& past, Instant now) {
+  if (!past.documents.contains(work_document)) return;
+  if (const Status read = work().restore(past.documents.at(work_document)); !read)
+    note({.at = now.wall, .message = read.error().message, .worrying = true});
+}
+
+bool Engine::save_work() {
+  if (!work().take_changed()) return false;
+  state_.set_document(work_document, work().serialize());
+  return true;
+}
 
 void Engine::tick(Instant now) {
   if (now.mono >= next_evaluation_) evaluate(now);

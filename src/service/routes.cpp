@@ -1,8 +1,10 @@
 #include "rdmawatch/service/routes.hpp"
 
+#include <fmt/format.h>
 #include <algorithm>
 
 #include "api/events.hpp"
+#include "api/repairs.hpp"
 #include "rdmawatch/outputs/reports.hpp"
 
 namespace rdmawatch {
@@ -11,13 +13,37 @@ namespace {
 using api::Exchange;
 using http::StatusCode;
 
-void acknowledge(const Routes& routes, const Exchange& call) {
-  const auto done = routes.engine.acknowledge(call.required("port"), call.now);
-  if (!done) return call.fail(done.error());
-  routes.engine.evaluate(call.now);
-  routes.engine.state().save(call.now, [call, acknowledgement = *done](const Status& saved) {
-    call.answer(acknowledgement_json(acknowledgement, saved));
-  });
+// The daemon's verdict on a part of what it watches.
+Verdict narrowed(const Engine& engine, const std::vector<NamedUnit>& units, Instant now) {
+  Verdict whole = engine.verdict(now);
+  const std::set<UnitId> related = engine.units_related_to(units);
+  const auto concerns = [&](const UnitId& unit) {
+    return related.contains(unit) || std::ranges::any_of(units, [&](const NamedUnit& one) {
+             return one.unit.contains(unit) || (unit.device.text.empty());
+           });
+  };
+  for (auto* alerts : {&whole.alerts, &whole.pending})
+    std::erase_if(*alerts, [&](const Alert& alert) { return !concerns(alert.key.unit); });
+  std::erase_if(whole.maintenance, [&](const Work& work) { return !concerns(work.on.unit); });
+  Verdict verdict = verdict_on(whole.alerts, whole.pending, whole.maintenance);
+  std::string doubt;
+  for (const LinkEndReport& end : engine.report_on_links(units, now)) {
+    ++verdict.ports;
+    if (!end.mode.empty()) ++verdict.ports_up;
+    if (doubt.empty() && end.mode.empty() && (!end.unreadable.empty() || !end.faults.empty()))
+      doubt = end.name + ": " + (end.faults.empty() ? end.unreadable : end.faults.front());
+  }
+  if (verdict.health != Health::Unknown) return verdict;
+  verdict.summary = doubt.empty() ? fmt::format("{} of {} ports up", verdict.ports_up, verdict.ports) : doubt;
+  if ((doubt.empty() && verdict.ports > 0) || !verdict.maintenance.empty()) verdict.health = Health::Ok;
+  return verdict;
+}
+
+void check(const Engine& engine, const Exchange& call) {
+  const std::string which = call.text("port").value_or("*");
+  if (which == "*") return call.answer(check_json(engine.verdict(call.now)));
+  const auto units = engine.units_named(which);
+  units ? call.answer(check_json(narrowed(engine, *units, call.now))) : call.fail(units.error());
 }
 
 void reload(const Routes& routes, const Exchange& call) {
@@ -27,17 +53,14 @@ void reload(const Routes& routes, const Exchange& call) {
 
 void dispatch(const Routes& routes, const http::Request& request, const Exchange& call) {
   std::vector<api::Route> all{
-      {"check",
-       false,
-       {},
-       [&](const Exchange& asked) { asked.answer(check_json(routes.engine.verdict(asked.now))); }},
+      {"check", false, {"port"}, std::bind_front(check, std::cref(routes.engine))},
       {"events",
        false,
        {"port", "since", "kind", "limit"},
        std::bind_front(api::answer_events, std::cref(routes))},
-      {"ack", true, {"port"}, std::bind_front(acknowledge, std::cref(routes))},
       {"reload", true, {}, std::bind_front(reload, std::cref(routes))},
   };
+  std::ranges::move(api::repair_routes(routes.engine), std::back_inserter(all));
   all.insert(all.end(), routes.own.begin(), routes.own.end());
   const auto route =
       std::ranges::find(all, std::string_view(request.path).substr(api::prefix.size()), &api::Route::path);

@@ -125,7 +125,7 @@ class Daemon {
   std::string describe() const {
     const Verdict verdict = routes_.engine.verdict(routes_.now());
     return fmt::format("{}{}: {}", to_string(verdict.health), routes_.simulated ? " (SIMULATED)" : "",
-                       verdict.summary);
+                       verdict.headline());
   }
 
   ServeOptions options_;

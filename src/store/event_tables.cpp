@@ -59,5 +59,6 @@ bool rdmawatch::EventQuery::matches(const Event& event) const {
   };
   const auto present = present_names.find(event.unit.device);
   return event.at >= since && (!kind || event.kind == kind) &&
-         (is_meant(event.device) || (present != present_names.end() && is_meant(present->second)));
+         (is_meant(event.device) || related.contains(event.unit) ||
+          (present != present_names.end() && is_meant(present->second)));
 }

@@ -26,6 +26,9 @@ AcceptedInventory read_accepted(Database& database) {
     port.info.board_id = row.text(10);
     port.info.hca_type = row.text(11);
     port.carries_rdma = row.integer<bool>(12);
+    port.far_end = row.text(13);
+    port.serial = row.text(14);
+    port.earlier_serial = row.text(15);
     accepted[{row.text(0)}].ports[port.info.number] = port;
   }
   return accepted;
@@ -38,11 +41,11 @@ void write_accepted(Database& database, const AcceptedInventory& accepted) {
                  device.pcie ? std::optional(device.pcie->gigatransfers) : std::nullopt,
                  device.pcie ? std::optional(device.pcie->lanes) : std::nullopt);
     for (const auto& [number, port] : device.ports) {
-      database.run("INSERT INTO accepted_ports VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", id.text,
-                   number, port.info.link_layer, port.info.netdev, join(port.info.members, " "), port.up,
-                   port.rate ? std::optional(port.rate->bits_per_second) : std::nullopt, port.lanes,
-                   port.members_up, port.info.role, port.info.board_id, port.info.hca_type,
-                   port.carries_rdma);
+      database.run("INSERT INTO accepted_ports VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                   id.text, number, port.info.link_layer, port.info.netdev, join(port.info.members, " "),
+                   port.up, port.rate ? std::optional(port.rate->bits_per_second) : std::nullopt, port.lanes,
+                   port.members_up, port.info.role, port.info.board_id, port.info.hca_type, port.carries_rdma,
+                   port.far_end, port.serial, port.earlier_serial);
     }
   }
 }
@@ -70,6 +73,7 @@ RememberedState read_remembered(Database& database) {
          row.time(9),
          row.text(10),
          row.text(11)});
+    remembered.alerts.back().may_drain = row.integer<bool>(16);
     if (const auto severity = parse_severity(row.text(14)))
       remembered.alerts.back().expiry = EvidenceExpiry{*severity, row.time(15)};
   }
@@ -97,12 +101,12 @@ void write_remembered(Database& database, const RememberedState& remembered) {
   }
   for (const Alert& alert : remembered.alerts) {
     const auto& [rule, unit, part] = alert.key;
-    database.run("INSERT INTO alerts VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rule,
+    database.run("INSERT INTO alerts VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rule,
                  unit.device.text, unit.port, part.member, part.priority, part.direction, alert.device,
                  alert.netdev, to_string(alert.severity), alert.since, alert.message, alert.next_step,
                  part.peer, part.check,
                  alert.expiry ? std::optional(to_string(alert.expiry->severity)) : std::nullopt,
-                 alert.expiry ? std::optional(alert.expiry->until) : std::nullopt);
+                 alert.expiry ? std::optional(alert.expiry->until) : std::nullopt, alert.may_drain);
   }
 }
 

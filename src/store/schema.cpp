@@ -64,11 +64,19 @@ constexpr std::array migrations{
     (device, port) IN (SELECT device, port FROM traffic WHERE watched) OR EXISTS (
       SELECT 1 FROM events WHERE kind = 'operator' AND device = own.device AND coalesce(port, own.port) = own.port));
   DROP VIEW traffic;
+)",
+    R"(
+  ALTER TABLE accepted_ports ADD COLUMN far_end TEXT NOT NULL DEFAULT '';
+  ALTER TABLE accepted_ports ADD COLUMN serial TEXT NOT NULL DEFAULT '';
+  ALTER TABLE accepted_ports ADD COLUMN earlier_serial TEXT NOT NULL DEFAULT '';
+  ALTER TABLE alerts ADD COLUMN may_drain INTEGER NOT NULL DEFAULT 1;
+  UPDATE alerts SET may_drain = severity = 'critical';
 )"};
 
 }  // namespace
 
-Status prepare_schema(Database& database, bool check_integrity) {
+Status prepare_schema(Database& database, bool check_integrity,
+                      const std::function<Status(std::int64_t)>& before_migrating) {
   const std::int64_t version = database.integer("PRAGMA user_version");
   const bool ours = database.integer("PRAGMA application_id") == application_id;
   if (ours && version > std::ssize(migrations)) {
@@ -87,6 +95,7 @@ Status prepare_schema(Database& database, bool check_integrity) {
     throw sqlite::Failure("its integrity check failed", true);
   }
   if (version == std::ssize(migrations)) return Done{};
+  if (Status kept = version > 0 && before_migrating ? before_migrating(version) : Done{}; !kept) return kept;
   // All or nothing, so that a failure leaves the store as it was.
   std::string steps;
   for (std::int64_t step = version; step < std::ssize(migrations); ++step) steps += migrations.at(step);

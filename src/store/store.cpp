@@ -23,6 +23,19 @@ Result<Baseline> find_baseline(Database& database, const std::string& name) {
   return Error{fmt::format("there is no baseline named '{}'", name), ENOENT};
 }
 
+// An earlier release refuses a later format. By a rename, so that a copy which is there is whole.
+Status keep_for_rollback(const std::string& file, std::int64_t format) {
+  const std::string copy = fmt::format("{}.format-{}", file, format);
+  std::error_code failure;
+  if (fs::copy_file(file, copy + ".new", fs::copy_options::overwrite_existing, failure))
+    fs::rename(copy + ".new", copy, failure);
+  if (!failure) return Done{};
+  const Error error =
+      system_error("it is not migrated, since the copy for a rollback failed: " + copy, failure.value());
+  fs::remove(copy + ".new", failure);
+  return error;
+}
+
 }  // namespace
 
 Store::Store(std::optional<std::string> directory) : directory_(std::move(directory)) {}
@@ -106,7 +119,9 @@ Status Store::open() {
   if (directory_) note_loss(moved);
   if (Status locked = lock(); !locked) return locked;
   auto database = std::make_unique<Database>(path());
-  if (const Status prepared = tables::prepare_schema(*database, !checked_); !prepared)
+  if (const Status prepared =
+          tables::prepare_schema(*database, !checked_, std::bind_front(keep_for_rollback, path()));
+      !prepared)
     return Error{path() + ": " + prepared.error().message};
   checked_ = true;
   expect_ = Expect::OurFile;

@@ -10,7 +10,8 @@ using sqlite::Database;
 using sqlite::Query;
 
 // Creates or migrates the schema. Fails, having written nothing, if a newer release made it.
-Status prepare_schema(Database& database, bool check_integrity);
+Status prepare_schema(Database& database, bool check_integrity,
+                      const std::function<Status(std::int64_t format)>& before_migrating = {});
 
 std::string read_setting(Database& database, std::string_view key);
 void write_setting(Database& database, std::string_view key, std::string_view value);

@@ -504,6 +504,16 @@ rules:
     critical: off
     min_count: 0
     min_packet_rate: 1000
+  RdmaFabricSwitchDown:
+    enabled: true
+    for: 30s
+    clear_after: 5m
+    window: 1h
+    info: off
+    warning: 1
+    critical: 1
+    min_count: 0
+    min_packet_rate: 1000
   Stalls:
     enabled: true
     for: 0s

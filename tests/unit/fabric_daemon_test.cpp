@@ -40,7 +40,7 @@ TEST_CASE("an alert of the fabric outlasts a time in which its port cannot be re
   story.subnet.broken = Error{"the adapter is gone"};
   CHECK(story.after(1h).alerts().size() == 2);
   CHECK(story.alerts().contains("RdmaLinkErrors leaf2/2 link_errors warning"));
-  const std::string metrics = FabricMetrics(story.health(), story.subnet.clock).render();
+  const std::string metrics = FabricMetrics(story.health(), story.now()).render();
   CHECK_THAT(metrics,
              ContainsSubstring("rdmawatch_fabric_up 0") && !ContainsSubstring("rdmawatch_fabric_port_"));
 
@@ -64,7 +64,7 @@ TEST_CASE("neither a counter that sticks nor a silent switch on the way resolves
 TEST_CASE("a lost switch stays lost while the switch that would show it is silent", "[fabric]") {
   FabricStory story;
   story.after(1min).subnet.unplug("spine", 2);
-  const std::string lost = "RdmaFabricLinkLost leaf2 lost_link warning";
+  const std::string lost = "RdmaFabricSwitchDown leaf2 switch_down critical";
   REQUIRE(story.after(2min).alerts().contains(lost));
   story.subnet["spine"].silent = true;
   CHECK(story.after(30min).alerts().contains(lost));
@@ -115,10 +115,10 @@ TEST_CASE("a lost switch is seen at once, told once, and accepted by ack for goo
   story.after(6s);
   CHECK(std::ranges::count(story.health().findings(), "leaf2",
                            [](const Finding& finding) { return finding.subject.device; }) >= 1);
-  CHECK(story.after(2min).alerts() == Names{"RdmaFabricLinkLost leaf2 lost_link warning"});
+  CHECK(story.after(2min).alerts() == Names{"RdmaFabricSwitchDown leaf2 switch_down critical"});
 
-  CHECK_FALSE(story.engine->acknowledge("leaf9", story.now()));
-  REQUIRE(story.engine->acknowledge("leaf2", story.now()));
+  CHECK_FALSE(story.engine->acknowledge("leaf9", story.now(), {}));
+  REQUIRE(story.engine->acknowledge("leaf2", story.now(), {}));
   CHECK(story.after(2min).alerts().empty());
   const auto stored = fabric::parse_accepted(story.store->load()->documents.at("fabric_cables"));
   REQUIRE(stored);

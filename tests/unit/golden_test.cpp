@@ -67,7 +67,7 @@ TEST_CASE("a small subnet gives the metrics and JSON of its golden files", "[gol
   damage(story.after(70min).subnet);
   story.after(2min);
   const MonoTime now = story.subnet.clock;
-  Lines lines = metric_lines(FabricMetrics(story.health(), now).render());
+  Lines lines = metric_lines(FabricMetrics(story.health(), {now}).render());
   append(lines, json_lines("check", to_text(check_json(story.health().verdict(now)))));
   append(lines, json_lines("fabric", to_text(scan_json(story.health().snapshot(now)->subnet,
                                                        story.health().assessment(story.now())))));

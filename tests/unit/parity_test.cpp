@@ -67,7 +67,7 @@ class NodeListener {
   void hear(const Beat& beat) {
     fast_forward(*poller_, *engine_, now_, story_start.mono + beat.after);
     now_ = story_start + beat.after;
-    if (beat.what == Happening::Ack) REQUIRE(engine_->acknowledge("mlx5_0/1", now_));
+    if (beat.what == Happening::Ack) REQUIRE(engine_->acknowledge("mlx5_0/1", now_, {}));
     if (beat.what != Happening::Restart) return;
     engine_->close(now_);
     start();
@@ -116,7 +116,7 @@ class FabricListener {
     if (beat.what == Happening::NarrowLink)
       port.width = daemon_.subnet.nodes[port.peer->first].ports[port.peer->second].width = 1;
     if (beat.what == Happening::Unreadable) daemon_.subnet.broken = Error{"the adapter is gone"};
-    if (beat.what == Happening::Ack) REQUIRE(daemon_.engine->acknowledge("spine/1", daemon_.now()));
+    if (beat.what == Happening::Ack) REQUIRE(daemon_.engine->acknowledge("spine/1", daemon_.now(), {}));
     if (beat.what != Happening::Restart) return;
     daemon_.engine->close(daemon_.now());
     daemon_.start();

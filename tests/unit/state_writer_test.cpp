@@ -154,7 +154,7 @@ TEST_CASE("a store that is taken up late brings back no mended fault, and undoes
   node.now = node.now + 2min;
   node.start();
   node.after(2min);
-  if (!mended) REQUIRE(node.engine->acknowledge("mlx5_0", node.now));
+  if (!mended) REQUIRE(node.engine->acknowledge("mlx5_0", node.now, {}));
   set_format(folder, current_format);
   for (int look = 0; look < 20; ++look)
     REQUIRE_FALSE(
@@ -179,9 +179,9 @@ TEST_CASE("the fabric takes up a store that it could not read at its start", "[s
   story.subnet.unplug("spine", 2);
   set_format(folder, 99);
   story.start();
-  CHECK_FALSE(story.after(3min).alerts().contains("RdmaFabricLinkLost leaf2 lost_link warning"));
+  CHECK_FALSE(story.after(3min).alerts().contains("RdmaFabricSwitchDown leaf2 switch_down critical"));
   set_format(folder, current_format);
-  CHECK(story.after(3min).alerts().contains("RdmaFabricLinkLost leaf2 lost_link warning"));
+  CHECK(story.after(3min).alerts().contains("RdmaFabricSwitchDown leaf2 switch_down critical"));
 }
 
 TEST_CASE("what was dropped while the store failed is mentioned afterwards", "[service]") {

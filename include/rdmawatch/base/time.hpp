@@ -39,5 +39,7 @@ std::string format_age(Duration age);
 std::string format_latency(Duration latency);
 // RFC 3339 in UTC, to the second.
 std::string format_time(WallTime time);
+// In the local zone: "01:26 CET", after the date unless that is `today`'s.
+std::string format_clock(WallTime time, WallTime today);
 
 }  // namespace rdmawatch

@@ -46,7 +46,9 @@ class AlertTracker {
 
   std::set<UnitId> tracked_units() const;
   // Worst first.
-  std::vector<Alert> firing() const;
+  std::vector<Alert> firing() const { return alerts_that(true); }
+  // Those that wait for their `for`.
+  std::vector<Alert> pending() const { return alerts_that(false); }
   // The worst of the rule's alerts on any part of the unit, if one is firing.
   std::optional<Severity> severity_of(RuleId rule, const UnitId& unit) const;
   // Whether such an alert, firing or pending, may rest on what this end of a cable counted.
@@ -65,12 +67,14 @@ class AlertTracker {
     Alert alert;
     std::array<Level, all_severities.size()> levels;
     std::optional<MonoTime> judged;
+    std::optional<Evidence> latest;          // at any severity
     std::optional<EvidenceExpiry> restored;  // no window holds this evidence any more
 
     std::optional<Severity> severity() const;
     bool idle() const;
   };
 
+  std::vector<Alert> alerts_that(bool fire) const;
   void advance(Track& track, const Judgement& judgement, Instant now);
   void end(const Alert& alert, Instant now, std::string_view how);
   void announce(const Alert& alert, Instant now, std::string message, bool worrying);

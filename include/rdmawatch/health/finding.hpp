@@ -82,6 +82,8 @@ struct LinkMode {
   std::optional<BitRate> rate;
   std::optional<unsigned> lanes;
 };
+// "400 Gb/s (4X)"
+std::string to_string(const LinkMode& mode);
 
 struct SlowLink {
   LinkMode actual;
@@ -140,6 +142,7 @@ struct Finding {
   Details details;
   std::string next_step;
   std::optional<EvidenceExpiry> expiry;
+  bool may_drain = true;      // if the rule table says so, too
   std::vector<Finding> also;  // lesser ones that this stands for
 
   Finding& on(Part part, std::string netdev = "") {

@@ -39,6 +39,8 @@ class JudgementBuilder {
 
   // Lowers what has been raised to this severity.
   void limit_to(Severity worst);
+  // Keeps what has been raised from counting as the node's own fault, unless the condition holds.
+  void drain_only_if(bool condition);
 
   Judgement finish() && { return std::move(judgement_); }
 

@@ -47,6 +47,7 @@ enum class RuleId {
   FabricCongestion,
   FabricFirmware,
   FabricSwitchHardware,
+  FabricSwitchDown,
   Custom
 };
 
@@ -63,10 +64,17 @@ struct Precedence {
   When when = When::Always;
 };
 
+// What is at fault.
+enum class About { Cable, Card, Other };
+// Whether an alert counts for `check --fail-on own-fault`.
+enum class Drains { Never, IfCritical, Always };
+
 struct Rule {
   RuleId id;
   std::string name;
   RaisedBy raised_by;
+  About about = About::Other;
+  Drains drains = Drains::IfCritical;
   Measure measure;
   RuleSettings defaults;
   std::vector<RuleSetting> settings;
@@ -87,6 +95,8 @@ struct Rule {
 
 std::span<const Rule> builtin_rules();
 const Rule& rule_of(RuleId id);
+// Null for a custom rule, or one of a later release.
+const Rule* find_builtin_rule(std::string_view name);
 Rule rule_of(const CustomRule& custom);
 // The built-in rules, then the user's own.
 std::vector<Rule> all_rules(const HealthSettings& settings);

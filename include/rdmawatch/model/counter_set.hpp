@@ -105,6 +105,8 @@ class CounterSet {
 
   // Makes rules start afresh, as after a cable was replaced. Totals stay.
   void forget_recent_growth();
+  // The same for what planned work has caused.
+  void forget_errors_since(MonoTime start);
 
  private:
   struct Candidate;

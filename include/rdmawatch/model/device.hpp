@@ -59,6 +59,17 @@ struct UnitId {
   DeviceId device;
   std::optional<PortNumber> port;
   auto operator<=>(const UnitId&) const = default;
+
+  // Without a device, it stands for everything.
+  bool contains(const UnitId& other) const {
+    return device.text.empty() || (device == other.device && (!port || port == other.port));
+  }
+};
+
+struct NamedUnit {
+  UnitId unit;
+  std::string device;  // its name
+  auto operator<=>(const NamedUnit&) const = default;
 };
 
 // What can be learned of a device without calling its driver.

@@ -21,6 +21,7 @@ class GrowthWindow {
   void add(MonoTime at, std::uint64_t growth, Duration keep = longest_window);
   // Growth read after `start`, which should come from window_start().
   std::uint64_t since(MonoTime start) const;
+  void forget_since(MonoTime start);
   std::size_t points() const { return points_.size(); }
 
  private:

@@ -50,8 +50,10 @@ struct Port {
   std::map<std::string, MonoTime> member_unlinked;  // as last_unlinked, for each member
   bool has_netdev_speed = false;        // once it has, the driver's rough guess never stands in for it
   std::optional<WallTime> state_since;  // when a change was last seen
+  std::optional<WallTime> last_change;  // the same, or when a counter showed a drop
   bool seen_up = false;                 // since this process started, or the device was registered
   GrowthWindow drops;                   // those seen by polling the state
+  std::uint64_t drop_count = 0;         // the same, ever
   bool drop_unconfirmed = false;        // a counter has shown one since the state was last read
   std::map<std::string, std::string> module_serials;  // the last seen, by netdev
   std::map<std::string, std::string> neighbors;       // the last heard, by netdev: "NAME PORT"
@@ -137,6 +139,7 @@ class Node {
   void set_carries_rdma(const std::set<UnitId>& ports);
   void forget_departed(WallTime last_seen_before);
   void forget_recent_growth(const UnitId& unit);
+  void forget_faults_since(const UnitId& unit, MonoTime start);
 
   std::vector<Event> take_events() { return std::exchange(events_, {}); }
   // True once after an error counter moved, a counter was reset or a series appeared.

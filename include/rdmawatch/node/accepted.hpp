@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "rdmawatch/health/settings.hpp"
+#include "rdmawatch/health/work_plan.hpp"
 #include "rdmawatch/model/node.hpp"
 #include "rdmawatch/node/traits.hpp"
 
@@ -16,6 +17,10 @@ struct AcceptedPort {
   std::optional<unsigned> lanes;
   unsigned members_up = 0;
   bool carries_rdma = false;  // by what was seen, whatever the config expects
+  // The last that were seen, since a dead link tells neither.
+  std::string far_end;
+  std::string serial;
+  std::string earlier_serial;  // until the change is accepted or verified
   bool operator==(const AcceptedPort&) const = default;
 };
 
@@ -33,9 +38,10 @@ struct AcceptedDevice {
 // so that slow decay is never absorbed.
 using AcceptedInventory = std::map<DeviceId, AcceptedDevice>;
 
-// Returns whether anything changed. A port that comes up loses its waiver for being down.
+// Returns whether anything changed. A port that comes up loses its waiver for being down. What is tried out
+// during maintenance sets no standard.
 bool improve(AcceptedInventory& accepted, Waivers& waivers, const Node& node, const HealthSettings& settings,
-             MonoTime now);
+             const WorkPlan& work, MonoTime now);
 // Whether a remembered device would be watched and alerted on if it were here.
 bool is_watched(const AcceptedDevice& device, const HealthSettings& settings);
 

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "rdmawatch/health/alert_tracker.hpp"
+#include "rdmawatch/health/link_report.hpp"
 #include "rdmawatch/health/verdict.hpp"
 #include "rdmawatch/node/remembered.hpp"
 #include "rdmawatch/node/rule_run.hpp"
@@ -37,9 +38,14 @@ class NodeHealth {
   void set_store_failure(std::optional<Error> failure) { store_failure_ = std::move(failure); }
   void note(Event event) { events_.push_back(std::move(event)); }
 
-  // Accepts the matching ports as they are now, forgets matching devices that are gone, and starts their
-  // rules afresh.
-  Result<Acknowledgement> acknowledge(const Selector& which, Instant now);
+  // The devices or ports, present or remembered, that a name, a glob or a PCI address means.
+  Result<std::vector<NamedUnit>> units_named(const Selector& which) const;
+  // Accepts them as they are now, forgets devices that are gone, and starts their rules afresh.
+  Result<Acknowledgement> acknowledge(const Selector& which, Instant now, const Signature& signature = {});
+  // Only starts their rules afresh, as after a repair.
+  std::vector<Alert> clear(const std::vector<NamedUnit>& ports, Instant now, const Signature& signature);
+  WorkPlan& work() { return work_; }
+  const WorkPlan& work() const { return work_; }
 
   const Node& node() const { return node_; }
   const Probes& probes() const { return probes_; }
@@ -47,7 +53,8 @@ class NodeHealth {
   const HealthSettings& settings() const { return settings_; }
   const Baseline& baseline() const { return baseline_; }
   const std::optional<Error>& store_failure() const { return store_failure_; }
-  std::vector<Alert> alerts() const { return tracker_.firing(); }
+  std::vector<Alert> alerts() const;
+  CableFacts cable_at(const UnitId& unit) const;
   // No alert is firing, and none is on its way.
   bool at_rest() const { return !tracker_.tracks(); }
   RuleContext context(Instant now) const;
@@ -65,6 +72,8 @@ class NodeHealth {
  private:
   void forget_card(const DeviceId& id, const DeviceEntry& successor, Guid before, Instant at);
   void forget_judgements_of(const DeviceId& card, Instant at);
+  void excuse_work(Instant now);
+  void start_afresh(const UnitId& unit, Instant now);
   bool awaits_judgement(const UnitId& unit) const;
 
   void report_idle_settings(Instant now);
@@ -84,6 +93,7 @@ class NodeHealth {
   Waivers waivers_;
   Likeness likeness_;
   AlertTracker tracker_;
+  WorkPlan work_;
   std::set<UnitId> acknowledged_;
   Baseline baseline_;
   UsualRates usual_;
@@ -96,7 +106,21 @@ class NodeHealth {
 
 bool has_readable_counters(const Device& device, MonoTime now);
 
+// Counts the ports, and decides a verdict that no alert has decided.
+void judge_ports(const NodeHealth& health, Instant now, Verdict& verdict);
 // A known fault outranks what is unknown, and what is unknown is never called healthy.
 Verdict judge_node(const NodeHealth& health, Instant now);
+
+// Whether a job may start. It goes by the present state alone, and no `for` delays it.
+struct Readiness {
+  enum class Answer { Ready, OwnFault, Unknown };
+  Answer answer = Answer::Unknown;
+  std::string summary;
+};
+Readiness judge_readiness(const NodeHealth& health, Instant now);
+
+// A device stands for its ports that are in use, or else for all.
+std::vector<NamedUnit> ports_among(const RuleContext& context, const std::vector<NamedUnit>& units);
+LinkEndReport report_on_link(const NodeHealth& health, const NamedUnit& port, Instant now);
 
 }  // namespace rdmawatch

@@ -27,11 +27,14 @@ struct RuleContext {
   const Probes& probes;
   const HealthSettings& settings;
   const AlertTracker& alerts;  // rules run in order, so one can give way to an earlier one
+  const WorkPlan& work;
   const std::optional<Error>& store_failure;
   Instant now;
   MonoTime started;
   MonoTime boot_ends;  // until then, links may still be training
 
+  // Work on all ports of a card is work on the card.
+  bool in_maintenance(const UnitId& unit) const;
   bool booting() const { return now.mono < boot_ends; }
   // Links bounce while a machine boots and sets its MTUs and bonds, so drops count only in this much of a
   // window.

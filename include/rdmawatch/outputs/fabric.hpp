@@ -29,7 +29,7 @@ std::string render_fabric_page(const fabric::Subnet& subnet, const fabric::Asses
 // be done on any thread.
 class FabricMetrics {
  public:
-  FabricMetrics(const fabric::FabricHealth& health, MonoTime now,
+  FabricMetrics(const fabric::FabricHealth& health, Instant now,
                 const std::optional<DaemonStatus>& daemon = {});
   std::string render() &&;
 

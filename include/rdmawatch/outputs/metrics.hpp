@@ -11,6 +11,7 @@ struct MetricOptions {
   bool simulated = false;
   bool node_exporter = false;  // also its node_infiniband_* series
   std::optional<DaemonStatus> daemon{};
+  Duration counter_interval{};
 };
 
 // The exposition of what `health` knows at `now`. Stale readings are left out.

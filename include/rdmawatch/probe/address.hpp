@@ -45,6 +45,8 @@ struct Network {
   unsigned bits = 128;
 };
 
+// An address as it is, or a name through the system's resolver.
+Result<IpAddress> resolve(const std::string& host);
 // This machine's, by netdev.
 std::multimap<std::string, IpAddress> own_addresses();
 // The one that the routing table picks. Nothing is sent.

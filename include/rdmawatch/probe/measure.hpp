@@ -20,6 +20,7 @@ struct Call {
 Result<PathReport> measure_latency(const Call& call, const std::vector<Service>& services, unsigned count,
                                    Duration timeout);
 
+inline constexpr CmPort bandwidth_port{19882};
 inline constexpr unsigned most_queue_pairs = 16;
 inline constexpr Duration longest_bandwidth_test = 1min;
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "rdmawatch/config/config.hpp"
+#include "rdmawatch/health/link_report.hpp"
 #include "rdmawatch/health/verdict.hpp"
 #include "rdmawatch/service/state_writer.hpp"
 
@@ -16,7 +17,16 @@ class Engine : public StateOwner {
   // Whether the first readings are in, or overdue, and have been judged.
   virtual bool ready() const = 0;
   virtual Verdict verdict(Instant now) const = 0;
-  virtual Result<Acknowledgement> acknowledge(const std::string& which, Instant now) = 0;
+  virtual Result<std::vector<NamedUnit>> units_named(const std::string& which) const = 0;
+  // Others whose alerts concern these.
+  virtual std::set<UnitId> units_related_to(const std::vector<NamedUnit>& units) const = 0;
+  virtual std::vector<LinkEndReport> report_on_links(const std::vector<NamedUnit>& units,
+                                                     Instant now) const = 0;
+  virtual Result<Acknowledgement> acknowledge(const std::string& which, Instant now,
+                                              const Signature& signature) = 0;
+  virtual std::vector<Alert> clear(const std::vector<NamedUnit>& units, Instant now,
+                                   const Signature& signature) = 0;
+  virtual WorkPlan& work() = 0;
   // Runs the rules, and saves if that is due.
   virtual void evaluate(Instant now) = 0;
   virtual void reconfigure(Config config) { config_ = std::move(config); }
@@ -38,6 +48,9 @@ class Engine : public StateOwner {
   Engine(Config config, std::shared_ptr<Store> store, Instant now)
       : config_(std::move(config)), state_(*this, std::move(store), now), next_evaluation_(now.mono) {}
 
+  void restore_work(const StoredState& past, Instant now);
+  // Returns whether it had changed.
+  bool save_work();
   // Only the first call counts.
   void note_start(Instant now, bool after_reboot = false);
   // After an evaluation: the next comes at `earliest` if there is news, and else at `latest`.

@@ -11,9 +11,10 @@ struct EventSubject {
   Selector which;
   std::map<DeviceId, std::string> present_names{};
   bool known = true;  // if not, only its events can show that it ever existed
+  std::set<UnitId> related{};
 };
 
-// What differs between the daemons' routes. Those for check, events, ack, reload and readiness are the same.
+// What differs between the daemons' routes. Those for verdicts, events, repairs and reloads are the same.
 struct Routes {
   Engine& engine;
   bool simulated = false;

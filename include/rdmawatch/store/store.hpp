@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -44,7 +45,8 @@ struct EventQuery {
   // A device matches by its name at the time, or by the one that it has now.
   Selector which;
   std::map<DeviceId, std::string> present_names;
-  std::size_t limit = 1000;  // the newest are kept
+  std::size_t limit = 1000;    // the newest are kept
+  std::set<UnitId> related{};  // these match too
 
   bool matches(const Event& event) const;
 };

@@ -103,11 +103,11 @@ class FabricCables final : public FabricCommand {
   std::vector<fabric::End> chosen_ends() {
     const fabric::Subnet& subnet = snapshot_.subnet;
     if (!node_) return all_phy_ends(subnet);
-    const fabric::Target target = require(find_target(subnet, *node_));
+    const auto targets = require(find_targets(subnet, *node_));
     gaps.clear();
     std::set<fabric::End> ends;
     for (const fabric::End end : all_phy_ends(subnet)) {
-      if (end.node == target.node && target.port.value_or(end.port) == end.port)
+      if (std::ranges::any_of(targets, [&](const fabric::Target& target) { return target.contains(end); }))
         ends.insert({end, subnet[end].peer.value_or(end)});
     }
     if (ends.empty()) throw CommandError(*node_ + " has no cable with a link", Exit::Failure);

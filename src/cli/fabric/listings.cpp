@@ -40,19 +40,28 @@ class FabricCounters final : public FabricCommand {
   void declare_arguments(Options& options) override {
     options.value("node", "NODE", node_,
                   "A LID, GUID or name, with /PORT for one port (default: every linked port)");
+    options.flag("--both-ends", both_ends_, "Also the far end of each cable");
     options.flag("--nonzero", nonzero_, "Only error counters that are not 0");
   }
 
   std::vector<fabric::End> chosen_ends(const fabric::Subnet& subnet) {
     if (!node_) return subnet.linked_ends;
-    const fabric::Target target = require(find_target(subnet, *node_));
+    const auto targets = require(find_targets(subnet, *node_));
     gaps.clear();
-    // A switch counts for a port that is down, too.
-    if (target.port && subnet[target.node].is_switch()) return {{target.node, *target.port}};
     std::vector<fabric::End> ends;
-    std::ranges::copy_if(subnet.linked_ends, std::back_inserter(ends), [&](fabric::End end) {
-      return end.node == target.node && target.port.value_or(end.port) == end.port;
-    });
+    for (const fabric::Target& target : targets) {
+      // A switch counts for a port that is down, too.
+      if (target.port && subnet[target.node].is_switch()) {
+        ends.push_back({target.node, *target.port});
+      } else {
+        std::ranges::copy_if(subnet.linked_ends, std::back_inserter(ends),
+                             [&](fabric::End end) { return target.contains(end); });
+      }
+    }
+    for (const fabric::End end : both_ends_ ? ends : std::vector<fabric::End>()) {
+      if (subnet[end].peer && std::ranges::count(ends, *subnet[end].peer) == 0)
+        ends.push_back(*subnet[end].peer);
+    }
     if (ends.empty()) throw CommandError(*node_ + " has no link that leads here", Exit::Failure);
     return ends;
   }
@@ -119,6 +128,7 @@ class FabricCounters final : public FabricCommand {
   std::vector<fabric::PortCounters> counters_;
   std::optional<std::string> node_;
   bool nonzero_ = false;
+  bool both_ends_ = false;
 };
 
 class ShowRoutes final : public FabricCommand {

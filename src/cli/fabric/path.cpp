@@ -8,28 +8,74 @@ namespace {
 
 class FabricPath final : public FabricCommand {
   void declare_arguments(Options& options) override {
-    options.required("from", "NODE", from_, "A name, LID, GUID or GID");
+    options.required("from", "NODE", from_, "A name, LID, GUID or GID, or the switch port of a host");
     options.required("to", "NODE", to_, "The same");
   }
 
-  // With the very LID that was named, since each of an LMC range has its own route.
-  static std::pair<fabric::End, Lid> locate(const fabric::Subnet& subnet, const std::string& text) {
-    const fabric::Target target = require(find_target(subnet, text));
-    for (const fabric::End end : subnet.addressed) {
-      const fabric::Address& address = subnet.address_of(end);
-      const bool meant = end.node == target.node &&
-                         (subnet[end.node].is_switch() || target.port.value_or(end.port) == end.port);
-      if (meant && address.has_lid()) return {end, target.lid.value_or(address.lid)};
+  struct Endpoint {
+    fabric::End end;
+    Lid lid{};  // the very one that was named, since each of an LMC range has its own route
+  };
+
+  static std::vector<Endpoint> locate(const fabric::Subnet& subnet, const std::string& text) {
+    std::vector<Endpoint> found;
+    const auto targets = require(find_targets(subnet, text));
+    for (fabric::Target target : targets) {
+      // A switch's port stands for the host on it.
+      if (const auto peer = target.port && subnet[target.node].is_switch()
+                                ? subnet[fabric::End{target.node, *target.port}].peer
+                                : std::nullopt;
+          peer && subnet[peer->node].is_host())
+        target = {peer->node, peer->port};
+      const auto end = std::ranges::find_if(subnet.addressed, [&](fabric::End one) {
+        return (subnet[one.node].is_switch() ? one.node == target.node : target.contains(one)) &&
+               subnet.address_of(one).has_lid();
+      });
+      if (end != subnet.addressed.end())
+        found.push_back({*end, target.lid.value_or(subnet.address_of(*end).lid)});
     }
-    throw CommandError(text + " has no LID; is a subnet manager running?", Exit::Failure);
+    if (found.empty()) throw CommandError(text + " has no LID; is a subnet manager running?", Exit::Failure);
+    return found;
   }
 
+  // Between two hosts, traffic keeps to its rail: adapters of the same name go together, if there are any.
+  static std::vector<std::pair<Endpoint, Endpoint>> pair_up(const fabric::Subnet& subnet,
+                                                            const std::vector<Endpoint>& sources,
+                                                            const std::vector<Endpoint>& destinations) {
+    const auto rail = [&](const Endpoint& one) {
+      const std::string& name = subnet[one.end.node].name;
+      return name.substr(name.find(' ') + 1);
+    };
+    std::vector<std::pair<Endpoint, Endpoint>> all;
+    std::vector<std::pair<Endpoint, Endpoint>> on_rails;
+    for (const Endpoint& source : sources) {
+      for (const Endpoint& destination : destinations) {
+        all.emplace_back(source, destination);
+        if (rail(source) == rail(destination)) on_rails.push_back(all.back());
+      }
+    }
+    return on_rails.empty() || sources.size() == 1 || destinations.size() == 1 ? all : on_rails;
+  }
+
+  // The first path's fields are also the report's own. One that is broken comes first.
   Json inquire() override {
     fabric::Subnet subnet = discover();
     gaps.clear();
-    const auto [source, source_lid] = locate(subnet, from_);
-    const auto [destination, destination_lid] = locate(subnet, to_);
+    const auto sources = locate(subnet, from_);
+    const auto pairs = pair_up(subnet, sources, locate(subnet, to_));
     learn_partitions(client(), subnet, {});
+    std::vector<Json> paths;
+    paths.reserve(pairs.size());
+    for (const auto& [source, destination] : pairs) paths.push_back(follow(subnet, source, destination));
+    std::ranges::stable_partition(paths, [](const Json& path) { return path["reached"] == false; });
+    Json report = paths.front();
+    report["paths"] = paths;
+    return report;
+  }
+
+  Json follow(fabric::Subnet& subnet, const Endpoint& from, const Endpoint& to) {
+    const auto [source, source_lid] = from;
+    const auto [destination, destination_lid] = to;
     const fabric::Address& own = subnet.address_of(subnet.local);
     fabric::Administrator administrator(client(), delivery_to_administrator(own, own.manager));
     const auto records = administrator.paths({{source_lid, destination_lid}});
@@ -49,10 +95,9 @@ class FabricPath final : public FabricCommand {
       problem =
           "the subnet administrator gives no path: the two share no partition, or it hides them from this "
           "port";
-    Json report{{"record", nullptr},
-                {"reached", problem.empty()},
-                {"problem", or_null(problem)},
-                {"hops", Json::array()}};
+    Json report{
+        {"from", subnet.name_of(source)}, {"to", subnet.name_of(destination)}, {"record", nullptr},
+        {"reached", problem.empty()},     {"problem", or_null(problem)},       {"hops", Json::array()}};
     if (!records.empty()) {
       const fabric::PathRecord& record = records[0];
       report["record"] = {{"source_lid", record.source},
@@ -72,6 +117,16 @@ class FabricPath final : public FabricCommand {
   }
 
   void show_body(const Json& report) const override {
+    if (report["paths"].size() == 1) return show_path(report);
+    for (const Json& path : report["paths"]) {
+      print(paint(fmt::format("From {} to {}", text_of(path["from"]), text_of(path["to"])), Colour::Bold) +
+            "\n");
+      show_path(path);
+      print("\n");
+    }
+  }
+
+  static void show_path(const Json& report) {
     if (const Json& record = report["record"]; !record.is_null()) {
       print(fmt::format("Path record: LID {} to {}, SL {}, P_Key {}, MTU {}, {}\n\n",
                         text_of(record["source_lid"]), text_of(record["destination_lid"]),

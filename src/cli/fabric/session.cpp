@@ -1,26 +1,11 @@
 #include "session.hpp"
 
 #include <fmt/format.h>
-#include <unistd.h>
-
-#include <cstdio>
 
 #include "../local_reading.hpp"
 #include "rdmawatch/base/text.hpp"
 
 namespace rdmawatch::cli {
-namespace {
-
-bool shows_progress() {
-  static const bool on_terminal = isatty(STDERR_FILENO) != 0;
-  return on_terminal;
-}
-
-void draw_progress(const std::string& line) {
-  if (shows_progress()) std::fputs(("\r" + line + "\x1b[K").c_str(), stderr);
-}
-
-}  // namespace
 
 void FabricFlags::declare(Options& options) {
   declare_config_file(options, flags);
@@ -111,9 +96,8 @@ void FabricCommand::on_progress(std::string_view stage, std::uint64_t settled, s
   }
   if (!shows_progress() || (!new_stage && client_->now() < next_drawing_)) return;
   next_drawing_ = client_->now() + 100ms;
-  constexpr std::uint64_t cells = 24;
-  draw_progress(fmt::format("[{:<{}}] {} {}/{}", std::string(cells * settled / asked, '#'), cells, stage,
-                            settled, asked));
+  draw_progress(static_cast<double>(settled) / static_cast<double>(asked),
+                fmt::format("{} {}/{}", stage, settled, asked));
 }
 
 Json FabricCommand::report() {
@@ -122,7 +106,7 @@ Json FabricCommand::report() {
   warn_of(config_.warnings);
   warn_of(files_.warnings);
   const std::unique_ptr<FabricCommand, void (*)(FabricCommand*)> tidy_up(this, [](FabricCommand* command) {
-    draw_progress("");
+    erase_progress();
     command->client_.reset();
     command->transport_.reset();
   });

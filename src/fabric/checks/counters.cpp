@@ -115,6 +115,7 @@ CounterChecks check_counters(const CheckContext& context) {
     if (custom.on_fabric) check_custom_rule(found, rule_of(custom), checks.judgements[custom.name]);
   }
   check_mute_agents(found);
+  if (context.switches != nullptr) check_bounced_switches(found);
   if (context.phy != nullptr) check_phy(found, checks.judgements);
   if (context.failover)
     found.on_subnet("sm_failover", fmt::format("The master subnet manager moved from {} to {}.",

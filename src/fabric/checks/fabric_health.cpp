@@ -7,8 +7,6 @@
 
 #include "cable_events.hpp"
 #include "rdmawatch/base/text.hpp"
-#include "rdmawatch/fabric/topology/names.hpp"
-#include "rdmawatch/fabric/topology/target.hpp"
 #include "rdmawatch/health/link_rules.hpp"
 #include "rdmawatch/model/node.hpp"
 #include "tuning.hpp"
@@ -21,8 +19,9 @@ constexpr const char* master_document = "fabric_master";
 // A fault that hits the whole fabric must not become ten thousand alerts; the findings still count
 // them all.
 constexpr std::size_t most_alerts_per_rule_and_severity = 500;
-constexpr auto asked_again_each_sweep = std::to_array<std::string_view>(
-    {"silent_node", "isolated_node", "link_init", "lost_link", "unknown_to_sa", "no_master_sm"});
+constexpr auto asked_again_each_sweep =
+    std::to_array<std::string_view>({"silent_node", "isolated_node", "link_init", "lost_link", "switch_down",
+                                     "unknown_to_sa", "no_master_sm"});
 
 // An alert that is firing keeps its place, since leaving out its fault would resolve it.
 std::vector<const Finding*> within_limit(const std::vector<Finding>& findings,
@@ -63,7 +62,7 @@ void FabricHealth::restore(std::vector<Alert> firing, const Documents& stored, I
   if (!snapshot_) return;
   apply_snapshot(snapshot_, {}, now);
   take_serials(phy_.latest(), now);
-  unsaved_[accepted_document] = format_accepted(accepted_);
+  save_accepted();
 }
 
 CheckContext FabricHealth::context(Instant now) const {
@@ -72,6 +71,7 @@ CheckContext FabricHealth::context(Instant now) const {
       now.mono - failover_->second < node_tuning(rule_of(RuleId::FabricSubnetManager), health_).window)
     seen.failover = failover_->first;
   if (settings_.phy) seen.phy = &phy_;
+  seen.switches = &switches_;
   return seen;
 }
 
@@ -96,11 +96,15 @@ void FabricHealth::take_serials(const PhyReadings& readings, Instant now) {
   if (serials.empty()) return;
   const LearnedSerials learned = learn_serials(accepted_, serials);
   serials_unsaved_ |= learned.changed;
+  for (const CableChange& change : learned.replaced) {
+    for (const CableEnd& end : {change.before->a, change.before->b})
+      earlier_serials_.try_emplace(end.id, end.serial);
+  }
   std::ranges::move(cable_events(learned.replaced, {}, now.wall), std::back_inserter(events_));
   // The document is large, and a first pass adds to it at every round.
   if (!serials_unsaved_ || (learned.replaced.empty() && now.mono < serials_saved_ + settings_.sweep_interval))
     return;
-  unsaved_[accepted_document] = format_accepted(accepted_);
+  save_accepted();
   serials_unsaved_ = false;
   serials_saved_ = now.mono;
 }
@@ -136,6 +140,8 @@ bool FabricHealth::apply_counters(SweepResult& round, Instant now) {
   if (round.refreshed) ++statistics_.partial_discoveries;
   const bool has_news =
       round.snapshot != snapshot_ && apply_snapshot(std::move(round.snapshot), round.phy.drops, now);
+  if (round.sweep_took)
+    switches_.take_sweep(snapshot_->subnet, trends_, settings_.sweep_interval + *round.sweep_took, now);
   // A discovery holds up the next sweep.
   if (round.sweep_took)
     fresh_until_ =
@@ -156,7 +162,11 @@ bool FabricHealth::apply_snapshot(std::shared_ptr<const SubnetSnapshot> snapshot
   snapshot_ = std::move(snapshot);
   phy_.forget_all_but(snapshot_->subnet);
   follow_master(now);
-  if (improve(accepted_, snapshot_->subnet)) unsaved_[accepted_document] = format_accepted(accepted_);
+  improve_accepted();
+  switches_.take_snapshot(
+      snapshot_->subnet, accepted_, trends_,
+      [&](Guid guid) { return tracker_.severity_of(RuleId::FabricSwitchDown, unit_of({guid})).has_value(); },
+      now);
 
   // What is new may be a subnet manager caught at its work, so it gets a second look before `for` runs out.
   std::set<AlertKey> earlier;
@@ -166,6 +176,11 @@ bool FabricHealth::apply_snapshot(std::shared_ptr<const SubnetSnapshot> snapshot
     return finding.severity > Severity::Info && !earlier.contains(key_of(finding)) &&
            std::ranges::count(asked_again_each_sweep, finding.subject.part.check) == 0;
   });
+}
+
+void FabricHealth::improve_accepted() {
+  const auto frozen = [&](PortId port) { return !work_.current().empty() && work_.covers(unit_of(port)); };
+  if (improve(accepted_, snapshot_->subnet, frozen)) save_accepted();
 }
 
 void FabricHealth::follow_master(Instant now) {
@@ -243,6 +258,12 @@ Judgement FabricHealth::judge_self(const Rule& rule, MonoTime now) const {
 }
 
 void FabricHealth::evaluate(Instant now) {
+  const std::set<UnitId> covered = excuse_work(now);
+  const auto in_maintenance = [&](const UnitId& unit) {
+    return covered.contains(unit) || work_.covers(unit);
+  };
+  tracker_.withdraw([&](const AlertKey& key) { return in_maintenance(key.unit); }, "it is in maintenance",
+                    now);
   CounterChecks checks;
   if (snapshot(now.mono) != nullptr) {
     if (!snapshot_->subnet.linked_ends.empty() && !std::exchange(selectors_checked_, true)) {
@@ -277,59 +298,18 @@ void FabricHealth::evaluate(Instant now) {
     if ((rule.id == RuleId::SourceStale || rule.id == RuleId::StoreFailing) &&
         node_tuning(rule, health_).enabled)
       judgements[{}] = judge_self(rule, now.mono);
+    std::erase_if(judgements, [&](const auto& entry) { return in_maintenance(entry.first); });
     tracker_.update(rule.name, judgements, [](const UnitId&) { return false; }, now);
   }
   tracker_.withdraw_others(rules_, now);
 }
 
-Result<Acknowledgement> FabricHealth::acknowledge(const std::string& which, Instant now) {
-  if (snapshot(now.mono) == nullptr) return Error{"nothing can be accepted while " + blindness()};
-  const Subnet& subnet = snapshot_->subnet;
-  const auto target = find_target(subnet, which);
-  if (!target && target.error().code == EINVAL) return target.error();
-  // A switch that is gone is known only by what was accepted of it.
-  const auto is_meant = [&](const CableEnd& end) {
-    if (target)
-      return end.id.guid == subnet[target->node].guid && target->port.value_or(end.id.port) == end.id.port;
-    return which == "*" || which == end.name || which == unit_name(end.name, end.id.port) ||
-           parse_written_guid(which) == end.id.guid;
-  };
-
-  Acknowledgement done;
-  std::set<UnitId> units;
-  Serials serials;
-  std::erase_if(accepted_, [&](const auto& entry) {
-    const Cable& cable = entry.second;
-    if (!is_meant(cable.a) && !is_meant(cable.b)) return false;
-    for (const CableEnd* end : {&cable.a, &cable.b}) {
-      trends_.forget_growth(end->id);
-      phy_.forget_growth(end->id);
-      serials[end->id] = end->serial;
-      units.insert(unit_of(end->id));
-      if (is_meant(*end)) units.insert(unit_of({end->id.guid}));
-    }
-    if (which != "*") done.accepted.push_back(to_string(cable));
-    return true;
-  });
-  if (which == "*") done.accepted = {"the whole subnet"};
-  if (done.accepted.empty()) return Error{fmt::format("no known cable ends at '{}'", which), ENOENT};
-  for (Cable& cable : cables_of(subnet, serials)) {
-    cable.acknowledged = true;
-    if (units.contains(unit_of(cable.a.id))) accepted_.try_emplace(cable.key(), cable);
-  }
-  if (which == "*") failover_.reset();
-  acknowledged_.insert(units.begin(), units.end());
+void FabricHealth::save_accepted() {
   unsaved_[accepted_document] = format_accepted(accepted_);
-  events_.push_back(
-      {.at = now.wall, .kind = EventKind::Operator, .message = "acknowledged: " + join_some(done.accepted)});
-  done.cleared = tracker_.withdraw(
-      [&](const AlertKey& key) { return which == "*" || units.contains(key.unit); }, "acknowledged", now);
-  structure_findings_ = check_structure(context(now));
-  return done;
 }
 
 Verdict FabricHealth::verdict(MonoTime now) const {
-  Verdict verdict = verdict_on(alerts());
+  Verdict verdict = verdict_on(alerts(), tracker_.pending(), work_.current());
   const auto seen = snapshot(now);
   if (seen != nullptr) {
     verdict.ports = static_cast<unsigned>(counters_->size());
@@ -341,7 +321,7 @@ Verdict FabricHealth::verdict(MonoTime now) const {
   std::ranges::move(gaps_in(*counters_), std::back_inserter(gaps));
   if (seen != nullptr)
     std::ranges::move(gaps_in(phy_.latest(), seen->subnet, false), std::back_inserter(gaps));
-  verdict.health = gaps.empty() ? Health::Ok : Health::Unknown;
+  verdict.health = gaps.empty() || work_.covers({}) ? Health::Ok : Health::Unknown;
   verdict.summary = gaps.empty() ? fmt::format("{} nodes, {} of {} linked ports up",
                                                seen->subnet.nodes.size(), verdict.ports_up, verdict.ports)
                                  : gaps[0].reason;
@@ -349,6 +329,7 @@ Verdict FabricHealth::verdict(MonoTime now) const {
 }
 
 std::vector<Event> FabricHealth::take_events() {
+  std::ranges::move(work_.take_events(), std::back_inserter(events_));
   std::ranges::move(tracker_.take_events(), std::back_inserter(events_));
   return std::exchange(events_, {});
 }

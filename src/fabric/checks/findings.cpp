@@ -51,11 +51,12 @@ void FindingCollector::label(Finding& finding, const Check& check, std::optional
   if (cable && subnet[*cable].peer) finding.peers = {subnet.name_of(*subnet[*cable].peer)};
 }
 
-void FindingCollector::add(const Check& check, const RuleSettings& tuned, Subject subject,
-                           std::string message, std::optional<Severity> severity, std::optional<End> cable) {
+Finding* FindingCollector::add(const Check& check, const RuleSettings& tuned, Subject subject,
+                               std::string message, std::optional<Severity> severity,
+                               std::optional<End> cable) {
   const Severity wanted = severity.value_or(check.severity);
   const auto allowed = allowed_severity(wanted, tuned);
-  if (!tuned.enabled || !allowed) return;
+  if (!tuned.enabled || !allowed) return nullptr;
   Finding finding{.severity = *allowed, .subject = std::move(subject), .details = std::move(message)};
   if (check.rule) {
     const Rule& rule = rule_of(*check.rule);
@@ -69,13 +70,13 @@ void FindingCollector::add(const Check& check, const RuleSettings& tuned, Subjec
   }
   finding.evidence.limit = tuned.threshold(finding.severity);
   label(finding, check, cable);
-  keep(std::move(finding));
+  return &findings_.emplace_back(std::move(finding));
 }
 
-void FindingCollector::on_cable(CheckName check, End end, std::string message,
-                                std::optional<Severity> severity) {
+Finding* FindingCollector::on_cable(CheckName check, End end, std::string message,
+                                    std::optional<Severity> severity) {
   const End first = subnet.first_end(end);
-  add(*check, settings(check, first), cable_subject(first), std::move(message), severity, first);
+  return add(*check, settings(check, first), cable_subject(first), std::move(message), severity, first);
 }
 
 void FindingCollector::on_port(CheckName check, End end, std::string message,
@@ -85,9 +86,10 @@ void FindingCollector::on_port(CheckName check, End end, std::string message,
       severity);
 }
 
-void FindingCollector::on_absent(CheckName check, PortId subject, const std::string& name,
-                                 std::string message) {
-  add(*check, settings(*check, name, subject.port), {unit_of(subject), name}, std::move(message), {});
+Finding* FindingCollector::on_absent(CheckName check, PortId subject, const std::string& name,
+                                     std::string message, std::optional<Severity> severity) {
+  return add(*check, settings(*check, name, subject.port), {unit_of(subject), name}, std::move(message),
+             severity);
 }
 
 void FindingCollector::on_subnet(CheckName check, std::string message, std::optional<Severity> severity) {

@@ -34,6 +34,7 @@ inline constexpr auto check_table = std::to_array<Check>({
   {"forwarding_loop", RuleId::FabricRouting, Severity::Critical, "Have the subnet manager route again, and check any routing file that it loads."},
   {"forwarding_hole", RuleId::FabricRouting, Severity::Critical, "Have the subnet manager route again, and check its root GUIDs and any routing file."},
   {"credit_loop", RuleId::FabricRouting, Severity::Critical, "Use a routing engine that is free of deadlock, such as updn with root GUIDs or ftree, and check in the log that it did not fall back to minhop."},
+  {"switch_down", RuleId::FabricSwitchDown, Severity::Critical},
   {"isolated_node", RuleId::FabricNodeSilent, Severity::Warning, "Check its power and its cables, and the nodes on the way to it."},
   {"silent_node", RuleId::FabricNodeSilent, Severity::Warning, "Check that the node runs and has its driver loaded, and that the M_Key is right."},
   {"link_flapping", RuleId::PortFlapping, Severity::Critical, mend_cable},
@@ -74,10 +75,11 @@ class FindingCollector {
   explicit FindingCollector(const CheckContext& seen) : context(seen), subnet(seen.snapshot.subnet) {}
 
   RuleSettings settings(CheckName check, End end) const;
-  // Without a severity, the check's own.
-  void on_cable(CheckName check, End end, std::string message, std::optional<Severity> severity = {});
+  // Without a severity, the check's own. Null if the config turns it off; else valid until the next.
+  Finding* on_cable(CheckName check, End end, std::string message, std::optional<Severity> severity = {});
   void on_port(CheckName check, End end, std::string message, std::optional<Severity> severity = {});
-  void on_absent(CheckName check, PortId subject, const std::string& name, std::string message);
+  Finding* on_absent(CheckName check, PortId subject, const std::string& name, std::string message,
+                     std::optional<Severity> severity = {});
   void on_subnet(CheckName check, std::string message, std::optional<Severity> severity = {});
   // For what a rule has graded already.
   void keep(Finding finding) { findings_.push_back(std::move(finding)); }
@@ -93,14 +95,17 @@ class FindingCollector {
 
  private:
   RuleSettings settings(const Check& check, const std::string& name, PortNumber port) const;
-  void add(const Check& check, const RuleSettings& tuned, Subject subject, std::string message,
-           std::optional<Severity> severity, std::optional<End> cable = {});
+  Finding* add(const Check& check, const RuleSettings& tuned, Subject subject, std::string message,
+               std::optional<Severity> severity, std::optional<End> cable = {});
 
   std::vector<Finding> findings_;
 };
 
 void check_addresses(FindingCollector& found);
 void check_reach(FindingCollector& found);
+// Returns the nodes that are gone with them.
+std::set<Guid> check_lost_switches(FindingCollector& found);
+void check_bounced_switches(FindingCollector& found);
 void check_link_modes(FindingCollector& found);
 void check_partitions(FindingCollector& found);
 void check_routers(FindingCollector& found);

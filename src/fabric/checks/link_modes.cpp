@@ -137,14 +137,17 @@ void check_link_modes(FindingCollector& found) {
         standards, [&](const RequiredMode& standard) { return standard.mode.lanes > cable.mode.lanes; });
     const auto faster = std::ranges::find_if(
         standards, [&](const RequiredMode& standard) { return standard.mode.speed > cable.mode.speed; });
+    const auto report = [&](CheckName check, auto wanted, LinkMode mended, const std::string& reason) {
+      if (Finding* finding = found.on_cable(
+              check, end,
+              fmt::format("it runs at {}, but {} {}.", to_string(cable.mode), to_string(wanted), reason)))
+        finding->evidence = {Measure::Value, cable.mode.rate().bits_per_second,
+                             mended.rate().bits_per_second};
+    };
     if (wider != standards.end())
-      found.on_cable("narrow_link", end,
-                     fmt::format("it runs at {}, but {} {}.", to_string(cable.mode),
-                                 to_string(wider->mode.lanes), wider->reason));
+      report("narrow_link", wider->mode.lanes, {wider->mode.lanes, cable.mode.speed}, wider->reason);
     if (faster != standards.end())
-      found.on_cable("slow_link", end,
-                     fmt::format("it runs at {}, but {} {}.", to_string(cable.mode),
-                                 to_string(faster->mode.speed), faster->reason));
+      report("slow_link", faster->mode.speed, {cable.mode.lanes, faster->mode.speed}, faster->reason);
   }
 }
 

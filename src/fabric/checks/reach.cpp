@@ -6,7 +6,7 @@
 namespace rdmawatch::fabric {
 namespace {
 
-void check_silence(FindingCollector& found) {
+void check_silence(FindingCollector& found, const std::set<Guid>& cut_off) {
   const SubnetSnapshot& snapshot = found.context.snapshot;
   std::map<Guid, std::vector<End>> named;
   for (const End end : found.subnet.unanswered) {
@@ -23,6 +23,7 @@ void check_silence(FindingCollector& found) {
         fmt::format("{} does not answer, although its link is up at {}.", name, found.names_of(ends)));
   }
   for (const NodeRecord& record : snapshot.unreached_nodes) {
+    if (cut_off.contains(record.guid)) continue;
     found.on_absent(
         "isolated_node", {record.guid}, record.description,
         fmt::format(
@@ -64,28 +65,18 @@ void check_inactive_links(FindingCollector& found) {
 
 void check_lost_links(FindingCollector& found) {
   const Subnet& subnet = found.subnet;
-  std::map<Guid, std::pair<std::string, std::vector<std::string>>> vanished;
   for (const auto& [key, cable] : found.context.accepted) {
-    if (!cable.b.on_switch || !is_surely_absent(cable, subnet)) continue;
-    const CableEnd& far = subnet.seen_down(cable.a.id) ? cable.b : cable.a;
-    if (subnet.by_guid.contains(far.id.guid)) {
+    if (cable.b.on_switch && is_surely_absent(cable, subnet) && subnet.by_guid.contains(cable.a.id.guid) &&
+        subnet.by_guid.contains(cable.b.id.guid))
       found.on_absent("lost_link", cable.a.id, cable.a.name,
                       fmt::format("{}: the link ({}) is down.", to_string(cable), to_string(cable.mode)));
-    } else {
-      vanished[far.id.guid].first = far.name;
-      vanished[far.id.guid].second.push_back(to_string(cable));
-    }
   }
-  for (const auto& [guid, node] : vanished)
-    found.on_absent(
-        "lost_link", {guid}, node.first,
-        fmt::format("The switch {} is gone, and with it {}.", node.first, join_some(node.second)));
 }
 
 }  // namespace
 
 void check_reach(FindingCollector& found) {
-  check_silence(found);
+  check_silence(found, check_lost_switches(found));
   check_inactive_links(found);
   check_lost_links(found);
 }

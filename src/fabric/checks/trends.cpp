@@ -55,6 +55,7 @@ void Trends::advance(PortTrend& trend, const PortCounters& read) const {
   const auto grew = [&](Pma counter) { return growth.at(static_cast<std::size_t>(counter)); };
   const bool dropped = restarted || grew(Pma::LinkDowned) > 0;
   if (restarted) trend.restarted = read.at;
+  if (dropped) trend.dropped_in = sweeps_;
   if (dropped) trend.trained = read.at + training_time;
   const bool training = trend.last.at < trend.trained || trend.sweep + 1 != sweeps_;
 
@@ -83,6 +84,7 @@ void Trends::take(const Subnet& subnet, const std::vector<PortCounters>& counter
     if (!is_new) advance(trend, counters[place]);
     trend.last = counters[place];
     trend.sweep = sweeps_;
+    dropped_in_ = std::max(dropped_in_, trend.dropped_in);
   }
   std::erase_if(ports_, [&](const auto& port) { return now - port.second.last.at > longest_window; });
 }
@@ -90,6 +92,14 @@ void Trends::take(const Subnet& subnet, const std::vector<PortCounters>& counter
 const PortTrend* Trends::find(PortId port) const {
   const auto found = ports_.find(port);
   return found != ports_.end() && found->second.sweep == sweeps_ ? &found->second : nullptr;
+}
+
+void Trends::forget_errors_since(PortId port, MonoTime start, std::optional<Pma> counter) {
+  const auto found = ports_.find(port);
+  if (found == ports_.end()) return;
+  for (auto& [counted, window] : found->second.windows) {
+    if (counted < Pma::TransmitWait && counter.value_or(counted) == counted) window.forget_since(start);
+  }
 }
 
 void Trends::forget_growth(PortId port) {

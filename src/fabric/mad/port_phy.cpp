@@ -28,10 +28,10 @@ std::optional<std::string> disagreement_of(const BitErrors& now, const std::opti
   const auto growth = before ? now.since(*before) : std::nullopt;
   const bool has_growth = growth && growth->counted_for >= shortest_span;
   const BitErrors& counted = has_growth ? *growth : now;
-  if (!mode.known() || counted.counted_for < shortest_span || (!has_growth && !check_totals))
-    return std::nullopt;
+  if (!mode.known() || counted.counted_for < shortest_span) return std::nullopt;
   const BitRate rate{static_cast<double>(counted.bits) / to_seconds(counted.counted_for)};
-  if (std::abs(rate.bits_per_second / mode.rate().bits_per_second - 1) <= tolerance) return std::nullopt;
+  const double excess = rate.bits_per_second / mode.rate().bits_per_second - 1;
+  if (std::abs(excess) <= tolerance || (excess < 0 && !has_growth && !check_totals)) return std::nullopt;
   return fmt::format("runs at {}, but is said to receive {:.3g} Gb/s", format_bit_rate(mode.rate()),
                      rate.bits_per_second / 1e9);
 }

@@ -9,11 +9,12 @@
 
 namespace rdmawatch::fabric {
 
-bool improve(AcceptedCables& accepted, const Subnet& subnet) {
+bool improve(AcceptedCables& accepted, const Subnet& subnet, const std::function<bool(PortId)>& frozen) {
   bool changed = false;
   std::map<PortId, std::pair<PortId, PortId>> in_use;
   for (const Cable& cable : cables_of(subnet)) {
-    if (cable.state < LogicalState::Active) continue;
+    if (cable.state < LogicalState::Active || (frozen && (frozen(cable.a.id) || frozen(cable.b.id))))
+      continue;
     in_use[cable.a.id] = in_use[cable.b.id] = cable.key();
     const auto [known, is_new] = accepted.try_emplace(cable.key(), cable);
     const bool faster = cable.mode.rate() > known->second.mode.rate();

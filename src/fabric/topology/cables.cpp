@@ -26,6 +26,10 @@ bool is_replaced(const Cable& before, const Cable& after) {
   return !changed_serials(before, after).empty();
 }
 
+std::string host_of(const CableEnd& end) {
+  return std::ranges::count(end.name, ' ') == 1 ? end.name.substr(0, end.name.find(' ')) : end.name;
+}
+
 CableEnd cable_end(const Subnet& subnet, End end) {
   return {id_of(subnet, end), subnet[end.node].is_switch(), subnet[end.node].name,
           subnet.address_of(end).lid};

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cerrno>
 
 #include "rdmawatch/base/text.hpp"
@@ -48,33 +49,57 @@ std::vector<Target> targets_named(const Subnet& subnet, const std::string& text)
                ports_where([&](const Address& address) { return address.guid == guid; })))
     return found;
   nodes_where([&](const SubnetNode& node) {
-    return node.name.starts_with(text + " ") || node.description.starts_with(text + " ");
+    return is_of_host(node.name, text) || is_of_host(node.description, text);
   });
   return found;
 }
 
+Error several(const Subnet& subnet, const std::string& text, const std::vector<Target>& found) {
+  std::vector<std::string> candidates;
+  candidates.reserve(found.size());
+  for (const Target& target : found)
+    candidates.push_back(
+        fmt::format("{} ({})", subnet[target.node].name, to_string(subnet[target.node].guid)));
+  return {fmt::format("'{}' fits several nodes: {}", text, join_some(candidates)), EINVAL};
+}
+
 }  // namespace
 
-Result<Target> find_target(const Subnet& subnet, const std::string& text) {
+bool is_of_host(const std::string& name, const std::string& host) {
+  return name.starts_with(host + " ");
+}
+
+Result<std::vector<Target>> find_targets(const Subnet& subnet, const std::string& text) {
   std::vector<Target> found = targets_named(subnet, text);
   const auto slash = text.rfind('/');
   const auto port =
       found.empty() && slash != std::string::npos ? parse_unsigned(text.substr(slash + 1)) : std::nullopt;
-  if (port) found = targets_named(subnet, text.substr(0, slash));
+  const std::string name = port ? text.substr(0, slash) : text;
+  if (port) found = targets_named(subnet, name);
   if (found.empty()) return Error{fmt::format("no node has the LID, GUID or name '{}'", text), ENOENT};
-  if (found.size() > 1) {
-    std::vector<std::string> candidates;
-    candidates.reserve(found.size());
-    for (const Target& target : found)
-      candidates.push_back(
-          fmt::format("{} ({})", subnet[target.node].name, to_string(subnet[target.node].guid)));
-    return Error{fmt::format("'{}' fits several nodes: {}", text, join_some(candidates)), EINVAL};
+  // Two hosts of one name would have adapters of one name, too.
+  std::set<std::string> adapters;
+  const bool one_host = std::ranges::all_of(found, [&](const Target& target) {
+    const SubnetNode& node = subnet[target.node];
+    return node.is_host() && (is_of_host(node.name, name) || is_of_host(node.description, name)) &&
+           adapters.insert(node.name).second;
+  });
+  if (found.size() > 1 && !one_host) return several(subnet, text, found);
+  if (!port) return found;
+  for (Target& target : found) {
+    const SubnetNode& node = subnet[target.node];
+    if (*port == 0 || *port >= node.ports.size())
+      return Error{fmt::format("{} has no port {}", node.name, *port), ENOENT};
+    target = {target.node, static_cast<PortNumber>(*port)};
   }
-  if (!port) return found[0];
-  const SubnetNode& node = subnet[found[0].node];
-  if (*port == 0 || *port >= node.ports.size())
-    return Error{fmt::format("{} has no port {}", node.name, *port), ENOENT};
-  return Target{found[0].node, static_cast<PortNumber>(*port)};
+  return found;
+}
+
+Result<Target> find_target(const Subnet& subnet, const std::string& text) {
+  const auto found = find_targets(subnet, text);
+  if (!found) return found.error();
+  if (found->size() > 1) return several(subnet, text, *found);
+  return found->front();
 }
 
 }  // namespace rdmawatch::fabric

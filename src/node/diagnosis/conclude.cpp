@@ -262,7 +262,7 @@ Conclusion with_link(const PortView& view, const Symptoms& found, const std::vec
     const Alert& alert = alerts.front();
     return {"other_alert", "unknown", false,
             fmt::format("No trouble was measured in this window, but {} is firing. {}", alert.key.rule,
-                        alert.message),
+                        describe(alert)),
             alert.next_step.empty() ? "See 'rdmawatch events', and try a longer --window." : alert.next_step};
   }
   if (found.idle)

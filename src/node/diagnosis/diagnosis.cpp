@@ -122,7 +122,7 @@ std::vector<Diagnosis> diagnose(const NodeHealth& health, const Selector& which,
                          alert.key.unit.port,
                          window,
                          {missing ? "device_missing" : "link_down", missing ? "hardware" : "link", true,
-                          alert.message, alert.next_step},
+                          describe(alert), alert.next_step},
                          {},
                          {alert}});
   }

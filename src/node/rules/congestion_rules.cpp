@@ -81,12 +81,14 @@ bool judge_pause_time(const PortView& view, const PauseCounters& pause, const Ob
                paused_share(paused.count - time.series.last_growth, paused.span - time.series.last_span));
   const auto severity = settings.grade(share);
   if (!severity) return false;
-  judgement
-      .raise(*severity, share,
-             fmt::format("Pauses {} stopped traffic for {} of the last {}.", pause.direction,
-                         format_percent(share), format_age(paused.span)))
-      .on({time.key.member, time.key.detail, std::string(pause.direction)}, time.series.netdev)
-      .next_step = pause_next_step(pause.direction);
+  Finding& finding =
+      judgement
+          .raise(*severity, share,
+                 fmt::format("Pauses {} stopped traffic for {} of the last {}.", pause.direction,
+                             format_percent(share), format_age(paused.span)))
+          .on({time.key.member, time.key.detail, std::string(pause.direction)}, time.series.netdev);
+  finding.next_step = pause_next_step(pause.direction);
+  finding.may_drain = pause.direction == "sent";
   return true;
 }
 

@@ -13,10 +13,15 @@ void link_degraded(RuleRun& run) {
     if (view.up() != true || members_training) return judgement.unknown();
     const auto shortfall = link_shortfall(run.context, view);
     if (!shortfall && !view.status->rate()) judgement.unknown();
-    if (shortfall)
-      judgement.raise_at(
-          1, *shortfall,
-          run.rule.next_step + " " + how_to_accept(run.context, view.device.entry, view.port.info.number));
+    const auto severity = judgement.settings.grade(1);
+    if (!shortfall || !severity) return;
+    Finding& finding = judgement.raise(*severity, 1, *shortfall);
+    finding.next_step += " " + how_to_accept(run.context, view.device.entry, view.port.info.number);
+    finding.may_drain = is_proven(*shortfall);
+    if (const auto* slow = std::get_if<details::SlowLink>(&*shortfall);
+        slow != nullptr && slow->actual.rate && slow->wanted.rate)
+      finding.evidence = {Measure::Value, slow->actual.rate->bits_per_second,
+                          slow->wanted.rate->bits_per_second};
   });
 }
 

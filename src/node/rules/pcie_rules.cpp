@@ -32,6 +32,7 @@ void pcie_degraded(RuleRun& run) {
     judgement.raise_at(1, *shortfall,
                        fmt::format("{} {}", above ? pcie_remedy(*shortfall) : run.rule.next_step,
                                    how_to_accept(run.context, view.device.entry)));
+    judgement.drain_only_if(is_proven(*shortfall));
   });
 }
 

@@ -70,6 +70,11 @@ void judge_lost_card(RuleRun& run, const LostCard& card) {
                 "If this is intended, run 'rdmawatch ack {0}'.",
                 card.address));
         if (card.like == nullptr) judgement.limit_to(Severity::Warning);
+        judgement.drain_only_if(card.like != nullptr && std::ranges::any_of(run.context.settings.expectations,
+                                                                            [&](const Expectation& expected) {
+                                                                              return matches_any_port(
+                                                                                  expected.match, *card.like);
+                                                                            }));
       });
 }
 
@@ -150,6 +155,12 @@ void port_down(RuleRun& run) {
                     was_up ? "has been up before" : "is expected to be up",
                     explain_port(view.port.info, *view.status), down_reasons(view)),
         run.rule.next_step + " " + how_to_accept(context, view.device.entry, view.port.info.number));
+    // Its counters alone may tell of a use that ended long ago.
+    judgement.drain_only_if(
+        !was_up || view.port.seen_up || accepted->rate ||
+        std::ranges::any_of(context.settings.expectations, [&](const Expectation& expected) {
+          return applies_to(context.node, expected, view);
+        }));
   });
 }
 

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "../alert_metrics.hpp"
 #include "../metric_table.hpp"
 #include "phy_metrics.hpp"
 #include "rdmawatch/outputs/fabric.hpp"
@@ -9,6 +10,34 @@ namespace {
 
 using metrics::named;
 
+Labels with_unit(const Labels& labels, const NamedUnit& of) {
+  const Guid guid = fabric::port_of(of.unit).guid;
+  return labels.with("device", of.device)
+      .with("guid", guid != Guid{} ? to_string(guid) : "")
+      .with("port", of.unit.port ? to_string(*of.unit.port) : "");
+}
+
+// What lets Prometheus tie the hosts' own alerts to this daemon's.
+void add_cable_ties(Families& families, const fabric::FabricHealth& health, Instant now) {
+  for (const Work& work : health.work().current()) add_work_metrics(families, work, with_unit({}, work.on));
+  for (const fabric::Excuse& excuse : health.excuses(now)) {
+    families.add_once(named("excused_until_timestamp_seconds"),
+                      Labels()
+                          .with("cable", excuse.cable)
+                          .with("cause", excuse.switch_at_fault ? "switch" : "work")
+                          .with("guid", excuse.switch_at_fault ? to_string(*excuse.switch_at_fault) : "")
+                          .with("host", excuse.host),
+                      to_unix_seconds(excuse.until));
+  }
+  for (const auto& [key, cable] : health.accepted()) {
+    if (cable.b.on_switch || fabric::is_aggregation_node(cable.b.name)) continue;
+    const CableFacts facts = facts_of(cable);
+    families.add_once(
+        named("fabric_host_cable_info"),
+        Labels().with("cable", facts.id).with("far_end", facts.far_end).with("serial", facts.serial), 1);
+  }
+}
+
 void add_subnet_health(Families& families, const fabric::FabricHealth& health) {
   std::map<Labels, unsigned> findings;
   for (const Finding& finding : health.findings())
@@ -16,16 +45,12 @@ void add_subnet_health(Families& families, const fabric::FabricHealth& health) {
         [Labels().with("check", finding.subject.part.check).with("severity", to_string(finding.severity))];
   for (const auto& [labels, count] : findings) families.add(named("fabric_finding"), labels, count);
   for (const Alert& alert : health.alerts()) {
-    const Guid guid = fabric::port_of(alert.key.unit).guid;
-    families.add_once(named("alert"),
-                      Labels()
-                          .with("rule", alert.key.rule)
-                          .with("severity", to_string(alert.severity))
-                          .with("check", alert.key.part.check)
-                          .with("device", alert.device)
-                          .with("guid", guid != Guid{} ? to_string(guid) : "")
-                          .with("port", alert.key.unit.port ? to_string(*alert.key.unit.port) : ""),
-                      1);
+    const Labels labels = Labels()
+                              .with("rule", alert.key.rule)
+                              .with("severity", to_string(alert.severity))
+                              .with("check", alert.key.part.check);
+    add_alert_metrics(families, alert, with_unit(labels, {alert.key.unit, alert.device}),
+                      health.settings().sweep_interval + health.statistics().sweep_took);
   }
   const auto& statistics = health.statistics();
   families.add(named("fabric_sweeps_total"), {}, static_cast<double>(statistics.sweeps));
@@ -107,15 +132,16 @@ void append_ports(std::string& text, const fabric::Subnet& subnet,
 
 }  // namespace
 
-FabricMetrics::FabricMetrics(const fabric::FabricHealth& health, MonoTime now,
+FabricMetrics::FabricMetrics(const fabric::FabricHealth& health, Instant now,
                              const std::optional<DaemonStatus>& daemon)
-    : snapshot_(health.snapshot(now)),
+    : snapshot_(health.snapshot(now.mono)),
       counters_(health.counters()),
       phy_(health.phy()),
       detailed_(health.settings().phy_detail) {
   add_daemon_metrics(summary_, daemon);
   summary_.add(named("fabric_up"), {}, snapshot_ ? 1 : 0);
   add_subnet_health(summary_, health);
+  add_cable_ties(summary_, health, now);
   if (!snapshot_) return;
   const fabric::Vantage& vantage = snapshot_->subnet.vantage;
   summary_.add(named("fabric_seen_from_info"),

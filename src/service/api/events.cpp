@@ -16,7 +16,8 @@ EventQuery event_query(const Exchange& call, const EventSubject& subject) {
       .since = call.text("since") ? call.now.wall - call.duration("since", {}, 1s, longest_past) : WallTime(),
       .kind = parse_event_kind(call.text("kind").value_or("")),
       .which = subject.which,
-      .present_names = subject.present_names};
+      .present_names = subject.present_names,
+      .related = subject.related};
   if (call.text("kind") && !query.kind)
     throw Exchange::Refused(
         "the kinds are device, link, inventory, reset, source, alert, transport, driver, operator and "

@@ -54,7 +54,7 @@ void Exchange::answer_in_parts(StoreQueue& store, PartWriter write_part) const {
   constexpr long most_under_way = 16;
   // Counted apart, so that slow readers on the network cannot lock the operator out.
   static const std::array counts{std::make_shared<Done>(), std::make_shared<Done>()};
-  const auto& under_way = counts.at(local_ ? 1 : 0);
+  const auto& under_way = counts.at(local_user ? 1 : 0);
   const auto writer = std::make_shared<JsonWriter>();
   const StoreQueue::Work<std::string> next_part =
       [writer, write_part = std::make_shared<PartWriter>(std::move(write_part))](

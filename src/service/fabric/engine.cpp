@@ -18,6 +18,7 @@ FabricEngine::FabricEngine(Config settings, std::shared_ptr<Store> store, Instan
 }
 
 void FabricEngine::restore(StoredState past, Instant now) {
+  restore_work(past, now);
   health_.restore(past.remembered.alerts, past.documents, now);
   changed_ = true;
 }
@@ -45,13 +46,19 @@ bool FabricEngine::apply(fabric::SweepResult result, Instant now) {
   return look_again;
 }
 
-Result<Acknowledgement> FabricEngine::acknowledge(const std::string& which, Instant now) {
-  changed_ = true;
-  return health_.acknowledge(which, now);
+Result<Acknowledgement> FabricEngine::acknowledge(const std::string& which, Instant now,
+                                                  const Signature& signature) {
+  return health_.acknowledge(which, now, signature);
+}
+
+std::vector<Alert> FabricEngine::clear(const std::vector<NamedUnit>& units, Instant now,
+                                       const Signature& signature) {
+  return health_.clear(units, now, signature);
 }
 
 void FabricEngine::evaluate(Instant now) {
   health_.evaluate(now);
+  changed_ |= save_work();
   std::vector<Event> events = health_.take_events();
   if (std::exchange(changed_, false) || !events.empty() || health_.snapshot(now.mono) == nullptr) on_change();
   for (Event& event : events) note(std::move(event));

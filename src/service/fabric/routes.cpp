@@ -34,7 +34,7 @@ FabricRoutes::FabricRoutes(EventLoop& loop, FabricEngine& engine)
 }
 
 SharedDocument::Render FabricRoutes::prepare_metrics() const {
-  return [metrics = std::make_shared<FabricMetrics>(engine_.health(), Instant::now().mono, status_)] {
+  return [metrics = std::make_shared<FabricMetrics>(engine_.health(), Instant::now(), status_)] {
     return std::move(*metrics).render();
   };
 }
@@ -60,6 +60,11 @@ Result<EventSubject> FabricRoutes::event_subject(const api::Exchange& call) cons
   if (!which) return EventSubject{};
   // A node's name may hold a slash, so only digits after the last one are a port.
   EventSubject subject{parse_selector(*which).value_or({which})};
+  if (const auto units = engine_.units_named(*which); units && *which != "*") {
+    subject.related = engine_.units_related_to(*units);
+    for (const NamedUnit& one : *units) subject.related.insert(one.unit);
+    return subject;
+  }
   // A node that has left is known only by its events.
   const auto snapshot = engine_.health().snapshot(call.now.mono);
   subject.known =
@@ -79,7 +84,8 @@ Routes FabricRoutes::routes() {
                 .now = Instant::now,
                 .own = {{"fabric", false, {}, answer_scan}},
                 .if_no_route =
-                    "this is the fabric daemon, which answers only check, events, ack, config reload and "
+                    "this is the fabric daemon, which answers only check, events, ack, maintenance, verify, "
+                    "config reload and "
                     "/api/v1/fabric",
                 .event_subject = std::bind_front(&FabricRoutes::event_subject, this)};
   routes.metrics = [this](const http::Request& request, const DaemonStatus& status,

@@ -45,6 +45,7 @@ void NodeEngine::restore(StoredState past, Instant now) {
   if (!has_guids(devices_) && !remembered.accepted.empty())
     unproven_ = RememberedState{.host = remembered.host, .accepted = remembered.accepted};
   change_health().restore(std::move(remembered), now);
+  restore_work(past, now);
   if (past.active_baseline) health_->use_baseline(std::move(*past.active_baseline));
   baselines_.restore(past.last_automatic_baseline);
 }
@@ -90,10 +91,36 @@ void NodeEngine::apply(const Notice& notice) {
   collect_events();
 }
 
-Result<Acknowledgement> NodeEngine::acknowledge(const std::string& which, Instant now) {
+Result<std::vector<NamedUnit>> NodeEngine::units_named(const std::string& which) const {
   const auto selector = parse_selector(which);
   if (!selector) return Error{selector.error().message, EINVAL};
-  return change_health().acknowledge(*selector, now);
+  return health_->units_named(*selector);
+}
+
+std::set<UnitId> NodeEngine::units_related_to(const std::vector<NamedUnit>& units) const {
+  std::set<UnitId> devices;
+  for (const NamedUnit& one : units) devices.insert({one.unit.device});
+  return devices;
+}
+
+std::vector<LinkEndReport> NodeEngine::report_on_links(const std::vector<NamedUnit>& units,
+                                                       Instant now) const {
+  std::vector<LinkEndReport> reports;
+  for (const NamedUnit& port : ports_among(health_->context(now), units))
+    reports.push_back(report_on_link(*health_, port, now));
+  return reports;
+}
+
+Result<Acknowledgement> NodeEngine::acknowledge(const std::string& which, Instant now,
+                                                const Signature& signature) {
+  const auto selector = parse_selector(which);
+  if (!selector) return Error{selector.error().message, EINVAL};
+  return change_health().acknowledge(*selector, now, signature);
+}
+
+std::vector<Alert> NodeEngine::clear(const std::vector<NamedUnit>& units, Instant now,
+                                     const Signature& signature) {
+  return change_health().clear(ports_among(health_->context(now), units), now, signature);
 }
 
 void NodeEngine::evaluate(Instant now) {
@@ -103,6 +130,7 @@ void NodeEngine::evaluate(Instant now) {
   health_->evaluate(now);
   collect_events();
   for (HistoryRow& row : health_->history().take_closed(now.wall)) state().add(std::move(row));
+  save_work();
   if (health_->take_changed()) state().save_soon();
 
   const auto& intervals = config().intervals;
@@ -117,7 +145,8 @@ void NodeEngine::evaluate(Instant now) {
   const MonoTime earliest =
       now.mono + std::min({ready() ? Duration::max() : 500ms, intervals[Source::State], counters});
   // While all is well, only news is worth judging, or its absence for longer than the counters take.
-  schedule(earliest, ready() && health_->at_rest() ? earliest + counters : earliest);
+  schedule(earliest,
+           ready() && health_->at_rest() && work().current().empty() ? earliest + counters : earliest);
 }
 
 void NodeEngine::reconfigure(Config settings) {

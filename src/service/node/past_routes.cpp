@@ -8,8 +8,6 @@
 namespace rdmawatch::api {
 namespace {
 
-using NamedUnit = std::pair<UnitId, std::string>;
-
 // Under their present names, whether or not they have history.
 UnitNames known_units(const NodeHealth& health, Instant now) {
   UnitNames names;
@@ -42,9 +40,9 @@ std::vector<NamedUnit> units_matching(const Selector& which, const UnitNames& na
     const bool wanted = unit.port             ? which.matches_port({.name = name}, *unit.port)
                         : which.names_ports() ? std::ranges::any_of(names, is_named)
                                               : which.matches_device({.name = name});
-    if (wanted) units.emplace_back(unit, name);
+    if (wanted) units.push_back({unit, name});
   }
-  std::ranges::stable_sort(units, natural_less, &NamedUnit::second);
+  std::ranges::stable_sort(units, natural_less, &NamedUnit::device);
   return units;
 }
 

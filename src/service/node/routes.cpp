@@ -17,6 +17,12 @@ void answer_about_ports(const NodeExchange& call, bool found, Json json) {
   found || !call.text("port") ? call.answer(std::move(json)) : call.fail(api::no_match(call));
 }
 
+void show_readiness(const NodeExchange& call) {
+  call.answer(readiness_json(call.engine.ready()
+                                 ? judge_readiness(call.engine.health(), call.now)
+                                 : Readiness{.summary = "the daemon is waiting for its first readings"}));
+}
+
 void show_status(const NodeExchange& call) {
   const Json json = status_json(call.engine.health(), call.selector(), call.now.mono);
   answer_about_ports(call, !json["devices"].empty(), json);
@@ -47,6 +53,7 @@ Routes node_routes(NodeEngine& engine, bool simulated, const std::function<Insta
                 .if_no_route = "there is no such route",
                 .event_subject = on(api::event_subject)};
   routes.own = {
+      {"ready", false, {}, on(show_readiness)},
       {"status", false, {"port"}, on(show_status)},
       {"counters", false, {"port"}, on(show_counters)},
       {"diagnose", false, {"port", "window"}, on(api::diagnose_ports)},
@@ -60,8 +67,10 @@ Routes node_routes(NodeEngine& engine, bool simulated, const std::function<Insta
   };
   routes.metrics = [=, &engine](const http::Request& /*request*/, const DaemonStatus& status,
                                 const auto& done) {
-    done(std::make_shared<http::Document>(render_metrics(
-        engine.health(), now().mono, {simulated, engine.config().node_exporter_compat, status})));
+    done(std::make_shared<http::Document>(
+        render_metrics(engine.health(), now().mono,
+                       {simulated, engine.config().node_exporter_compat, status,
+                        engine.config().intervals[Source::Counters]})));
   };
   routes.page = [=, &engine](const http::Request& /*request*/, const http::Respond& respond) {
     constexpr std::size_t events_on_page = 20;

@@ -20,8 +20,7 @@ bool is_wanted(const TrendQuery& query, const SeriesKey& key) {
 }  // namespace
 
 Result<TrendWriter> TrendWriter::begin(Store& store, JsonWriter& writer, const TrendQuery& query,
-                                       const std::vector<std::pair<UnitId, std::string>>& units,
-                                       std::vector<HistoryRow> unsaved) {
+                                       const std::vector<NamedUnit>& units, std::vector<HistoryRow> unsaved) {
   const auto last_row = store.last_history_row();
   if (!last_row) return last_row.error();
   TrendWriter trends;

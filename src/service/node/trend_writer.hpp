@@ -20,8 +20,7 @@ class TrendWriter {
   // Counts the points of each series and begins the answer, unless there are too many. `unsaved` adds to the
   // store.
   static Result<TrendWriter> begin(Store& store, JsonWriter& writer, const TrendQuery& query,
-                                   const std::vector<std::pair<UnitId, std::string>>& units,
-                                   std::vector<HistoryRow> unsaved);
+                                   const std::vector<NamedUnit>& units, std::vector<HistoryRow> unsaved);
   Status write_part(Store& store, JsonWriter& writer);
 
  private:

@@ -173,7 +173,7 @@ TEST_CASE("the odd one among like ports is named from the first start, until it 
   }));
   Story story(machine, {{0s, change}});
   CHECK(story.at(7min).warnings() == Names{alert + " warning"});
-  REQUIRE(story.runtime.engine->acknowledge("mlx5_4", story.now));
+  REQUIRE(story.runtime.engine->acknowledge("mlx5_4", story.now, {}));
   CHECK(story.at(14min).warnings().empty());
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "rdmawatch/fabric/checks/phy_history.hpp"
+#include "rdmawatch/fabric/checks/switch_watch.hpp"
 #include "rdmawatch/fabric/checks/trends.hpp"
 #include "rdmawatch/fabric/settings.hpp"
 #include "rdmawatch/fabric/topology/accepted_cables.hpp"
@@ -32,6 +33,7 @@ struct CheckContext {
   bool from_scan = false;  // two readings of a scan, in which any growth counts
   std::optional<Failover> failover{};
   const PhyHistory* phy = nullptr;
+  const SwitchWatch* switches = nullptr;
 };
 
 // The `check` of a custom rule's findings.

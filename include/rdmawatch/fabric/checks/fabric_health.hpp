@@ -3,11 +3,23 @@
 #include "rdmawatch/fabric/checks/checks.hpp"
 #include "rdmawatch/fabric/topology/sweep_result.hpp"
 #include "rdmawatch/health/alert_tracker.hpp"
+#include "rdmawatch/health/link_report.hpp"
 
 namespace rdmawatch::fabric {
 
 // What the daemon carries across a restart, beside its alerts.
 using Documents = std::map<std::string, std::string>;
+
+// Why another daemon's alerts on a cable need not be sent, if their evidence is no later than `until`.
+struct Excuse {
+  std::string cable;
+  WallTime until;
+  std::optional<Guid> switch_at_fault{};  // else it is work on the cable
+  std::string host{};
+};
+
+// As the host's end sees it, or else end b.
+CableFacts facts_of(const Cable& cable);
 
 // Rounds go in; findings, alerts and events come out. It does no I/O and is told the time.
 class FabricHealth {
@@ -23,8 +35,19 @@ class FabricHealth {
   void reconfigure(Settings settings, HealthSettings health);
   void note(Event event) { events_.push_back(std::move(event)); }
   void set_store_failure(std::optional<Error> failure) { store_failure_ = std::move(failure); }
-  // Accepts the cables of a node or port as they are now; "*" is all of them.
-  Result<Acknowledgement> acknowledge(const std::string& which, Instant now);
+  // The nodes or ports, present or accepted, that a name, GUID or LID means; "*" is the whole subnet.
+  Result<std::vector<NamedUnit>> units_named(const std::string& which) const;
+  // Those under which the alerts and events of their cables are kept, and the switches of hosts.
+  std::set<UnitId> units_related_to(const std::vector<NamedUnit>& units) const;
+  // Accepts the cables at these as they are now.
+  Result<Acknowledgement> acknowledge(const std::string& which, Instant now, const Signature& signature = {});
+  // Only starts their rules afresh, as after a repair.
+  std::vector<Alert> clear(const std::vector<NamedUnit>& units, Instant now, const Signature& signature);
+  std::vector<LinkEndReport> report_on_links(const std::vector<NamedUnit>& units, Instant now) const;
+  WorkPlan& work() { return work_; }
+  const WorkPlan& work() const { return work_; }
+  std::vector<Excuse> excuses(Instant now) const;
+  const AcceptedCables& accepted() const { return accepted_; }
 
   // Null before the first sweep, and while the last one is stale.
   std::shared_ptr<const SubnetSnapshot> snapshot(MonoTime now) const;
@@ -34,7 +57,7 @@ class FabricHealth {
   const Settings& settings() const { return settings_; }
   const std::vector<Finding>& findings() const { return findings_; }
   Assessment assessment(Instant now) const { return assess(context(now), findings_); }
-  std::vector<Alert> alerts() const { return tracker_.firing(); }
+  std::vector<Alert> alerts() const;
   Verdict verdict(MonoTime now) const;
 
   struct Statistics {
@@ -61,6 +84,14 @@ class FabricHealth {
   void apply_phy(PhyNews news, Instant now);
   void take_serials(const PhyReadings& readings, Instant now);
   void follow_master(Instant now);
+  void improve_accepted();
+  void save_accepted();
+  std::vector<Cable> cables_at(const std::vector<NamedUnit>& units) const;
+  // Returns the units whose alerts are of these cables.
+  std::set<UnitId> start_afresh(const std::vector<NamedUnit>& units, Instant now);
+  // Returns the units that are in maintenance, unless that is all of them.
+  std::set<UnitId> excuse_work(Instant now);
+  LinkEndReport report_on_end(const Cable& cable, const CableEnd& end, MonoTime now) const;
   RuleSettings tuning_of(const Rule& rule, const UnitId& unit, const std::string& name) const;
   bool can_judge(const Alert& alert, const Rule& rule, const RuleSettings& settings, MonoTime now) const;
   Judgement judge_self(const Rule& rule, MonoTime now) const;
@@ -79,7 +110,10 @@ class FabricHealth {
   Trends trends_;
   PhyHistory phy_;
   std::map<Guid, MonoTime> switches_booted_;
+  SwitchWatch switches_;
+  WorkPlan work_;
   AcceptedCables accepted_;
+  Serials earlier_serials_;  // until the change is accepted or verified
   bool serials_unsaved_ = false;
   MonoTime serials_saved_;
   std::string master_;  // its port GUID, a space and its name

@@ -15,6 +15,7 @@ struct PortTrend {
   MonoTime first_seen;
   MonoTime windows_begin;  // later than that after an `ack`
   std::optional<MonoTime> restarted;
+  std::uint64_t dropped_in = 0;         // the last sweep that showed a drop
   MonoTime trained;                     // errors until then belong to the link's last drop
   std::map<Pma, GrowthWindow> windows;  // only of what moved
   // Between the last two readings.
@@ -38,7 +39,11 @@ class Trends {
   // Null unless the last sweep read the port.
   const PortTrend* find(PortId port) const;
   void forget_growth(PortId port);
+  // Only of this counter, if one is named.
+  void forget_errors_since(PortId port, MonoTime start, std::optional<Pma> counter = {});
 
+  std::uint64_t sweeps() const { return sweeps_; }
+  std::uint64_t last_sweep_with_a_drop() const { return dropped_in_; }
   MonoTime last_sweep() const { return last_sweep_; }
   // The time that the sweeps after `start` cover.
   Duration watched_since(MonoTime start) const { return Duration(watched_.since(start)); }
@@ -57,6 +62,7 @@ class Trends {
   GrowthWindow watched_;  // in nanoseconds
   MonoTime last_sweep_;
   std::uint64_t sweeps_ = 0;
+  std::uint64_t dropped_in_ = 0;
 };
 
 }  // namespace rdmawatch::fabric

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <string>
 #include <string_view>
@@ -10,8 +11,8 @@ namespace rdmawatch::fabric {
 
 // The best that each cable has been seen to do. It gets worse only by `ack`.
 using AcceptedCables = std::map<std::pair<PortId, PortId>, Cable>;
-// Returns whether anything changed.
-bool improve(AcceptedCables& accepted, const Subnet& subnet);
+// Returns whether anything changed. What is tried out at a `frozen` port sets no standard.
+bool improve(AcceptedCables& accepted, const Subnet& subnet, const std::function<bool(PortId)>& frozen = {});
 struct LearnedSerials {
   bool changed = false;
   std::vector<CableChange> replaced;

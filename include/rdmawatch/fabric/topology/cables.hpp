@@ -28,6 +28,8 @@ struct Cable {
   std::pair<PortId, PortId> key() const { return std::minmax(a.id, b.id); }
 };
 
+// "gpu17" of "gpu17 mlx5_0"; any other kind of name as it is.
+std::string host_of(const CableEnd& end);
 CableEnd cable_end(const Subnet& subnet, End end);
 // `end` must have a peer, and becomes side a.
 Cable cable_at(const Subnet& subnet, End end);

@@ -98,6 +98,11 @@ struct SubnetPort {
   bool is_limited() const;
 };
 
+// The adapter that NVIDIA builds into a switch for collective operations.
+inline bool is_aggregation_node(std::string_view description) {
+  return description.ends_with("Aggregation Node");
+}
+
 struct SubnetNode {
   NodeKind kind = NodeKind::Adapter;
   Guid guid{};
@@ -117,8 +122,7 @@ struct SubnetNode {
   std::optional<std::vector<std::uint8_t>> forwarding;  // the egress port, by LID
 
   bool is_switch() const { return kind == NodeKind::Switch; }
-  // Not the adapter that NVIDIA builds into a switch for collective operations.
-  bool is_host() const { return kind == NodeKind::Adapter && !description.ends_with("Aggregation Node"); }
+  bool is_host() const { return kind == NodeKind::Adapter && !is_aggregation_node(description); }
   bool has_active_link() const;
   // The entries of its forwarding table that name one of its ports.
   std::vector<std::pair<Lid, PortNumber>> routes() const;

@@ -26,7 +26,7 @@ class Exchange {
       : now(at),
         simulated(is_simulated),
         accepts_gzip(request.accepts_gzip),
-        local_(request.local_user.has_value()),
+        local_user(request.local_user),
         query_(request.query),
         respond_(std::move(respond)) {}
 
@@ -53,9 +53,9 @@ class Exchange {
   const Instant now;
   const bool simulated;
   const bool accepts_gzip;
+  const decltype(http::Request::local_user) local_user;  // on the Unix socket
 
  private:
-  bool local_;
   http::Query query_;
   http::Respond respond_;
 };

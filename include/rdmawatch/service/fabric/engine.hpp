@@ -15,7 +15,21 @@ class FabricEngine final : public Engine {
 
   bool ready() const override { return health_.ready(); }
   Verdict verdict(Instant now) const override { return health_.verdict(now.mono); }
-  Result<Acknowledgement> acknowledge(const std::string& which, Instant now) override;
+  Result<std::vector<NamedUnit>> units_named(const std::string& which) const override {
+    return health_.units_named(which);
+  }
+  std::set<UnitId> units_related_to(const std::vector<NamedUnit>& units) const override {
+    return health_.units_related_to(units);
+  }
+  std::vector<LinkEndReport> report_on_links(const std::vector<NamedUnit>& units,
+                                             Instant now) const override {
+    return health_.report_on_links(units, now);
+  }
+  Result<Acknowledgement> acknowledge(const std::string& which, Instant now,
+                                      const Signature& signature) override;
+  std::vector<Alert> clear(const std::vector<NamedUnit>& units, Instant now,
+                           const Signature& signature) override;
+  WorkPlan& work() override { return health_.work(); }
   void evaluate(Instant now) override;
   void reconfigure(Config settings) override;
 

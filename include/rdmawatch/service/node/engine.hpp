@@ -18,7 +18,14 @@ class NodeEngine final : public Engine {
 
   bool ready() const override { return judged_when_ready_; }
   Verdict verdict(Instant now) const override { return judge_node(*health_, now); }
-  Result<Acknowledgement> acknowledge(const std::string& which, Instant now) override;
+  Result<std::vector<NamedUnit>> units_named(const std::string& which) const override;
+  std::set<UnitId> units_related_to(const std::vector<NamedUnit>& units) const override;
+  std::vector<LinkEndReport> report_on_links(const std::vector<NamedUnit>& units, Instant now) const override;
+  Result<Acknowledgement> acknowledge(const std::string& which, Instant now,
+                                      const Signature& signature) override;
+  std::vector<Alert> clear(const std::vector<NamedUnit>& units, Instant now,
+                           const Signature& signature) override;
+  WorkPlan& work() override { return health_->work(); }
   void evaluate(Instant now) override;
   void reconfigure(Config settings) override;
   void close(Instant now) override;

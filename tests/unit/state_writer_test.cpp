@@ -58,7 +58,7 @@ void lose(const TempDir& folder, const std::string& how) {
   if (how == "corrupt") folder.write("state/rdmawatch.db", std::string(fs::file_size(file), 'x'));
 }
 
-constexpr int current_format = 2;
+constexpr int current_format = 3;
 
 // Unlike a lock, which would make each attempt wait for seconds, this keeps the store from being read at
 // once.

@@ -35,7 +35,7 @@ install(FILES ${top}/systemd/90-rdmawatch-umad.rules DESTINATION ${data}/udev)
 install(FILES ${top}/systemd/sysusers/rdmawatch.conf DESTINATION lib/sysusers.d)
 
 install(DIRECTORY ${top}/config/ DESTINATION ${data})
-install(PROGRAMS ${top}/packaging/slurm/health-check.sh DESTINATION ${data}/slurm)
+install(PROGRAMS ${top}/packaging/slurm/health-check.sh ${top}/packaging/slurm/prolog.sh DESTINATION ${data}/slurm)
 install(PROGRAMS ${top}/packaging/node-problem-detector/bundle.sh DESTINATION ${data}/node-problem-detector)
 install(FILES ${top}/packaging/node-problem-detector/daemonset.yaml DESTINATION ${data}/node-problem-detector)
 install(DIRECTORY ${top}/dashboards/json DESTINATION ${data}/dashboards)

@@ -10,7 +10,7 @@ from pathlib import Path
 from lab import tools
 from lab.wait import wait_until
 
-SCRIPT = tools.ROOT / "packaging/slurm/health-check.sh"
+SCRIPTS = tools.ROOT / "packaging/slurm"
 NAME = "node7"
 USER = pwd.getpwuid(os.getuid()).pw_name
 
@@ -45,8 +45,8 @@ class Node:
         self.host, self._mounts, self._started = host, [], []
         self.prefix, self.run_folder = host.scratch(), host.scratch()
         self.script = self.prefix / "share/rdmawatch/slurm/health-check.sh"
-        self.script.parent.mkdir(parents=True)
-        shutil.copy(SCRIPT, self.script)
+        self.prolog = self.script.with_name("prolog.sh")
+        shutil.copytree(SCRIPTS, self.script.parent)
         (self.prefix / "bin").mkdir()
         (self.prefix / "bin/rdmawatch").symlink_to(tools.binary())
 
@@ -96,6 +96,9 @@ class Node:
     def run(self, *command, check=True, **environment):
         return self.host.run(self._inside(command, environment), check=check)
 
+    def rdmawatch(self, *args, check=True):
+        return self.run(self.prefix / "bin/rdmawatch", *args, check=check)
+
     def start(self, *command, **environment):
         self._started.append(self.host.start(self._inside(command, environment)))
         return self._started[-1]
@@ -143,7 +146,7 @@ class Cluster:
             "StateSaveLocation": folder / "state", "SlurmdSpoolDir": folder / "spool", "SlurmdDebug": "debug2",
             "SlurmctldPidFile": folder / "slurmctld.pid", "SlurmdPidFile": folder / "slurmd.pid",
             "ProctrackType": "proctrack/pgid", "TaskPlugin": "task/none", "MailProg": "/bin/true",
-            "SchedulerParameters": "sched_interval=1,batch_sched_delay=0",
+            "SchedulerParameters": "sched_interval=1,batch_sched_delay=0,nohold_on_prolog_fail",
             "HealthCheckProgram": node.script, "HealthCheckInterval": 1, **settings,
             "NodeName": f"{NAME} NodeAddr=127.0.0.1 CPUs=1", "PartitionName": "all Nodes=ALL Default=YES"}.items()))
         # slurmd loads a cgroup plugin even if nothing uses it, and this one then does nothing.

@@ -1,16 +1,23 @@
-"""The Slurm health check: under a real Slurm, and with stand-ins for what is slow or hard to cause there."""
+"""The Slurm health check and prolog: under a real Slurm, and with stand-ins for what is slow or hard to cause there."""
 
 import contextlib
 import os
+import re
+import shlex
 import shutil
 
 import pytest
 
 from lab import tools
+from lab.pci_tree import RATES
 from lab.slurm import NAME, Cluster, Node
+from lab.verdicts import prompt
 from lab.wait import wait_until
 
+RELEASED_SCRIPT = tools.ROOT / "tests/released/health-check-0.1.0.sh"
 OURS = "rdmawatch CRITICAL: RdmaPortDown mlx5_0/1"
+PROLOGS = "rdmawatch CRITICAL (prolog): RdmaPortDown mlx5_0/1"
+SLOW = "rdmawatch WARNING: RdmaLinkDegraded mlx5_0/1"
 DRAIN = ["update", f"NodeName={NAME}", "State=DRAIN", f"Reason={OURS}"]
 RESUME = ["update", f"NodeName={NAME}", "State=RESUME"]
 
@@ -53,6 +60,79 @@ def test_a_dead_port_keeps_a_job_waiting_until_it_is_back(node, watch):
     slurm.wait_for_state("idle")
     node.wait_for_log("warning", f"{NAME}: drained: {OURS}")
     node.wait_for_log("notice", f"{NAME}: resumed: rdmawatch OK")
+    assert node.logged("err") == []
+
+
+def test_a_lost_subnet_manager_drains_nothing_and_stops_no_job(node, sysfs, serve):
+    port = sysfs.add_device("mlx5_0").port()
+    node.use(daemon := serve(prompt()))
+    slurm = Cluster(node, Prolog=node.prolog)
+    port.write("state", "2: INIT")
+    daemon.wait_until(lambda scrape: scrape.alerts("RdmaNoSubnetManager", severity="critical"), "the alert")
+    slurm.wait_for_checks()
+    wait_until(slurm.submit().exists, "the job to run")
+    slurm.wait_for_state("idle")
+    node.wait_for_log("notice", "job 1 starts all the same: rdmawatch UNKNOWN: RdmaNoSubnetManager mlx5_0/1")
+    assert node.logged("warning") == node.logged("err") == []
+
+
+def documented_repair():
+    """The commands of that section of the manual, without the program's name."""
+    section = (tools.ROOT / "docs/slurm.md").read_text().split("## Repairing a node\n")[1].split("\n## ")[0]
+    return [shlex.split(command) for command in re.findall(r"^ +\$ sudo rdmawatch (.*)", section, re.M)]
+
+
+def test_a_degraded_link_drains_and_the_documented_repair_resumes(node, tree, serve):
+    start, verify, end = documented_repair()
+    port = tree.infiniband("mlx5_0").port()
+    node.use(daemon := serve())
+    slurm = Cluster(node, Prolog=node.prolog)
+
+    def swap_cable(gbps):
+        port.set_up(False)
+        daemon.wait_for_value("port_up", 0)
+        port.add("counters/link_downed", 2)
+        port.write("rate", RATES[gbps])
+        port.set_up(True)
+        daemon.wait_for_value("port_up", 1)
+        daemon.wait_for_polls("counters", "mlx5_0")
+
+    port.write("rate", "10 Gb/sec (4X SDR)")
+    slurm.wait_for_state("drained", SLOW)
+    ran = slurm.submit()
+
+    node.rdmawatch(*start)
+    swap_cable(200)
+    assert node.rdmawatch(*verify, check=False).status == 1
+    swap_cable(400)
+    node.rdmawatch(*verify)
+    slurm.wait_for_checks()
+    assert slurm.state() == ("drained", SLOW) and not ran.exists()
+
+    node.rdmawatch(*end)
+    wait_until(ran.exists, "the job to run")
+    slurm.wait_for_state("idle")
+    assert (node.logged("warning"), node.logged("err")) == ([f"{NAME}: drained: {SLOW}"], [])
+
+
+def test_the_prolog_requeues_a_job_before_the_alert_and_the_health_check_resumes(node, sysfs, serve):
+    port = sysfs.add_device("mlx5_0").port()
+    node.use(daemon := serve({"rules": {"RdmaPortDown": {"for": "1h"}}}))
+    slurm = Cluster(node, Prolog=node.prolog)
+    port.set_up(False)
+    daemon.wait_for_value("port_up", 0)
+    ran = slurm.submit()
+    wait_until(lambda: "Restarts=1" in slurm.command("scontrol", "show", "job"), "the job to be requeued", pause=0.1)
+    slurm.wait_for_checks()
+    slurm.wait_for_state("drained", PROLOGS)
+    assert not ran.exists()
+
+    port.set_up(True)
+    slurm.wait_for_state("idle")
+    # Slurm would let it wait for two minutes. This releases no job that is held.
+    slurm.command("scontrol", "update", "JobId=1", "StartTime=now")
+    wait_until(ran.exists, "the job to run")
+    assert node.logged("warning") == [f"{NAME}: refused job 1: {PROLOGS}", f"{NAME}: drained: {PROLOGS}"]
     assert node.logged("err") == []
 
 
@@ -118,10 +198,13 @@ class StandIns:
                            "scontrol": f'printf "%s\\n" "$@" >>{self._calls}', **bodies}.items():
             program(self.folder / name, body)
 
-    def check(self, *args, **environment):
+    def check(self, *args, script=None, **environment):
         """The script's exit status, and the arguments that scontrol has been given."""
-        result = self._node.run(self._node.script, *args, check=False, **{"PATH": self.folder, **environment})
+        result = self._node.run(script or self._node.script, *args, check=False, **{"PATH": self.folder, **environment})
         return result.status, self.calls()
+
+    def prolog(self, *args):
+        return self.check(*args, script=self._node.prolog, SLURM_JOB_ID=41, SLURM_SCRIPT_CONTEXT="prolog_slurmd")
 
     def calls(self):
         return self._calls.read_text().splitlines()
@@ -150,7 +233,104 @@ def test_it_resumes_nothing_without_the_daemon(node, sysfs):
     node.wait_for_log("err", "while the rdmawatch daemon does not run")
 
 
-def test_a_warning_drains_only_on_request(node, sysfs, serve):
+def test_it_resumes_nothing_while_an_alert_is_pending_or_during_maintenance(node, sysfs, serve):
+    port = sysfs.add_device("mlx5_0").port()
+    sysfs.add_device("mlx5_1")
+    node.use(daemon := serve({"rules": {"RdmaPortDown": {"for": "1h"}}}))
+    port.set_up(False)
+    wait_until(lambda: "; pending: " in daemon.ask("check", check=False).text, "the alert to be pending")
+    assert StandIns(node, f"drained|{OURS}").check() == (0, [])
+    port.set_up(True)
+    wait_until(lambda: "pending" not in daemon.ask("check", check=False).text, "the port")
+    daemon.ask("maintenance", "start", "mlx5_1", "--for", "1h", "--reason", "new cable")
+    assert StandIns(node, f"drained|{OURS}").check() == (0, [])
+    daemon.ask("maintenance", "end")
+    assert StandIns(node, f"drained|{OURS}").check() == (0, RESUME)
+    assert node.logged("err") == []
+
+
+def test_a_lenient_health_check_does_not_undo_the_prologs_drain(node, tree, serve):
+    port = tree.infiniband("mlx5_0").port()
+    node.use(daemon := serve(prompt()))
+    port.write("rate", RATES[200])
+    daemon.wait_until(lambda scrape: scrape.alerts("RdmaLinkDegraded"), "the alert")
+    node.configure("RDMAWATCH_FAIL_ON=own-fault")
+    assert StandIns(node).check() == (0, [*DRAIN[:-1], f"Reason={SLOW}"])
+    node.configure("RDMAWATCH_FAIL_ON=critical")
+    assert StandIns(node, f"drained|{SLOW}").check() == (0, RESUME)
+    status, calls = StandIns(node).prolog()
+    assert status == 1
+    assert StandIns(node, "drained|" + calls[-1].removeprefix("Reason=")).check() == (0, [])
+
+
+def test_the_prolog_lets_a_job_start_in_maintenance_and_without_a_daemon(node, watch):
+    assert StandIns(node).prolog() == (0, [])
+    node.wait_for_log("notice", "job 41 starts all the same: rdmawatch UNKNOWN")
+    watch(up=False)
+    assert StandIns(node).prolog() == (1, [*DRAIN[:-1], f"Reason={PROLOGS}"])
+    node.rdmawatch("maintenance", "start", "--for", "1h", "--reason", "new cable")
+    assert StandIns(node).prolog() == (0, [])
+    assert node.logged("err") == []
+
+
+def test_the_prolog_asks_slurm_nothing_on_a_healthy_node(node, watch):
+    watch()
+    node.configure("SLURM_BIN_DIR=/nowhere")
+    assert StandIns(node).prolog() == (0, [])
+    assert node.syslog.messages == []
+
+
+def test_the_prolog_turns_a_job_away_even_if_it_cannot_give_its_reason(node, watch):
+    watch(up=False)
+    assert StandIns(node, "draining|fan replacement").prolog() == (1, [])
+    assert StandIns(node, scontrol="exit 1").prolog() == (1, [])
+    node.wait_for_log("err", f"cannot drain the node ({PROLOGS})")
+
+
+@pytest.mark.parametrize("body, complaint", [
+    (None, "cannot find rdmawatch"),
+    ("echo no such library >&2; exit 1", "exited with 1: no such library"),
+    ("exec sleep 600", "did not finish in 1 s"),
+    ("echo 'rdmawatch: The following argument was not expected: --ready' >&2; exit 3", "exited with 3")],
+    ids=["missing", "broken", "hung", "version 0.1.0"])
+def test_the_prolog_lets_a_job_start_if_the_program_fails(node, body, complaint):
+    slurm = StandIns(node, **({"rdmawatch": body} if body else {}))
+    node.configure(f"COMMAND_TIMEOUT=1\nRDMAWATCH_BIN_DIR={slurm.folder}\n")
+    assert slurm.prolog() == (0, [])
+    node.wait_for_log("err", complaint)
+
+
+def test_copied_alone_the_health_check_works_and_the_prolog_does_no_harm(node, watch):
+    watch(up=False)
+    node.configure(f"RDMAWATCH_BIN_DIR={node.prefix}/bin")
+    assert StandIns(node).check(script=node.script.rename(node.host.scratch() / "copy")) == (0, DRAIN)
+    assert StandIns(node).prolog() == (0, [])
+    node.wait_for_log("err", "the job starts unchecked")
+
+
+def test_with_a_program_that_refuses_own_fault_it_drains_for_critical_alerts(node):
+    slurm = StandIns(node, rdmawatch=f"""case $* in *critical) echo '{OURS}'; exit 1 ;; esac
+        echo 'rdmawatch: --fail-on must be warning or critical' >&2; exit 3""")
+    node.configure(f"RDMAWATCH_BIN_DIR={slurm.folder}")
+    assert slurm.check() == (0, DRAIN)
+
+
+def test_the_script_of_the_first_release_still_works(node, watch):
+    def check(listing):
+        slurm = StandIns(node, sinfo=f"echo '{listing}'")
+        return slurm.check(script=RELEASED_SCRIPT, PATH=f"{slurm.folder}:{node.prefix}/bin")
+
+    set_up = watch(up=False)
+    assert check("idle|none") == (0, DRAIN)
+    node.rdmawatch("maintenance", "start", "--for", "1h", "--reason", "new cable")
+    set_up(True)
+    assert check(f"drained|{OURS}") == (0, [])
+    wait_until(lambda: "1 of 1 ports up" in node.rdmawatch("check", check=False).text, "the port")
+    node.rdmawatch("maintenance", "end")
+    assert check(f"drained|{OURS}") == (0, RESUME)
+
+
+def test_a_single_drop_drains_only_on_request(node, sysfs, serve):
     port = sysfs.add_device("mlx5_0").port()
     node.use(daemon := serve())
     daemon.wait_for_polls("counters", "mlx5_0", count=1)

@@ -9,6 +9,7 @@ import pytest
 import yaml
 
 from lab import tools
+from lab.verdicts import prompt
 
 SOURCE = tools.ROOT / "packaging/node-problem-detector"
 INSTALLED = "usr/share/rdmawatch/node-problem-detector"
@@ -71,7 +72,7 @@ def portable(host):
     return top
 
 
-def test_the_example_pod_reports_a_port_that_goes_down(host, sysfs, serve, image, root, detect):
+def test_the_example_pod_reports_a_fault_of_the_nodes_own(host, sysfs, serve, image, root, detect):
     pod = list(yaml.safe_load_all((SOURCE / "daemonset.yaml").read_text()))[-1]["spec"]["template"]["spec"]
     (init,), (detector,) = pod["initContainers"], pod["containers"]
     script, folder = init["command"]
@@ -81,7 +82,7 @@ def test_the_example_pod_reports_a_port_that_goes_down(host, sysfs, serve, image
     host.run([image / script[1:], "--seen-at", folder, root / folder[1:]])
 
     port = sysfs.add_device("mlx5_0").port()
-    daemon = serve({"rules": {"RdmaPortDown": {"for": "0s"}}})
+    daemon = serve(prompt())
     (daemon.socket.parent / "rdmawatch.sock").symlink_to(daemon.socket.name)
 
     def check():
@@ -89,9 +90,12 @@ def test_the_example_pod_reports_a_port_that_goes_down(host, sysfs, serve, image
         return done.status, done.text
 
     assert check() == (0, daemon.ask("check", "--caller", "npd").text)
-    port.set_up(False)
-    daemon.wait_until(lambda scrape: scrape.alerts(), "the alert")
-    assert check() == (1, "CRITICAL: RdmaPortDown mlx5_0/1\n")
+    port.write("state", "2: INIT")
+    daemon.wait_until(lambda scrape: scrape.alerts("RdmaNoSubnetManager", severity="critical"), "the alert")
+    assert check()[0] == 0
+    port.update({"rate": "10 Gb/sec (4X SDR)", "state": "4: ACTIVE"})
+    daemon.wait_until(lambda scrape: scrape.alerts("RdmaLinkDegraded"), "the alert")
+    assert check() == (1, "WARNING: RdmaLinkDegraded mlx5_0/1\n")
 
 
 def test_without_a_daemon_or_a_device_the_status_is_unknown(bundle, detect):

@@ -14,6 +14,7 @@ import random
 import re
 import shutil
 import socket
+import subprocess
 import sys
 import tempfile
 import time
@@ -37,6 +38,7 @@ SCRAPE_INTERVAL = 15
 # Ten times the ports may cost this much more: linear, and a fifth for noise.
 LINEAR = 12
 LINK_DOWN_SECONDS = 0.1
+READY_SECONDS = 0.1
 
 
 class Report:
@@ -177,6 +179,20 @@ def at_rest(report: Report, host: Host, node: GpuNode, minutes: int) -> None:
                    peer_cpu / SCRAPE_INTERVAL * 100, None, f"for {own.counters()} counters, against {peer.counters()}")
 
 
+def ready(report: Report, host: Host, node: GpuNode) -> None:
+    """From the start of the command to its end, which is what a job waits for."""
+    daemon, times = Daemon(host, "--sysfs-root", node.root, config="boot_grace: 0s").start(), []
+    for _ in range(100):
+        node.carry_traffic()
+        time.sleep(0.05)
+        started = time.perf_counter()
+        subprocess.run([host.rdmawatch, "check", "--ready", "--socket", daemon.socket], check=True, capture_output=True)
+        times.append(time.perf_counter() - started)
+    daemon.stop()
+    report.row("check --ready, slowest of 100, ms", max(times) * 1e3, READY_SECONDS * 1e3, 1,
+               f"the median is {median(times) * 1e3:.1f} ms")
+
+
 def scaling(report: Report, host: Host) -> None:
     sizes, interval = (9, 90, 900), 2.0
     with contextlib.ExitStack() as stack:
@@ -251,16 +267,18 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--vm", action="store_true", help="also time a link's drop and count driver calls, in QEMU")
     parser.add_argument("--minutes", type=int, default=1, help="how long to measure CPU; 5 takes in a history step")
-    parser.add_argument("--only", choices=["latency", "rest", "scaling", "vm"], help="one group of rows")
+    parser.add_argument("--only", choices=["latency", "ready", "rest", "scaling", "vm"], help="one group of rows")
     args = parser.parse_args()
     if args.minutes < 1:
         parser.error("--minutes must be at least 1")
-    groups = [args.only] if args.only else ["latency", "rest", "scaling", *["vm"] * args.vm]
+    groups = [args.only] if args.only else ["latency", "ready", "rest", "scaling", *["vm"] * args.vm]
 
     with contextlib.closing(Host()) as host, tree(9) as node:
         report = Report()
         if "latency" in groups:
             after_change(report, host, node)
+        if "ready" in groups:
+            ready(report, host, node)
         if "rest" in groups:
             at_rest(report, host, node, args.minutes)
         if "scaling" in groups:

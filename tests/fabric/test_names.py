@@ -46,9 +46,17 @@ def test_any_lid_of_a_range(managed):
     assert selected(managed(None, "--lmc", 2), "10") == [(8, 1)]
 
 
-def test_a_first_word_that_two_nodes_have_is_refused(described):
-    result = described.fabric("counters", "gpu1", check=False)
-    assert result.status != 0 and mentions(complaints(result), "gpu1 mlx5_0", "gpu1 mlx5_1")
+def test_a_hosts_name_stands_for_all_its_adapters(described):
+    assert selected(described, "gpu1") == selected(described, "gpu1 mlx5_0") + selected(described, "gpu1 mlx5_1")
+
+
+def test_a_name_that_two_nodes_have_is_refused(managed):
+    layout = topology.small()
+    layout["H1"].description = layout["H2"].description = "localhost mlx5_0"
+    subnet = managed(layout)
+    for name in "localhost", "localhost mlx5_0":
+        result = subnet.fabric("counters", name, check=False)
+        assert result.status != 0 and mentions(complaints(result), *(f"{layout[n].guid:#018x}" for n in ("H1", "H2")))
 
 
 def test_a_node_or_port_that_is_not_there_is_named(described):

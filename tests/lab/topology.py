@@ -92,6 +92,26 @@ def ring(size: int = 5) -> Topology:
     return topology
 
 
+def rails(hosts: int = 4, spines: int = 2) -> Topology:
+    """Host gpuN has the adapter `gpuN mlx5_R` (the node gpuN-R) on port N of leafR, for the rails 0 and 1.
+
+    A leaf's next ports lead to the spines. The first adapter, mgmt, is on leaf0's last port.
+    """
+    topology = Topology()
+    for spine in range(1, spines + 1):
+        topology.add(f"spine{spine}", "switch", spine, ports=4)
+    for rail in 0, 1:
+        topology.add(f"leaf{rail}", "switch", 10 + rail, ports=hosts + spines + 1)
+        for spine in range(1, spines + 1):
+            topology.connect(End(f"leaf{rail}", hosts + spine), End(f"spine{spine}", rail + 1))
+    topology.add_host("mgmt", 20, End("leaf0", hosts + spines + 1))
+    for host in range(1, hosts + 1):
+        for rail in 0, 1:
+            topology.add_host(f"gpu{host}-{rail}", 20 + 2 * host + rail, End(f"leaf{rail}", host))
+            topology[f"gpu{host}-{rail}"].description = f"gpu{host} mlx5_{rail}"
+    return topology
+
+
 def fat_tree(leaves: int = 8, spines: int = 4, hosts_per_leaf: int = 8, rate: str = "4xHDR") -> Topology:
     """Every leaf has its hosts (H1, H2, ...) on its first ports and then a cable to every spine."""
     topology = Topology()

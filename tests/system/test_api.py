@@ -42,7 +42,7 @@ def test_a_port_that_is_not_there_is_not_found(daemon):
 def test_an_unknown_parameter_is_refused_with_the_known_ones(daemon):
     assert get(daemon, "history?counter=zzz", 400) == {
         "error": "unknown parameter 'counter'; this route takes port, since, step, counters"}
-    assert get(daemon, "check?port=mlx5_0", 400)["error"].endswith("takes none")
+    assert get(daemon, "baselines?port=mlx5_0", 400)["error"].endswith("takes none")
 
 
 def test_counters_are_split_at_commas(daemon):

@@ -68,7 +68,7 @@ def mixed_cards(tree):
     return devices
 
 
-@pytest.fixture(params=["store-1-mixed.sql", "store-2.sql"])
+@pytest.fixture(params=["store-1-mixed.sql", "store-2.sql", "store-3.sql"])
 def upgrade(request, host, mixed_cards, serve):
     """Starts a daemon on such a store. The one that wrote it found `long_retired` down, saved the baseline
     `recabled`, saw 4 receive errors on mlx5_0 and saw `retired` go down. Both down ports were then acknowledged."""
@@ -103,6 +103,41 @@ def test_an_upgrade_with_an_xdr_card_that_has_a_new_name(mixed_cards, sysfs, upg
     sysfs.rename_device("mlx5_1", "ibp19s0")
     sysfs.rename_device("smi1", "smi5")
     assert_alerts(upgrade())
+
+
+@pytest.mark.parametrize("sample, version", [("store-1-mixed.sql", 1), ("store-2.sql", 2)])
+def test_a_migration_keeps_the_old_store_for_a_rollback(host, mixed_cards, serve, sample, version):
+    state = restore(host, sample)
+    old = (state / "rdmawatch.db").read_bytes()
+    daemon = serve(state_dir=state)
+    daemon.ask("baseline", "save", "upgraded")
+    daemon.stop()
+    daemon.start().stop()
+    assert {copy.name: copy.read_bytes() for copy in state.glob("*.format-*")} == {
+        f"rdmawatch.db.format-{version}": old}
+
+
+def test_without_that_copy_nothing_is_migrated_until_it_can_be_made(host, mixed_cards, serve):
+    state = restore(host, "store-1-mixed.sql")
+    old = (state / "rdmawatch.db").read_bytes()
+    obstacle = state / "rdmawatch.db.format-1"
+    obstacle.mkdir()
+    daemon = serve(prompt(), state_dir=state)
+    daemon.wait_until(lambda scrape: scrape.alerts("RdmaStoreFailing"), "the store's alert")
+    assert "rollback" in daemon.ask("check", "--json", check=False).text
+    daemon.stop()
+    assert (state / "rdmawatch.db").read_bytes() == old and not list(state.glob("*.new"))
+    obstacle.rmdir()
+    assert "recabled" in daemon.start().ask("baseline", "list").text and obstacle.read_bytes() == old
+
+
+def test_maintenance_in_a_store_of_version_3(host, mixed_cards, serve):
+    """Its daemon was also told of 30 days of work on long_retired/1."""
+    state = restore(host, "store-3.sql")
+    with contextlib.closing(sqlite3.connect(state / "rdmawatch.db")) as database:
+        database.executescript("UPDATE documents SET text = json_replace(text, '$.work[0].end', unixepoch() + 3600)")
+    (work,) = answer(serve(state_dir=state), "maintenance")["maintenance"]
+    assert (work["subject"], work["by"], work["reason"]) == ("long_retired/1", "root", "new optics")
 
 
 # Version 0.1.0 counted planes as ports.

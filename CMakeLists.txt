@@ -34,6 +34,7 @@ rdmawatch_module(health USES model)
 rdmawatch_module(node EXCEPT sources USES health)
 rdmawatch_module(fabric/topology USES model)
 rdmawatch_module(fabric/checks USES fabric_topology health)
+rdmawatch_module(fleet EXCEPT client USES health)
 
 rdmawatch_module(base/io USES base PRIVATE spdlog::spdlog Threads::Threads)
 rdmawatch_module(node/sources USES model base_io PRIVATE PkgConfig::libibverbs PkgConfig::libmnl Threads::Threads)
@@ -46,11 +47,12 @@ rdmawatch_module(probe USES model base_io PRIVATE PkgConfig::libibverbs PkgConfi
                  ${CMAKE_DL_LIBS})
 rdmawatch_module(store USES node base_io PRIVATE PkgConfig::sqlite3)
 rdmawatch_module(config USES health fabric_topology probe PRIVATE PkgConfig::yaml-cpp)
-rdmawatch_module(outputs USES node fabric_checks PkgConfig::prometheus-cpp-core)
+rdmawatch_module(outputs USES node fabric_checks fleet PkgConfig::prometheus-cpp-core)
 rdmawatch_module(http USES base_io PRIVATE Boost::headers PkgConfig::openssl PkgConfig::zlib Threads::Threads)
+rdmawatch_module(fleet/client USES fleet http)
 rdmawatch_module(service USES config fabric http node_sources outputs simulation store
                  PRIVATE Boost::headers PkgConfig::libxcrypt PkgConfig::openssl Threads::Threads)
-rdmawatch_module(cli USES service PRIVATE CLI11::CLI11)
+rdmawatch_module(cli USES service fleet_client PRIVATE CLI11::CLI11)
 set_source_files_properties(src/base/version.cpp PROPERTIES COMPILE_DEFINITIONS RDMAWATCH_VERSION="${PROJECT_VERSION}")
 
 add_executable(rdmawatch src/main.cpp)

@@ -103,17 +103,6 @@ std::string format_latency(Duration latency) {
                               : fmt::format("{:.3g} µs", seconds * 1e6);
 }
 
-std::string format_clock(WallTime time, WallTime today) {
-  const auto local = [](WallTime moment, const char* format) {
-    const std::time_t seconds = std::chrono::system_clock::to_time_t(moment);
-    std::tm fields{};
-    localtime_r(&seconds, &fields);
-    std::array<char, 48> text{};
-    return std::string(text.data(), std::strftime(text.data(), text.size(), format, &fields));
-  };
-  return local(time, local(time, "%F") == local(today, "%F") ? "%R %Z" : "%F %R %Z");
-}
-
 std::string format_time(WallTime time) {
   const std::time_t seconds = std::chrono::system_clock::to_time_t(time);
   std::tm fields{};

@@ -14,7 +14,13 @@ class Ack final : public ReportCommand {
   }
 
   Json report() override {
-    return daemon_.post("ack", {{"port", port_}, {"note", note_}, {"by", operator_name()}});
+    try {
+      return daemon_.post("ack", {{"port", port_}, {"note", note_}, {"by", operator_name()}});
+    } catch (const CommandError& refusal) {
+      // A daemon of 0.1.0 that has yet to be restarted takes no name.
+      if (refusal.status != Exit::Usage || note_) throw;
+      return daemon_.post("ack", {{"port", port_}});
+    }
   }
 
   void show(const Json& report) const override {

@@ -37,6 +37,9 @@ T require(Result<T> result, Exit status = Exit::Failure) {
 // A bare number means seconds, as it does to sleep and watch.
 Duration duration_flag(std::string_view flag, const std::string& text, Duration shortest, Duration longest);
 
+// An age or a time, as `parse_moment` takes them.
+WallTime moment_flag(std::string_view flag, const std::string& text, WallTime now);
+
 unsigned count_flag(std::string_view flag, const std::string& text, unsigned least, unsigned most);
 
 class Options;
@@ -86,6 +89,7 @@ void add_maintenance(Options& root);
 void add_verify(Options& root);
 void add_top(Options& root);
 void add_baseline(Options& root);
+void add_fleet(Options& root);
 void add_fabric(Options& root);
 void add_audit(Options& root);
 void add_probe(Options& root);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "daemon_link.hpp"
+#include "period.hpp"
 #include "rdmawatch/base/text.hpp"
 #include "rdmawatch/node/sources/queue_pairs.hpp"
 #include "rdmawatch/service/worker_pool.hpp"
@@ -77,6 +78,8 @@ void show_diagnosis(const Json& port, bool in_full) {
                     paint(cause, fine ? Colour::Green : Colour::Red), kind));
   if (!in_full) return print(". " + paint(text_of(port["summary"])) + "\n");
   print("\n" + wrap(text_of(port["summary"]), 2) + wrap("Next: " + text_of(port["next_step"]), 2));
+  if (!port.value("workloads", Json::array()).empty())
+    print(wrap("Used by: " + join_some(port["workloads"].get<std::vector<std::string>>()), 2));
   for (const Json& warning : port["warnings"]) print(wrap("Warning: " + text_of(warning), 2, Colour::Yellow));
   for (const Json& alert : port["alerts"]) {
     print(wrap(fmt::format("Alert: {} ({}) since {}", text_of(alert["rule"]), text_of(alert["severity"]),
@@ -86,15 +89,21 @@ void show_diagnosis(const Json& port, bool in_full) {
   if (!port["steps"].empty()) show_steps(port["steps"]);
 }
 
-std::string coverage_of(const Json& ports) {
+std::string coverage_of(const Json& ports, bool of_the_past) {
   const Duration window = from_seconds(ports[0]["window_seconds"]);
   Duration seen{};
   for (const Json& port : ports)
     seen = std::max(seen, from_seconds(port.value("seen_seconds", to_seconds(window))));
+  std::string period = "the last " + format_age(window);
+  if (of_the_past) {
+    const WallTime now = Instant::now().wall;
+    const WallTime until = require(parse_moment(text_of(ports[0]["until"]), now));
+    period =
+        fmt::format("the time from {} to {}", format_clock(until - window, now), format_clock(until, now));
+  }
   // A window begins on a reading, and so is a little short.
-  if (window - seen <= std::min<Duration>(window / 8, 45s))
-    return fmt::format("Measured over the last {}.", format_duration(window));
-  return fmt::format("The readings cover only {} of the last {}.", format_age(seen), format_duration(window));
+  if (window - seen <= std::min<Duration>(window / 8, 45s)) return fmt::format("Measured over {}.", period);
+  return fmt::format("The readings cover only {} of {}.", format_age(seen), period);
 }
 
 class Diagnose final : public ReportCommand {
@@ -103,17 +112,24 @@ class Diagnose final : public ReportCommand {
                   "A device or port, such as mlx5_0/1 (default: all, with the steps of those in trouble)");
     options.value("--window", "DURATION", window_,
                   "How far back to look (default: 5m; without a daemon, up to 5m are watched: 5s)");
+    period_.declare(options, "An age or a time, in place of --window");
     daemon_.declare_with_fallback(options);
   }
 
   Json report() override {
     const auto window =
         window_ ? std::optional(duration_flag("--window", *window_, 1s, longest_window)) : std::nullopt;
-    Json report = daemon_.get_or_read(
-        "diagnose",
-        {{"port", port_}, {"window", window ? std::optional(format_duration(*window)) : std::nullopt}}, 10s,
-        window && *window <= history_step ? *window : own_diagnosis_span);
-    if (report["simulated"] == false) std::ranges::for_each(report["ports"], warn_of_datagrams);
+    if (window && period_.since_parameter())
+      throw CommandError("--window and --since exclude each other", Exit::Usage);
+    Json report =
+        daemon_.get_or_read("diagnose",
+                            {{"port", port_},
+                             {"since", period_.since_parameter()},
+                             {"until", period_.until_parameter()},
+                             {"window", window ? std::optional(format_duration(*window)) : std::nullopt}},
+                            10s, window && *window <= history_step ? *window : own_diagnosis_span);
+    if (report["simulated"] == false && !period_.until_parameter())
+      std::ranges::for_each(report["ports"], warn_of_datagrams);
     return report;
   }
 
@@ -139,7 +155,9 @@ class Diagnose final : public ReportCommand {
     for (const Json& port : ports) {
       if (!in_full(port)) show_diagnosis(port, false);
     }
-    if (report["source"] != "own_reading" || window_) print(paint(coverage_of(ports), Colour::Faint) + "\n");
+    if (report["source"] != "own_reading" || window_ || period_.since_parameter() ||
+        period_.until_parameter())
+      print(paint(coverage_of(ports, period_.until_parameter().has_value()), Colour::Faint) + "\n");
   }
 
   Exit status_of(const Json& report) const override {
@@ -149,6 +167,7 @@ class Diagnose final : public ReportCommand {
   DaemonLink daemon_;
   std::optional<std::string> port_;
   std::optional<std::string> window_;
+  PeriodFlags period_;
 };
 
 }  // namespace

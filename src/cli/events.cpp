@@ -1,4 +1,5 @@
 #include "daemon_link.hpp"
+#include "period.hpp"
 
 namespace rdmawatch::cli {
 namespace {
@@ -6,17 +7,20 @@ namespace {
 class Events final : public ReportCommand {
   void declare_own(Options& options) override {
     options.value("port", "PORT", port_, "Only this device or port, under its present or an earlier name");
-    options.value("--since", "DURATION", since_, "How far back (default: all that is kept)");
-    options.value(
-        "--kind", "KIND", kind_,
-        "Only one of: device, link, inventory, reset, source, alert, transport, driver, operator, daemon");
+    period_.declare(options, "An age or a time (default: all that is kept)");
+    options.value("--kind", "KIND", kind_,
+                  "Only one of: device, link, inventory, reset, source, alert, transport, driver, operator, "
+                  "daemon, workload");
     options.value("--limit", "N", limit_, "At most this many of the newest (default: 1000)");
     daemon_.declare(options);
   }
 
   Json report() override {
-    if (since_) since_ = format_duration(duration_flag("--since", *since_, 1s, 3650 * 24h));
-    return daemon_.get("events", {{"port", port_}, {"since", since_}, {"kind", kind_}, {"limit", limit_}});
+    return daemon_.get("events", {{"port", port_},
+                                  {"since", period_.since_parameter()},
+                                  {"until", period_.until_parameter()},
+                                  {"kind", kind_},
+                                  {"limit", limit_}});
   }
 
   void show(const Json& report) const override {
@@ -33,7 +37,7 @@ class Events final : public ReportCommand {
 
   DaemonLink daemon_;
   std::optional<std::string> port_;
-  std::optional<std::string> since_;
+  PeriodFlags period_;
   std::optional<std::string> kind_;
   std::optional<std::string> limit_;
 };

@@ -4,6 +4,7 @@
 #include <ctime>
 
 #include "daemon_link.hpp"
+#include "period.hpp"
 #include "rdmawatch/base/text.hpp"
 #include "rdmawatch/outputs/csv.hpp"
 
@@ -71,7 +72,7 @@ class History final : public ReportCommand {
     options.values("counters", "COUNTER", counters_,
                    "Which counters (default: traffic, and every error or congestion counter that moved)");
     options.values("--counter", "COUNTER", flagged_counters_, "Names counters without naming a port");
-    options.value("--since", "DURATION", since_, "How far back (default: 1d)");
+    period_.declare(options, "An age or a time (default: a day before --until)");
     options.value("--step", "DURATION", step_, "A multiple of 5m (default: 5m, or what fits the terminal)");
     options.flag("--csv", csv_, "Print CSV");
     daemon_.declare(options);
@@ -80,12 +81,14 @@ class History final : public ReportCommand {
   Json report() override {
     if (csv_ && prints_json()) throw CommandError("--csv and --json exclude each other", Exit::Usage);
     counters_.insert(counters_.end(), flagged_counters_.begin(), flagged_counters_.end());
-    const Duration past = duration_flag("--since", since_.value_or("1d"), 1s, 3650 * 24h);
+    const auto [since, until] = period_.resolve(24h, Instant::now().wall);
+    const Duration past = until - since;
     if (!step_ && !csv_ && !prints_json())
       step_ = format_duration(((past - 1ns) / history_step / most_steps + 1) * history_step);
     return daemon_.get("history", {{"port", port_},
                                    {"counters", join(counters_, ",")},
-                                   {"since", format_duration(past)},
+                                   {"since", period_.since_parameter()},
+                                   {"until", period_.until_parameter()},
                                    {"step", step_}});
   }
 
@@ -118,7 +121,7 @@ class History final : public ReportCommand {
   std::optional<std::string> port_;
   std::vector<std::string> counters_;
   std::vector<std::string> flagged_counters_;
-  std::optional<std::string> since_;
+  PeriodFlags period_;
   std::optional<std::string> step_;
   bool csv_ = false;
 };

@@ -53,6 +53,13 @@ Duration duration_flag(std::string_view flag, const std::string& text, Duration 
   return *duration;
 }
 
+WallTime moment_flag(std::string_view flag, const std::string& text, WallTime now) {
+  const bool bare = text.find_first_not_of("0123456789.") == std::string::npos;
+  const auto moment = parse_moment(text + (bare ? "s" : ""), now);
+  if (!moment) throw CommandError(std::string(flag) + ": " + moment.error().message, Exit::Usage);
+  return *moment;
+}
+
 unsigned count_flag(std::string_view flag, const std::string& text, unsigned least, unsigned most) {
   const auto count = parse_unsigned(text);
   if (!count || *count < least || *count > most)
@@ -110,18 +117,20 @@ int run(int argc, char** argv) {
   app.require_subcommand(0, 1)->footer("Example:\n  rdmawatch serve --demo");
   Options::Registry registry;
   Options root(app, registry);
-  for (const auto add : {add_serve, add_status, add_counters, add_top, add_metrics, add_check, add_diagnose,
-                         add_events, add_history, add_maintenance, add_verify, add_ack, add_baseline,
-                         add_audit, add_probe, add_burst, add_fabric, add_record, add_config})
+  for (const auto add :
+       {add_serve,  add_status,  add_counters,    add_top,    add_metrics, add_check,    add_diagnose,
+        add_events, add_history, add_maintenance, add_verify, add_ack,     add_baseline, add_audit,
+        add_probe,  add_burst,   add_fabric,      add_fleet,  add_record,  add_config})
     add(root);
 
   // To a health checker, 1 and 2 are verdicts on the node, which a typo must never pass for.
-  const std::string command_name = argc > 2 && std::string_view(argv[1]) == "fabric"
-                                       ? argv[1] + std::string(" ") + argv[2]
-                                   : argc > 1 ? argv[1]
-                                              : "";
+  const std::string command_name =
+      argc > 2 && (std::string_view(argv[1]) == "fabric" || std::string_view(argv[1]) == "fleet")
+          ? argv[1] + std::string(" ") + argv[2]
+      : argc > 1 ? argv[1]
+                 : "";
   const bool checking = command_name == "check" || command_name == "audit" || command_name == "verify" ||
-                        command_name == "fabric scan";
+                        command_name == "fabric scan" || command_name == "fleet status";
   const auto failing_with = [&](Exit usual) {
     return checking ? Exit::Unknown : command_name == "fabric diff" ? Exit::Usage : usual;
   };

@@ -69,6 +69,10 @@ std::string wrap(std::string_view text, std::size_t indent, Colour colour) {
   return lines;
 }
 
+std::string wrap_item(std::string_view text, Colour colour) {
+  return wrap(text, 4, colour).substr(2);
+}
+
 std::string sparkline(const std::vector<std::optional<double>>& values) {
   constexpr std::array bars{"·", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
   const double largest = values.empty() ? 0 : std::ranges::max(values).value_or(0);

@@ -22,6 +22,8 @@ void erase_progress();
 
 // Lines of at most 100 columns, each ending in a newline.
 std::string wrap(std::string_view text, std::size_t indent, Colour colour = Colour::Plain);
+// The same for an item of a list, whose later lines are indented further.
+std::string wrap_item(std::string_view text, Colour colour = Colour::Plain);
 // One bar a value, scaled to the largest. A zero is a dot, and what was not measured is blank.
 std::string sparkline(const std::vector<std::optional<double>>& values);
 

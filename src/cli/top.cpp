@@ -6,7 +6,9 @@
 #include <csignal>
 
 #include "local_reading.hpp"
+#include "rdmawatch/base/text.hpp"
 #include "rdmawatch/node/port_load.hpp"
+#include "rdmawatch/node/sources/process_owner.hpp"
 #include "rdmawatch/node/sources/queue_pairs.hpp"
 #include "rdmawatch/node/sources/sysfs.hpp"
 #include "rdmawatch/service/node/live_polling.hpp"
@@ -31,8 +33,16 @@ Cell pause_cell(const PortLoad& load, std::optional<double> PauseLoad::* directi
   return share;
 }
 
+std::string users_of(const Node& node, const UnitId& port) {
+  std::vector<std::string> names;
+  for (const Workload& workload : node.workloads().on(port, WallTime::max(), WallTime::max()))
+    names.push_back(to_string(workload));
+  return join_some(names, 1);
+}
+
 std::string port_table(const Node& node, MonoTime now, Duration window) {
-  Table table({"port", "state", ">rate", ">received", ">sent", ">errors/s", ">paused", ">pausing", ">ECN"});
+  Table table({"port", "state", ">rate", ">received", ">sent", ">errors/s", ">paused", ">pausing", ">ECN",
+               "used by"});
   for (const Device* device : node.devices()) {
     for (const auto& [number, port] : device->ports) {
       const PortView view(*device, port, now);
@@ -47,7 +57,8 @@ std::string port_table(const Node& node, MonoTime now, Duration window) {
                  cell(load.errors_per_second, format_quantity, Colour::Red),
                  pause_cell(load, &PauseLoad::received),
                  pause_cell(load, &PauseLoad::sent),
-                 cell(load.marked_share, format_percent, Colour::Yellow)});
+                 cell(load.marked_share, format_percent, Colour::Yellow),
+                 {users_of(node, view.unit())}});
     }
   }
   return node.devices().empty() ? "No RDMA devices.\n" : table.text();
@@ -55,7 +66,7 @@ std::string port_table(const Node& node, MonoTime now, Duration window) {
 
 // It may block in a driver.
 std::string process_table(const Listing& devices) {
-  Table table({"device", ">process", "command", ">queue pairs", ">of them UD"});
+  Table table({"device", ">process", "command", "of", ">queue pairs", ">of them UD"});
   for (const DeviceEntry& device : devices) {
     const auto pairs = device.guid ? list_queue_pairs(device.name, *device.guid) : Error{"it has no GUID"};
     if (!pairs) {
@@ -68,9 +79,11 @@ std::string process_table(const Listing& devices) {
       if (pair.unreliable_datagram) ++held[pair.process].second;
     }
     for (const auto& [process, counts] : held) {
+      const auto owner = process > 0 ? owner_of(*process).value_or(std::nullopt) : std::nullopt;
       table.add({{device.name},
                  {process > 0 ? std::to_string(*process) : "-"},
                  {process ? read_text(fmt::format("/proc/{}/comm", *process)) : "(kernel)"},
+                 {owner ? to_string(*owner) : ""},
                  {std::to_string(counts.first)},
                  {std::to_string(counts.second)}});
     }
@@ -95,7 +108,8 @@ class Top final : public Command {
     const NodeRuntime& runtime = reading_.runtime();
     Config config = runtime.engine->config();
     config.intervals = intervals_with({});
-    for (const Source source : {Source::State, Source::Counters, Source::DriverCounters, Source::Ethtool})
+    for (const Source source :
+         {Source::State, Source::Counters, Source::DriverCounters, Source::Ethtool, Source::Workloads})
       config.intervals[source] = interval_;
     runtime.engine->reconfigure(config);
     runtime.poller->reconfigure();

@@ -127,6 +127,38 @@ Keys fabric_keys(fabric::Settings& it) {
   };
 }
 
+Codec<std::string> label_name() {
+  return {[](const Field& field) {
+    if (!fleet::is_label_name(field.text()))
+      field.fail("a label's name has only letters, digits and underscores");
+    return field.text();
+  }};
+}
+
+Codec<std::map<std::string, std::string>> texts_by(const Codec<std::string>& name) {
+  return {[name](const Field& field) {
+            std::map<std::string, std::string> texts;
+            field.read_entries(
+                [&](const Field& entry, const Field& value) { texts[name.read(entry)] = value.text(); });
+            return texts;
+          },
+          [](const auto& texts) { return texts.empty() ? Json() : Json(texts); }};
+}
+
+Keys fleet_keys(fleet::Settings& it) {
+  return {key("prometheus", it.prometheus, text()),
+          key("node_label", it.node_label, label_name()),
+          key("labels", it.labels, texts_by(label_name())),
+          key("user", it.user, text()),
+          key("password_file", it.password_file, text()),
+          key("token_file", it.token_file, text()),
+          key("ca_file", it.ca_file, text()),
+          key("cert_file", it.cert_file, text()),
+          key("key_file", it.key_file, text()),
+          key("headers", it.headers, texts_by(text())),
+          key("timeout", it.timeout, duration(100ms, 1h))};
+}
+
 }  // namespace
 
 Keys config_keys(Config& config, LaterReads& later) {
@@ -145,7 +177,9 @@ Keys config_keys(Config& config, LaterReads& later) {
       section("sources", {key("optics", config.sources.optics, boolean()),
                           key("verbs_events", config.sources.verbs_events, boolean()),
                           key("lldp", config.sources.lldp, boolean()),
-                          key("kernel_log", config.sources.kernel_log, boolean())}),
+                          key("kernel_log", config.sources.kernel_log, boolean()),
+                          key("workloads", config.sources.workloads, boolean()),
+                          key("job_folder", config.sources.job_folder, text())}),
       key("compat", config.node_exporter_compat, compat_list()),
       key("boot_grace", health.boot_grace, duration(0s, 24h)),
       section("history", {key("retention", health.retention, duration(1h, 400 * 24h))}),
@@ -155,6 +189,7 @@ Keys config_keys(Config& config, LaterReads& later) {
                        key("dscp", health.roce.dscp, count<Dscp>(0, 63))}),
       section("probe", probe_keys(config.probe, health), std::bind_front(check_probe, std::cref(config.probe))),
       section("fabric", fabric_keys(config.fabric)),
+      section("fleet", fleet_keys(config.fleet)),
   };
   // clang-format on
   std::ranges::move(rule_keys(health, later), std::back_inserter(keys));

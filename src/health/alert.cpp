@@ -30,7 +30,7 @@ std::string describe(const Alert& alert) {
   const auto [since, until] = *alert.clearing;
   const std::string times = fmt::format("since {}; the alert clears at {}.", format_clock(since, until),
                                         format_clock(until, until));
-  if (is_among({PortDown, NoSubnetManager, FabricLinkInit, FabricLinkLost})) return "It is up " + times;
+  if (is_among({PortDown, NoSubnetManager, FabricLinkLost})) return "It is up " + times;
   if (is_among({DeviceMissing, FabricSwitchDown})) return "It is back " + times;
   return fmt::format("Not seen {} Before that: {}", times, alert.message);
 }

@@ -125,6 +125,7 @@ void AlertTracker::advance(Track& track, const Judgement& judgement, Instant now
     alert.counted_at = finding->counted_at;
     alert.next_step = finding->next_step;
     alert.netdev = finding->subject.netdev;
+    alert.workloads = finding->workloads;
     alert.may_drain = finding->may_drain;
     alert.severity = finding->severity;
   }

@@ -142,7 +142,11 @@ std::string describe(const Finding& finding) {
     return fmt::format("{} <-> {}: {}", unit_name(subject.device, subject.unit.port),
                        finding.peers.empty() ? "an unknown node" : finding.peers.front(), text);
   }
-  return finding.peers.empty() ? text : fmt::format("{} Cabled to {}.", text, join(finding.peers, " and "));
+  if (!finding.peers.empty()) text += fmt::format(" Cabled to {}.", join(finding.peers, " and "));
+  std::vector<std::string> users;
+  users.reserve(finding.workloads.size());
+  for (const Workload& workload : finding.workloads) users.push_back(to_string(workload));
+  return users.empty() ? text : fmt::format("{} Used by {}.", text, join_some(users));
 }
 
 }  // namespace rdmawatch

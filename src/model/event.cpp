@@ -6,8 +6,9 @@
 namespace rdmawatch {
 namespace {
 
-constexpr auto kind_names = std::to_array<std::string_view>(
-    {"device", "link", "inventory", "reset", "source", "alert", "transport", "driver", "operator", "daemon"});
+constexpr auto kind_names =
+    std::to_array<std::string_view>({"device", "link", "inventory", "reset", "source", "alert", "transport",
+                                     "driver", "operator", "daemon", "workload"});
 
 }  // namespace
 

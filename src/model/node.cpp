@@ -86,6 +86,7 @@ void Node::apply(const Listing& listing, Instant at,
     if (present.contains(known.first)) return false;
     if (known.second.watched())
       record(at, EventKind::Device, known.second, std::nullopt, "device removed", true);
+    note_workloads(known.second, {}, at);
     add_totals(departed_, known.second);
     departures_[known.first] = {at, known.second.entry, known.second.incidents};
     return true;

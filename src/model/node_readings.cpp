@@ -48,6 +48,9 @@ void Node::apply(Reading reading) {
     note_gids(device, *settings, reading.at);
   } else if (const auto* reporters = std::get_if<HealthReporters>(&payload)) {
     note_reporters(device, *reporters, reading.at);
+  } else if (reading.source == Source::Workloads && !std::holds_alternative<Error>(payload)) {
+    const auto* uses = std::get_if<PortUses>(&payload);
+    note_workloads(device, uses != nullptr ? *uses : PortUses(), reading.at);
   } else if (std::holds_alternative<NotOffered>(payload) &&
              (reading.source == Source::Ethtool || reading.source == Source::Link)) {
     apply_counters(device, {}, reading);
@@ -148,6 +151,10 @@ void Node::note_reporters(Device& device, const HealthReporters& reporters, Inst
   }
 }
 
+void Node::note_workloads(const Device& device, const PortUses& uses, Instant at) {
+  std::ranges::move(workloads_.take({{device.id}, device.entry.name}, uses, at), std::back_inserter(events_));
+}
+
 void Node::note_source(Device& device, const Reading& reading) {
   SourceState& state = device.sources[reading.source];
   const auto say = [&](const std::string& message, bool worrying) {
@@ -222,6 +229,7 @@ void Node::apply_status(const Device& device, Port& port, const PortStatus& stat
       port.drops.add(at.mono, 1);
       ++port.drop_count;
     }
+    if (before->up() == true && status.up() == false) port.last_down = at.wall;
     if (before->linked() == false) port.last_unlinked = at.mono;
     if (before->linked() != status.linked() || before->members != status.members)
       port.links_changed = at.mono;

@@ -32,6 +32,26 @@ std::optional<std::string> loss_in(const std::optional<Details>& shortfall) {
   return fmt::format("PCIe at {}; the card can do {}", to_string(pcie.actual), to_string(pcie.card));
 }
 
+std::vector<std::string> oddities_of(const RuleContext& context, const PortView& view) {
+  std::vector<std::string> found;
+  using enum Trait;
+  for (const auto& [trait, name] : {std::pair{Mtu, "MTU"},
+                                    {Firmware, "firmware"},
+                                    {GidIndex, "GID index"},
+                                    {Pfc, "PFC on"},
+                                    {FirstPkey, "first P_Key"}}) {
+    const Oddity* odd = context.likeness.oddity(view.unit(), trait);
+    const Device* other = odd != nullptr && !context.waivers.covers(view, trait)
+                              ? context.node.find(odd->example.device)
+                              : nullptr;
+    if (other == nullptr) continue;
+    found.push_back(fmt::format(
+        "{} {}; like ports have {}", name, value_of(trait, view).value_or("none"),
+        value_of(trait, {*other, other->ports.at(*odd->example.port), view.now}).value_or("none")));
+  }
+  return found;
+}
+
 std::vector<Acknowledgement::Loss> losses_of(const RuleContext& context, const NamedUnit& named) {
   const Device* device = context.node.find(named.unit.device);
   if (device == nullptr) {
@@ -51,6 +71,7 @@ std::vector<Acknowledgement::Loss> losses_of(const RuleContext& context, const N
       losses.push_back(
           {name, "down; it was up" + (accepted->rate ? " at " + format_bit_rate(*accepted->rate) : "")});
     if (const auto loss = loss_in(link_shortfall(context, view))) losses.push_back({name, *loss});
+    for (const std::string& oddity : oddities_of(context, view)) losses.push_back({name, oddity});
   }
   return losses;
 }
@@ -99,7 +120,8 @@ Result<Acknowledgement> NodeHealth::acknowledge(const Selector& which, Instant n
     start_afresh(unit, now);
     if (const Device* present = node_.find(unit.device)) {
       for (const auto& [number, port] : present->ports) {
-        if (!unit.port || unit.port == number) waivers_.accept_as_it_is({*present, port, now.mono});
+        if (!unit.port || unit.port == number)
+          waivers_.accept_as_it_is({*present, port, now.mono}, !unit.port);
       }
     } else {
       waivers_.accept({unit.device}, Trait::NoDriver);

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "measures.hpp"
+#include "rdmawatch/model/known_counters.hpp"
 #include "rdmawatch/node/node_health.hpp"
 
 namespace rdmawatch {
@@ -57,6 +58,7 @@ LinkEndReport report_on_link(const NodeHealth& health, const NamedUnit& port, In
   const Device* device = health.node().find(port.unit.device);
   if (device == nullptr || !device->ports.contains(*port.unit.port)) {
     report.faults = {"The device is gone."};
+    report.settled = true;
     return report;
   }
   const PortView view(*device, device->ports.at(*port.unit.port), now.mono);
@@ -69,6 +71,13 @@ LinkEndReport report_on_link(const NodeHealth& health, const NamedUnit& port, In
   for (const auto& shortfall : {link_shortfall(context, view), pcie_shortfall(context, *device)}) {
     if (shortfall) report.faults.push_back(describe(Finding{.details = *shortfall}));
   }
+  for (const RuleId rule : {RuleId::Optics, RuleId::SignalDegraded}) {
+    const RuleContext bare = health.context_without_past(now);
+    Judgements judged = run_rule(rule_of(rule), bare).judgements;
+    for (const Finding& finding : judged[view.unit()].findings) {
+      if (finding.severity > Severity::Info) report.faults.push_back(describe(finding));
+    }
+  }
   report.mode = value_of(Trait::Rate, view).value_or("");
   report.rate = view.link.cable_rate;
   if (const auto* pcie = device->latest<PcieReading>(Source::Pcie, now.mono);
@@ -80,7 +89,12 @@ LinkEndReport report_on_link(const NodeHealth& health, const NamedUnit& port, In
   if (view.awaits_first_reading() || (!report.read_at && device->sources[Source::Counters].failure))
     report.unreadable = "its counters have not been read";
   report.read_at = report.read_at.value_or(device->sources[Source::State].last_success->mono);
-  report.settled = report.read_at > view.port.links_changed;
+  report.settled = report.read_at > view.port.links_changed || !report.faults.empty();
+  const auto counts = [&](const Counter* counter) {
+    return report.errors.contains(std::string(counter->name));
+  };
+  report.checks_every_bit = counts(counters::phy_symbol_errors) || counts(counters::fec_uncorrectable) ||
+                            (!view.is_ethernet() && counts(counters::symbol_errors));
   add_cable(context, view, report);
   return report;
 }

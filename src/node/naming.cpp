@@ -40,13 +40,13 @@ std::vector<Selector> items_of(const Selector& which) {
 Result<std::vector<NamedUnit>> NodeHealth::units_named(const Selector& which) const {
   std::set<NamedUnit> all;
   for (const Selector& item : items_of(which)) {
-    const std::string name = item.name.value_or("*");
+    const std::string name = item.items().front().name.value_or("*");
     std::vector<NamedUnit> found;
     std::vector<std::string> namesakes;
     for (const auto& [id, device] : accepted_) {
       const std::vector<NamedUnit> units = units_of(item, id, device);
       found.insert(found.end(), units.begin(), units.end());
-      if (!units.empty() && !device.entry.pci_address.empty() &&
+      if (!units.empty() && !item.name.value_or("").starts_with('^') && !device.entry.pci_address.empty() &&
           name.substr(0, name.find_first_of(":/")) == device.entry.name)
         namesakes.push_back(device.entry.pci_address +
                             (node_.all_devices().contains(id) ? " (present)" : " (gone)"));

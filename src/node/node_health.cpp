@@ -104,7 +104,8 @@ void NodeHealth::apply(Reading reading) {
   const Device* device = node_.find(reading.device);
   const Source source = reading.source;
   const Instant at = reading.at;
-  const bool has_counters = source != Source::State && source != Source::Inventory;
+  const bool has_counters =
+      source != Source::State && source != Source::Inventory && source != Source::Workloads;
   node_.apply(std::move(reading));
   if (device != nullptr && has_counters) history_.record(*device, source, at);
 }
@@ -150,11 +151,21 @@ void NodeHealth::report_idle_settings(Instant now) {
 }
 
 RuleContext NodeHealth::context(Instant now) const {
+  return context(now, tracker_, work_);
+}
+
+RuleContext NodeHealth::context_without_past(Instant now) const {
+  static const AlertTracker no_alerts;
+  static const WorkPlan no_work;
+  return context(now, no_alerts, no_work);
+}
+
+RuleContext NodeHealth::context(Instant now, const AlertTracker& alerts, const WorkPlan& work) const {
   return {node_,          machine_,
           accepted_,      waivers_,
           likeness_,      usual_,
           probes_,        settings_,
-          tracker_,       work_,
+          alerts,         work,
           store_failure_, now,
           started_,       host_.booted + settings_.boot_grace};
 }

@@ -57,7 +57,12 @@ void RuleRun::judge(const UnitId& unit, const DeviceEntry& entry, std::span<cons
   JudgementBuilder judgement(rule, settings_for(rule, context.settings, entry, ports), {unit, entry.name});
   if (!judgement.settings.enabled) return;
   judge(judgement);
-  judgements[unit] = std::move(judgement).finish();
+  // The fault may have ended the job before it was seen.
+  constexpr Duration lately = 1min;
+  for (Finding& finding : (judgements[unit] = std::move(judgement).finish()).findings) {
+    if (!unit.device.text.empty())
+      finding.workloads = context.node.workloads().on(unit, context.now.wall - lately, context.now.wall);
+  }
 }
 
 void RuleRun::judge_link(LinkRule link_rule, const CounterView& port, const UnitId& unit,

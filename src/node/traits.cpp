@@ -77,10 +77,11 @@ std::optional<std::string> value_of(Trait trait, const PortView& view) {
   }
 }
 
-void Waivers::accept_as_it_is(const PortView& view) {
+void Waivers::accept_as_it_is(const PortView& view, bool whole_card) {
   using enum Trait;
   for (const Trait trait : {Down, Rate, Pcie, Mtu, Firmware, GidIndex, Pfc, Acs, FirstPkey, Addresses}) {
-    if (auto value = value_of(trait, view)) accept(view.unit(), trait, std::move(*value));
+    if (auto value = value_of(trait, view); value && (whole_card || trait != Pcie))
+      accept(view.unit(), trait, std::move(*value));
   }
 }
 

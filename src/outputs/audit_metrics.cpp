@@ -31,9 +31,15 @@ void add_netdev_settings(Families& families, const NetdevSettings& settings, con
   if (!settings.lldp) return;
   families.add(named("lldp_frames_total"), labels, static_cast<double>(settings.lldp->frames));
   families.add(named("lldp_malformed_frames_total"), labels, static_cast<double>(settings.lldp->malformed));
-  if (const auto& neighbor = settings.lldp->neighbor)
-    families.add(named("neighbor_info"),
-                 labels.with("neighbor", neighbor->name).with("neighbor_port", neighbor->port), 1);
+  const auto& neighbor = settings.lldp->neighbor;
+  if (!neighbor) return;
+  families.add(named("neighbor_info"),
+               labels.with("neighbor", neighbor->name).with("neighbor_port", neighbor->port), 1);
+  if (!neighbor->address.empty() || !neighbor->port_description.empty())
+    families.add(named("neighbor_alias_info"),
+                 labels.with("neighbor_address", neighbor->address)
+                     .with("neighbor_port_description", neighbor->port_description),
+                 1);
 }
 
 }  // namespace
@@ -50,6 +56,8 @@ void add_audit_metrics(Families& families, const RuleContext& context, const Por
                         1);
   }
   if (audit.settings == nullptr) return;
+  for (const PortAddress& own : audit.settings->addresses)
+    families.add_once(named("port_address_info"), labels.with("address", to_string(own.address)), 1);
   std::set<std::string> seen;
   for (const NetdevSettings& settings : audit.settings->netdevs) {
     if (seen.insert(settings.netdev).second)

@@ -51,6 +51,8 @@ void add_port(Families& families, const Port& port, const PortStatus* status, co
   families.add(named("port_role_info"), labels.with("role", to_string(port.info.role)), 1);
   if (port.last_change)
     families.add(named("port_last_change_timestamp_seconds"), labels, to_unix_seconds(*port.last_change));
+  if (port.last_down)
+    families.add(named("port_last_down_timestamp_seconds"), labels, to_unix_seconds(*port.last_down));
   if (status == nullptr) return;
   add_if_known(families, named("port_up"), labels, status->up());
   add_if_known(families, named("port_state_id"), labels, status->state);
@@ -158,6 +160,7 @@ std::string render_metrics(const NodeHealth& health, MonoTime now, const MetricO
   const RuleContext context = health.context({.mono = now});
   add_alerts(families, health, options.counter_interval);
   add_work(families, health, context.accepted);
+  add_workload_metrics(families, health.node().workloads(), now);
   add_probe_metrics(families, health, now);
   for (const Device* device : health.node().devices()) {
     const Labels device_labels = Labels().with("device", device->entry.name);

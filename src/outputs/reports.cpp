@@ -5,6 +5,12 @@
 namespace rdmawatch {
 namespace {
 
+Json workloads_json(const std::vector<Workload>& workloads) {
+  Json list = Json::array();
+  for (const Workload& workload : workloads) list.push_back(to_string(workload));
+  return list;
+}
+
 Json step_json(const Step& step) {
   Json measurements = Json::array();
   for (const Measurement& measurement : step.measurements) {
@@ -40,6 +46,7 @@ Json alerts_json(const std::vector<Alert>& alerts) {
                     {"limit", number ? or_null(number->limit) : Json()},
                     {"far_end", or_null(alert.cable.far_end)},
                     {"serial", or_null(alert.cable.serial)},
+                    {"workloads", workloads_json(alert.workloads)},
                     {"own_fault", is_own_fault(alert)},
                     {"clears_at", alert.clearing ? Json(format_time(alert.clearing->until)) : Json()}});
   }
@@ -85,6 +92,7 @@ Json link_reports_json(const std::vector<LinkEndReport>& ends, MonoTime now) {
                     {"bits_per_second", end.rate ? Json(end.rate->bits_per_second) : Json()},
                     {"read_at_seconds", end.read_at ? Json(seconds(*end.read_at)) : Json()},
                     {"settled", end.settled},
+                    {"checks_every_bit", end.checks_every_bit},
                     {"drops", end.drops},
                     {"errors", end.errors},
                     {"serial", or_null(end.serial)},
@@ -125,7 +133,9 @@ Json diagnoses_json(const std::vector<Diagnosis>& diagnoses, const NodeHealth& h
                      {"next_step", conclusion.next_step},
                      {"steps", steps},
                      {"alerts", alerts_json(diagnosis.alerts)},
-                     {"warnings", Json::array()}});
+                     {"warnings", Json::array()},
+                     {"until", format_time(diagnosis.until)},
+                     {"workloads", workloads_json(diagnosis.workloads)}});
   }
   return {{"ports", ports}};
 }

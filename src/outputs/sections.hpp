@@ -11,6 +11,7 @@ void add_node_exporter_metrics(Families& families, const Device& device, const L
 
 void add_audit_metrics(Families& families, const RuleContext& context, const PortView& view,
                        const Labels& labels);
+void add_workload_metrics(Families& families, const WorkloadLog& workloads, MonoTime now);
 void add_probe_metrics(Families& families, const NodeHealth& health, MonoTime now);
 
 }  // namespace rdmawatch

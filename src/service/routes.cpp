@@ -56,7 +56,7 @@ void dispatch(const Routes& routes, const http::Request& request, const Exchange
       {"check", false, {"port"}, std::bind_front(check, std::cref(routes.engine))},
       {"events",
        false,
-       {"port", "since", "kind", "limit"},
+       {"port", "since", "until", "kind", "limit"},
        std::bind_front(api::answer_events, std::cref(routes))},
       {"reload", true, {}, std::bind_front(reload, std::cref(routes))},
   };

@@ -132,6 +132,8 @@ Payload read_simulated(const SimulatedDevice& device, Source source, const ReadR
       return if_any(speeds_of(device));
     case Source::Devlink:
       return if_any(device.reporters);
+    case Source::Workloads:
+      return if_any(device.uses);
   }
   return NotOffered{};
 }

@@ -18,8 +18,16 @@ void write_events(Database& database, const std::vector<Event>& events) {
     database.run("INSERT INTO events VALUES(?, ?, ?, ?, ?, ?, ?)", event.at, to_string(event.kind),
                  event.unit.device.text, event.unit.port, event.device, event.message, event.worrying);
   }
+  // Many short jobs must not push the faults out.
+  if (std::ranges::count(events, EventKind::Workload, &Event::kind) > 0)
+    database.run(
+        "DELETE FROM events WHERE rowid IN (SELECT rowid FROM events WHERE kind = 'workload' ORDER BY rowid "
+        "DESC LIMIT -1 OFFSET ?)",
+        Store::most_workload_events);
   if (!events.empty())
-    database.run("DELETE FROM events WHERE rowid <= (SELECT max(rowid) FROM events) - ?", Store::most_events);
+    database.run(
+        "DELETE FROM events WHERE rowid <= (SELECT rowid FROM events ORDER BY rowid DESC LIMIT 1 OFFSET ?)",
+        Store::most_events);
 }
 
 // By row, which is the order in which they happened even if the clock has stepped.
@@ -58,7 +66,7 @@ bool rdmawatch::EventQuery::matches(const Event& event) const {
                            : which.matches_device({.name = name});
   };
   const auto present = present_names.find(event.unit.device);
-  return event.at >= since && (!kind || event.kind == kind) &&
-         (is_meant(event.device) || related.contains(event.unit) ||
-          (present != present_names.end() && is_meant(present->second)));
+  return event.at >= since && event.at <= until && (!kind || event.kind == kind) &&
+         (is_meant(event.device) || (event.kind == EventKind::Workload && with_workloads) ||
+          related.contains(event.unit) || (present != present_names.end() && is_meant(present->second)));
 }

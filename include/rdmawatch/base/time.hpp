@@ -40,6 +40,10 @@ std::string format_latency(Duration latency);
 // RFC 3339 in UTC, to the second.
 std::string format_time(WallTime time);
 // In the local zone: "01:26 CET", after the date unless that is `today`'s.
-std::string format_clock(WallTime time, WallTime today);
+enum class Precision { Minute, Second };
+std::string format_clock(WallTime time, WallTime today, Precision precision = Precision::Minute);
+// An age ("2h"), a time of day ("02:13", the last one before `now`), a date with or without a time, or RFC
+// 3339. Without a zone it is local.
+Result<WallTime> parse_moment(std::string_view text, WallTime now);
 
 }  // namespace rdmawatch

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "rdmawatch/fabric/settings.hpp"
+#include "rdmawatch/fleet/settings.hpp"
 #include "rdmawatch/health/settings.hpp"
 #include "rdmawatch/model/reading.hpp"
 #include "rdmawatch/probe/settings.hpp"
@@ -20,6 +21,8 @@ struct OptionalSources {
   bool verbs_events = false;
   bool kernel_log = false;
   bool lldp = false;
+  bool workloads = true;
+  std::optional<std::string> job_folder;
 };
 
 struct Config {
@@ -34,6 +37,7 @@ struct Config {
   HealthSettings health;
   probe::Settings probe;
   fabric::Settings fabric;
+  fleet::Settings fleet;
   std::string folder_name = "rdmawatch";  // of the default state and socket folders; no key
   std::vector<std::string> warnings;      // on settings that do not do what they seem to
 };

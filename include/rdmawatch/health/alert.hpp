@@ -53,6 +53,7 @@ struct Alert {
   std::optional<Clearing> clearing;
   std::optional<WallTime> last_seen;  // when a state last held, or a count last grew
   CableFacts cable;
+  std::vector<Workload> workloads;
 };
 
 // " priority 3 received"

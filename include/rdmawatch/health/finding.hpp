@@ -7,6 +7,7 @@
 #include "rdmawatch/health/rules.hpp"
 #include "rdmawatch/model/counter_set.hpp"
 #include "rdmawatch/model/hardware_health.hpp"
+#include "rdmawatch/model/workload.hpp"
 
 namespace rdmawatch {
 
@@ -142,8 +143,9 @@ struct Finding {
   Details details;
   std::string next_step;
   std::optional<EvidenceExpiry> expiry;
-  bool may_drain = true;      // if the rule table says so, too
-  std::vector<Finding> also;  // lesser ones that this stands for
+  std::vector<Workload> workloads;  // that use the port
+  bool may_drain = true;            // if the rule table says so, too
+  std::vector<Finding> also;        // lesser ones that this stands for
 
   Finding& on(Part part, std::string netdev = "") {
     subject.part = std::move(part);

@@ -23,6 +23,7 @@ struct LinkEndReport {
   bool settled = false;                         // the link has not changed since some time before that
   std::map<std::string, std::uint64_t> drops;   // by witness
   std::map<std::string, std::uint64_t> errors;  // by counter
+  bool checks_every_bit = false;                // and not only those of packets
   std::string serial;
   std::string earlier_serial;  // if it has changed since the port was last accepted or verified
   std::string address;         // for probes

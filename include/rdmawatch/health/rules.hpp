@@ -80,7 +80,7 @@ struct Rule {
   std::vector<RuleSetting> settings;
   std::vector<Precedence> gives_way_to;
   std::string next_step;  // unless a finding has a better one
-  // For Prometheus. outputs/rule_reference.cpp explains the $words. $steps, for `next_step`, must be there.
+  // For Prometheus. outputs/alert_rules.cpp explains the $words. $steps, for `next_step`, must be there.
   std::string_view summary{};
   std::string_view description{};
   bool also_in_promql = false;

@@ -26,4 +26,11 @@ using TlsContext = std::shared_ptr<ssl_ctx_st>;
 // Reads the files; an error names the one at fault.
 Result<TlsContext> make_tls_context(const TlsSettings& settings);
 
+// Without a CA file, the system's are trusted. The certificate and key may be empty too.
+Result<TlsContext> make_client_tls_context(const std::string& ca_file, const std::string& certificate_file,
+                                           const std::string& key_file);
+
+// With OpenSSL's reason.
+Error tls_failure(const std::string& what);
+
 }  // namespace rdmawatch::http

@@ -8,7 +8,19 @@
 
 namespace rdmawatch {
 
-enum class EventKind { Device, Link, Inventory, Reset, Source, Alert, Transport, Driver, Operator, Daemon };
+enum class EventKind {
+  Device,
+  Link,
+  Inventory,
+  Reset,
+  Source,
+  Alert,
+  Transport,
+  Driver,
+  Operator,
+  Daemon,
+  Workload
+};
 std::string_view to_string(EventKind kind);
 std::optional<EventKind> parse_event_kind(std::string_view name);
 

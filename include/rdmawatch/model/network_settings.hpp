@@ -70,6 +70,8 @@ struct DcbSide {
 struct Neighbor {
   std::string name;
   std::string port;
+  std::string port_description{};
+  std::string address{};  // for management
 };
 
 struct LldpState {

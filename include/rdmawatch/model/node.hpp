@@ -51,10 +51,11 @@ struct Port {
   bool has_netdev_speed = false;        // once it has, the driver's rough guess never stands in for it
   std::optional<WallTime> state_since;  // when a change was last seen
   std::optional<WallTime> last_change;  // the same, or when a counter showed a drop
-  bool seen_up = false;                 // since this process started, or the device was registered
-  GrowthWindow drops;                   // those seen by polling the state
-  std::uint64_t drop_count = 0;         // the same, ever
-  bool drop_unconfirmed = false;        // a counter has shown one since the state was last read
+  std::optional<WallTime> last_down;
+  bool seen_up = false;           // since this process started, or the device was registered
+  GrowthWindow drops;             // those seen by polling the state
+  std::uint64_t drop_count = 0;   // the same, ever
+  bool drop_unconfirmed = false;  // a counter has shown one since the state was last read
   std::map<std::string, std::string> module_serials;  // the last seen, by netdev
   std::map<std::string, std::string> neighbors;       // the last heard, by netdev: "NAME PORT"
   CounterSet counters;
@@ -126,6 +127,8 @@ class Node {
   const std::vector<const Device*>& devices() const { return watched_; }
   const Device* find(const DeviceId& id) const;
 
+  const WorkloadLog& workloads() const { return workloads_; }
+
   // Whether every first reading is in or overdue.
   bool ready(MonoTime now) const;
 
@@ -156,6 +159,7 @@ class Node {
   void note_neighbors(Device& device, const NetworkSettings& settings, Instant at);
   void note_gids(Device& device, const NetworkSettings& settings, Instant at);
   void note_reporters(Device& device, const HealthReporters& reporters, Instant at);
+  void note_workloads(const Device& device, const PortUses& uses, Instant at);
   void note_arrival(Device& device, Instant at);
   // node_roles.cpp
   void relate_devices();
@@ -174,6 +178,7 @@ class Node {
   std::map<DeviceId, Departure> departures_;
   std::map<DeviceId, WallTime> replaced_;
   CounterTotals departed_;
+  WorkloadLog workloads_;
   std::vector<Event> events_;
   std::set<std::string> advice_given_;
   bool listed_ = false;

@@ -12,6 +12,7 @@
 #include "rdmawatch/model/device.hpp"
 #include "rdmawatch/model/hardware_health.hpp"
 #include "rdmawatch/model/network_settings.hpp"
+#include "rdmawatch/model/workload.hpp"
 
 namespace rdmawatch {
 
@@ -29,7 +30,8 @@ enum class Source {
   Resources,
   Speed,
   Dcb,
-  Devlink
+  Devlink,
+  Workloads
 };
 
 struct SourceTrait {
@@ -68,6 +70,7 @@ inline constexpr auto source_table = std::to_array<SourceInfo>({
   {Source::Speed,          "speed",           Source::Inventory, SourceTrait::OfNetdev | SourceTrait::ChangesWithLink},
   {Source::Dcb,            "dcb",             1min,              SourceTrait::OfNetdev | SourceTrait::ChangesWithLink},
   {Source::Devlink,        "devlink",         Source::Counters,  SourceTrait::Unawaited},
+  {Source::Workloads,      "workloads",       Source::State,     SourceTrait::Unawaited | SourceTrait::FailsWhenEmpty},
 });
 // clang-format on
 
@@ -138,9 +141,9 @@ using Temperatures = std::vector<Temperature>;
 using HealthReporters = std::vector<HealthReporter>;
 using Modules = std::vector<Module>;
 using NetdevSpeeds = std::map<std::string, BitRate>;  // of bonds and of their members too
-using Payload =
-    std::variant<NotOffered, Error, DeviceInfo, PortStatuses, CounterBlocks, PcieReading, Temperatures,
-                 LinkReading, Modules, ResourceCounts, NetdevSpeeds, NetworkSettings, HealthReporters>;
+using Payload = std::variant<NotOffered, Error, DeviceInfo, PortStatuses, CounterBlocks, PcieReading,
+                             Temperatures, LinkReading, Modules, ResourceCounts, NetdevSpeeds,
+                             NetworkSettings, HealthReporters, PortUses>;
 
 struct Sample {
   Payload payload;

@@ -46,11 +46,18 @@ struct Diagnosis {
   std::vector<Step> steps{};
   std::vector<Alert> alerts{};
   Duration seen{};  // how much of the window the readings cover
+  WallTime until{};
+  std::vector<Workload> workloads{};  // that used the port in the window
 };
 
 // One for each matching port, and for each matching device that is missing. `past` is the history of the
 // window, which fills in for what happened before this run.
 std::vector<Diagnosis> diagnose(const NodeHealth& health, const Selector& which, Duration window, Instant now,
                                 const PastWindows& past = {});
+
+// The same for a period that is over, from its history alone. The present state and alerts play no part.
+std::vector<Diagnosis> diagnose_past(const NodeHealth& health, const Selector& which,
+                                     std::pair<WallTime, WallTime> period, Instant now,
+                                     const PastWindows& past);
 
 }  // namespace rdmawatch

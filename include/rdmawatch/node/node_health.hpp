@@ -58,6 +58,8 @@ class NodeHealth {
   // No alert is firing, and none is on its way.
   bool at_rest() const { return !tracker_.tracks(); }
   RuleContext context(Instant now) const;
+  // As if there were no alerts and no maintenance.
+  RuleContext context_without_past(Instant now) const;
   // A sentence on each selector that matches nothing here. Nothing until the devices are known.
   std::optional<std::vector<std::string>> idle_selectors() const;
   HistoryRecorder& history() { return history_; }
@@ -72,6 +74,7 @@ class NodeHealth {
  private:
   void forget_card(const DeviceId& id, const DeviceEntry& successor, Guid before, Instant at);
   void forget_judgements_of(const DeviceId& card, Instant at);
+  RuleContext context(Instant now, const AlertTracker& alerts, const WorkPlan& work) const;
   void excuse_work(Instant now);
   void start_afresh(const UnitId& unit, Instant now);
   bool awaits_judgement(const UnitId& unit) const;

@@ -39,6 +39,7 @@ class PortView : public CounterView {
   const Port& port;
   const PortStatus* const status;  // null when stale
   bool has_sums_only = false;      // as stored history has: growth is the same for any window
+  bool knows_state = true;         // not of a time that is over
   bool borrows_from_device = false;
 };
 

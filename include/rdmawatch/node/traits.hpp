@@ -18,7 +18,8 @@ class Waivers {
  public:
   using Values = std::map<UnitId, std::map<Trait, std::string>>;
 
-  void accept_as_it_is(const PortView& view);
+  // The PCIe link is accepted only with the whole card.
+  void accept_as_it_is(const PortView& view, bool whole_card = true);
   void accept(const UnitId& unit, Trait trait, std::string value = "") {
     values_[unit][trait] = std::move(value);
   }

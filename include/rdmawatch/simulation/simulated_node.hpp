@@ -58,6 +58,7 @@ struct SimulatedDevice {
   Modules modules;
   ResourceCounts resources;
   HealthReporters reporters;
+  PortUses uses;
   bool present = true;
   PerSource<bool> failing;
 

@@ -47,6 +47,8 @@ struct EventQuery {
   std::map<DeviceId, std::string> present_names;
   std::size_t limit = 1000;    // the newest are kept
   std::set<UnitId> related{};  // these match too
+  WallTime until = WallTime::max();
+  bool with_workloads = false;  // whose events are the whole node's
 
   bool matches(const Event& event) const;
 };
@@ -78,6 +80,7 @@ using UnitNames = std::map<UnitId, std::string>;
 class Store {
  public:
   static constexpr std::size_t most_events = 20'000;
+  static constexpr std::size_t most_workload_events = 5'000;  // among those
   static constexpr std::size_t most_manual_baselines = 200;
 
   // With no folder, the store lives in memory.

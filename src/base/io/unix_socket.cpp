@@ -14,13 +14,18 @@ Result<FileDescriptor> connect_unix_socket(const std::string& path, SocketKind k
   path.copy(address.sun_path, path.size());
   const auto length = static_cast<socklen_t>(offsetof(sockaddr_un, sun_path) + path.size());
 
+  return connect_socket(reinterpret_cast<const sockaddr&>(address), length, kind, patience, path);
+}
+
+Result<FileDescriptor> connect_socket(const sockaddr& address, unsigned length, SocketKind kind,
+                                      Duration patience, const std::string& name) {
   FileDescriptor connection(
-      socket(AF_UNIX, (kind == SocketKind::Stream ? SOCK_STREAM : SOCK_DGRAM) | SOCK_CLOEXEC, 0));
+      socket(address.sa_family, (kind == SocketKind::Stream ? SOCK_STREAM : SOCK_DGRAM) | SOCK_CLOEXEC, 0));
   const timeval limit{patience / 1s, patience % 1s / 1us};
   for (const int option : {SO_RCVTIMEO, SO_SNDTIMEO})
     setsockopt(connection.get(), SOL_SOCKET, option, &limit, sizeof(limit));
-  if (connect(connection.get(), reinterpret_cast<const sockaddr*>(&address), length) != 0)
-    return system_error(path, errno == EAGAIN ? ETIMEDOUT : errno);
+  if (connect(connection.get(), &address, length) != 0)
+    return system_error(name, errno == EAGAIN || errno == EINPROGRESS ? ETIMEDOUT : errno);
   return connection;
 }
 

@@ -56,6 +56,11 @@ class Verify final : public ReportCommand {
   Json report() override {
     const Duration duration = duration_flag("--for", duration_, 1s, 24h);
     const auto peer = peer_ ? std::optional(require(probe::resolve(*peer_))) : std::nullopt;
+    DaemonLink::Parameters clearing{
+        {"port", port_}, {"note", note_}, {"by", operator_name()}, {"dry_run", "true"}};
+    // A refusal must not wait for the end.
+    if (clear_) daemon_.post("clear", clearing);
+    clearing.erase("dry_run");
     LinkWatch watch(duration);
     std::atomic<bool> stop = false;
     std::future<Result<Json>> load;
@@ -89,8 +94,7 @@ class Verify final : public ReportCommand {
     Json outcome = watch.outcome();
     outcome["load"] = loaded.value_or(nullptr);
     outcome["cleared"] = nullptr;
-    if (clear_ && outcome["result"] == "good")
-      outcome.update(daemon_.post("clear", {{"port", port_}, {"note", note_}, {"by", operator_name()}}));
+    if (clear_ && outcome["result"] == "good") outcome.update(daemon_.post("clear", clearing));
     return outcome;
   }
 

@@ -71,7 +71,8 @@ Json LinkWatch::outcome() const {
   for (const auto& [name, end] : ends_) {
     const Json& last = end.last;
     const double seconds = std::max(0.0, to_seconds(read_at(last) - read_at(end.first)));
-    const bool vouches = good && !last["errors"].empty() && !last["bits_per_second"].is_null() && seconds > 0;
+    const bool vouches =
+        good && last["checks_every_bit"] == true && !last["bits_per_second"].is_null() && seconds > 0;
     ends.push_back(
         {{"name", name},
          {"mode", last["mode"]},

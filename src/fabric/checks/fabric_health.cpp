@@ -96,10 +96,7 @@ void FabricHealth::take_serials(const PhyReadings& readings, Instant now) {
   if (serials.empty()) return;
   const LearnedSerials learned = learn_serials(accepted_, serials);
   serials_unsaved_ |= learned.changed;
-  for (const CableChange& change : learned.replaced) {
-    for (const CableEnd& end : {change.before->a, change.before->b})
-      earlier_serials_.try_emplace(end.id, end.serial);
-  }
+
   std::ranges::move(cable_events(learned.replaced, {}, now.wall), std::back_inserter(events_));
   // The document is large, and a first pass adds to it at every round.
   if (!serials_unsaved_ || (learned.replaced.empty() && now.mono < serials_saved_ + settings_.sweep_interval))

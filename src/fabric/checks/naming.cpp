@@ -87,6 +87,12 @@ std::set<UnitId> FabricHealth::units_related_to(const std::vector<NamedUnit>& un
     related.insert({unit_of(cable.a.id), unit_of(cable.b.id)});
     if (!cable.b.on_switch) related.insert({unit_of({cable.a.id.guid}), unit_of({cable.b.id.guid})});
   }
+  for (const auto& [guid, trouble] : switches_.troubles()) {
+    const auto is_related = [&](const Cable& cable) { return related.contains(unit_of(cable.a.id)); };
+    if (std::ranges::any_of(trouble.outage.host_cables, is_related) ||
+        std::ranges::any_of(trouble.outage.uplinks, is_related))
+      related.insert(unit_of({guid}));
+  }
   return related;
 }
 

@@ -66,8 +66,13 @@ void check_inactive_links(FindingCollector& found) {
 void check_lost_links(FindingCollector& found) {
   const Subnet& subnet = found.subnet;
   for (const auto& [key, cable] : found.context.accepted) {
-    if (cable.b.on_switch && is_surely_absent(cable, subnet) && subnet.by_guid.contains(cable.a.id.guid) &&
-        subnet.by_guid.contains(cable.b.id.guid))
+    if (!cable.b.on_switch) continue;
+    const bool both_there =
+        subnet.by_guid.contains(cable.a.id.guid) && subnet.by_guid.contains(cable.b.id.guid);
+    // A switch that goes later does not mend it.
+    if (both_there
+            ? is_surely_absent(cable, subnet)
+            : found.context.alerts.severity_of(RuleId::FabricLinkLost, unit_of(cable.a.id)).has_value())
       found.on_absent("lost_link", cable.a.id, cable.a.name,
                       fmt::format("{}: the link ({}) is down.", to_string(cable), to_string(cable.mode)));
   }

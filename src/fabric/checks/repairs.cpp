@@ -26,10 +26,12 @@ std::set<UnitId> FabricHealth::start_afresh(const std::vector<NamedUnit>& units,
     for (const PortId end : {cable.a.id, cable.b.id}) {
       trends_.forget_growth(end);
       phy_.forget_growth(end);
-      earlier_serials_.erase(end);
+      if (const auto kept = accepted_.find(cable.key()); kept != accepted_.end())
+        kept->second.a.earlier_serial = kept->second.b.earlier_serial = "";
       touched.insert(unit_of(end));
     }
   }
+  save_accepted();
   for (const NamedUnit& one : units) work_.settle(one.unit, now.wall);
   switches_.forgive([&](Guid guid) { return is_among(units, unit_of({guid})); }, MonoTime::min());
   return touched;
@@ -152,6 +154,7 @@ LinkEndReport FabricHealth::report_on_end(const Cable& cable, const CableEnd& en
     return report;
   }
   report.read_at = trends_.last_sweep();
+  report.checks_every_bit = true;
   const Subnet& subnet = snapshot_->subnet;
   const auto here = subnet.find(end.id);
   if (is_surely_absent(cable, subnet) || (here && subnet[*here].known && !subnet[*here].active())) {
@@ -169,7 +172,8 @@ LinkEndReport FabricHealth::report_on_end(const Cable& cable, const CableEnd& en
   }
   for (const Finding& finding : findings_) {
     const bool of_the_present =
-        finding.rule == rule_of(RuleId::LinkDegraded).name || finding.rule == rule_of(RuleId::Optics).name;
+        std::ranges::any_of(std::array{RuleId::LinkDegraded, RuleId::Optics, RuleId::SignalDegraded},
+                            [&](RuleId rule) { return key_of(finding).is_of(rule); });
     if (of_the_present && finding.subject.unit == unit_of(end.id)) report.faults.push_back(describe(finding));
   }
   if (const LinkMode mode = subnet[*here].mode; mode.known()) {
@@ -184,8 +188,8 @@ LinkEndReport FabricHealth::report_on_end(const Cable& cable, const CableEnd& en
   }
   if (const Serials serials = phy_.latest().serials(); serials.contains(end.id)) {
     report.serial = serials.at(end.id);
-    if (earlier_serials_.contains(end.id) && earlier_serials_.at(end.id) != report.serial)
-      report.earlier_serial = earlier_serials_.at(end.id);
+    const std::string& earlier = end.earlier_serial.empty() ? end.serial : end.earlier_serial;
+    if (earlier != report.serial) report.earlier_serial = earlier;
   }
   return report;
 }

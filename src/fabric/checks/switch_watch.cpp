@@ -27,6 +27,7 @@ void add_what_lies_behind(Outage& outage, const Subnet& subnet,
 // The cables of a switch that dropped lately, if only the switch can explain that.
 std::optional<Outage> bounce_of(const Subnet& subnet, NodeIndex index, const Trends& trends) {
   constexpr std::size_t fewest_cables = 3;
+  constexpr Duration longest_boot = 15min;
   const auto trend_at = [&](End end) { return trends.find(id_of(subnet, end)); };
   // A sweep may have read some of its ports just before it.
   const auto dropped = [&](End end) {
@@ -47,11 +48,11 @@ std::optional<Outage> bounce_of(const Subnet& subnet, NodeIndex index, const Tre
     if (!dropped(end) && !dropped(*peer)) continue;
     (is_uplink ? outage.uplinks : outage.host_cables).push_back(cable_at(subnet, end));
     const PortTrend* far = trend_at(*peer);
-    a_host_restarted |= !is_uplink && (far == nullptr || far->restarted >= far->last.at - 2 * far->span);
+    a_host_restarted |= !is_uplink && (far == nullptr || far->restarted >= far->last.at - longest_boot);
   }
   const std::size_t down = outage.uplinks.size() + outage.host_cables.size();
   // A rack that was powered on drops the cables of its hosts, and no others.
-  const bool hosts_explain_it = a_host_restarted && (uplinks == 0 || outage.uplinks.size() < uplinks);
+  const bool hosts_explain_it = uplinks > 0 ? outage.uplinks.empty() : a_host_restarted;
   if (down < fewest_cables || 4 * down < 3 * cables || hosts_explain_it) return std::nullopt;
   return outage;
 }

@@ -47,6 +47,8 @@ LearnedSerials learn_serials(AcceptedCables& accepted, const Serials& serials) {
     learned.changed |= before.has_value();
     if (!before || !is_replaced(*before, cable)) continue;
     learned.replaced.push_back({ChangeKind::Replaced, before, cable});
+    if (cable.a.earlier_serial.empty()) cable.a.earlier_serial = before->a.serial;
+    if (cable.b.earlier_serial.empty()) cable.b.earlier_serial = before->b.serial;
     // Both ends of one cable have one serial, so the end that is yet to be read has no news.
     for (CableEnd* end : {&cable.a, &cable.b}) {
       if (before->a.serial == before->b.serial && !serials.contains(end->id)) end->serial.clear();
@@ -66,6 +68,8 @@ std::string format_accepted(const AcceptedCables& accepted) {
     // The quotes keep an empty field at the end of a line.
     if (!cable.a.serial.empty() || !cable.b.serial.empty())
       text += fmt::format("\t\"{}\"\t\"{}\"", cable.a.serial, cable.b.serial);
+    if (!cable.a.earlier_serial.empty() || !cable.b.earlier_serial.empty())
+      text += fmt::format("\t\"{}\"\t\"{}\"", cable.a.earlier_serial, cable.b.earlier_serial);
     text += '\n';
   }
   return text;
@@ -76,7 +80,8 @@ Result<AcceptedCables> parse_accepted(std::string_view text) {
   const Status read =
       read_lines(text, "the accepted cables", [&](std::string_view line, std::size_t /*number*/) -> Status {
         const auto fields = split(line, '\t');
-        if (fields.size() != 11 && fields.size() != 13) return Error{"it has neither 11 nor 13 fields"};
+        if (fields.size() != 11 && fields.size() != 13 && fields.size() != 15)
+          return Error{"it does not have 11, 13 or 15 fields"};
         const auto serial_at = [&](std::size_t place) {
           return place < fields.size() && fields[place].size() > 2
                      ? std::string(fields[place].substr(1, fields[place].size() - 2))
@@ -88,7 +93,9 @@ Result<AcceptedCables> parse_accepted(std::string_view text) {
                           fields[first + 2] == "1",
                           std::string(fields[first + 3]),
                           {},
-                          serial_at(serial)};
+                          serial_at(serial),
+                          false,
+                          serial_at(serial + 2)};
         };
         const Cable cable{end_at(0, 11),
                           end_at(4, 12),

@@ -110,6 +110,7 @@ std::vector<Diagnosis> diagnose(const NodeHealth& health, const Selector& which,
       if (!which.matches(device->entry, port.info) || (port.info.is_stand_in() && !asked_for)) continue;
       const PortView view(*device, port, now.mono);
       diagnoses.push_back(diagnose_port(context, view, window, alerts_of(view.unit()), past));
+      diagnoses.back().workloads = context.node.workloads().on(view.unit(), now.wall - window, now.wall);
     }
   }
   for (const Alert& alert : all_alerts) {
@@ -125,6 +126,42 @@ std::vector<Diagnosis> diagnose(const NodeHealth& health, const Selector& which,
                           describe(alert), alert.next_step},
                          {},
                          {alert}});
+  }
+  for (Diagnosis& diagnosis : diagnoses) diagnosis.until = now.wall;
+  return diagnoses;
+}
+
+std::vector<Diagnosis> diagnose_past(const NodeHealth& health, const Selector& which,
+                                     std::pair<WallTime, WallTime> period, Instant now,
+                                     const PastWindows& past) {
+  const RuleContext context = health.context(now);
+  const auto [since, until] = period;
+  const auto history_of = [&](const UnitId& unit) {
+    return past.contains(unit) ? past.at(unit) : PastWindow{};
+  };
+  std::vector<Diagnosis> diagnoses;
+  for (const Device* device : context.node.devices()) {
+    for (const auto& [number, port] : device->ports) {
+      if (!which.matches(device->entry, port.info) || port.info.is_stand_in()) continue;
+      PortView present(*device, port, now.mono);
+      present.link.up = present.link.linked = true;
+      present.knows_state = false;
+      const PastWindow own = history_of(present.unit());
+      const PastWindow of_device = history_of({device->id});
+      Diagnosis& diagnosis = diagnoses.emplace_back(
+          diagnose_view(context, PastView(present, own.whole, of_device.whole), until - since, {}));
+      Conclusion& conclusion = diagnosis.conclusion;
+      if (diagnosis.seen == Duration::zero())
+        conclusion = {"unknown", "unknown", false, "There is no history of that time.",
+                      "See 'rdmawatch events' for when the daemon ran."};
+      if (conclusion.cause == "idle")
+        conclusion = {"idle", "none", false, "The port carried no traffic.",
+                      "'rdmawatch events' shows whether it was up."};
+      if (own.alerted && conclusion.trouble_class == "none")
+        look_back(context, {present, own.alerting, of_device.alerting}, *own.alerted, diagnosis);
+      diagnosis.until = until;
+      diagnosis.workloads = context.node.workloads().on(present.unit(), since, until);
+    }
   }
   return diagnoses;
 }

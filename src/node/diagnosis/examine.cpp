@@ -7,19 +7,23 @@ namespace rdmawatch {
 Examination Examiner::run() && {
   steps_.push_back({"physical"});
   physical();
-  old_errors();
+  if (view_.knows_state) old_errors();
   steps_.push_back({"loss"});
   loss();
   failures();
   steps_.push_back({"congestion"});
   congestion();
   receiver();
-  steps_.push_back({"latency"});
-  latency();
+  if (view_.knows_state) {
+    steps_.push_back({"latency"});
+    latency();
+  }
   steps_.push_back({"bandwidth"});
   carried();
-  link_rate();
-  pcie_link();
+  if (view_.knows_state) {
+    link_rate();
+    pcie_link();
+  }
   bond_balance();
   return {std::move(steps_), std::move(found_)};
 }

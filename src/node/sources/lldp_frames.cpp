@@ -6,7 +6,16 @@
 namespace rdmawatch {
 namespace {
 
-enum class TlvType { End, Chassis, Port, Lifetime, PortDescription, SystemName, Organisation = 127 };
+enum class TlvType {
+  End,
+  Chassis,
+  Port,
+  Lifetime,
+  PortDescription,
+  SystemName,
+  ManagementAddress = 8,
+  Organisation = 127
+};
 constexpr unsigned ieee_802_1 = 0x0080c2, intel = 0x001b21;
 constexpr std::size_t most_apps = 256;
 
@@ -29,6 +38,12 @@ Result<std::vector<Tlv>> split_tlvs(Wire rest) {
 
 std::string identifier(Wire value, bool binary) {
   return binary ? fmt::format("{:02x}", fmt::join(value.part(1).bytes(), ":")) : value.part(1).text();
+}
+
+// Its length, its family by IANA's numbers, and the address. Only IPv4 is taken.
+std::string management_address(Wire value) {
+  if (value.size() < 6 || value.byte(0) != 5 || value.byte(1) != 1) return "";
+  return fmt::format("{}", fmt::join(value.part(2, 4).bytes(), "."));
 }
 
 // `algorithms` is empty in CEE, which has none.
@@ -109,6 +124,9 @@ Result<LldpFrame> decode_lldp(Bytes frame) {
     if (type == TlvType::SystemName && !value.text().empty()) decoded.neighbor.name = value.text();
     if (type == TlvType::PortDescription && port_is_address && !value.text().empty())
       decoded.neighbor.port = value.text();
+    if (type == TlvType::PortDescription) decoded.neighbor.port_description = value.text();
+    if (type == TlvType::ManagementAddress && decoded.neighbor.address.empty())
+      decoded.neighbor.address = management_address(value);
     if (type != TlvType::Organisation) continue;
     if (value.size() < 4) return Error{"an organisation's TLV is too short"};
     const Status read = value.get({0, 24}) == ieee_802_1

@@ -28,6 +28,12 @@ Result<T> ask(rdma_nldev_command command, KernelIndex device, std::optional<Port
   return answer;
 }
 
+Status dump(rdma_nldev_command command, KernelIndex device, const std::function<void(Attributes)>& take) {
+  netlink::Request request(message_type(command), true);
+  request.put(RDMA_NLDEV_ATTR_DEV_INDEX, device);
+  return request.send(NETLINK_RDMA, take);
+}
+
 }  // namespace
 
 Result<KernelIndex> find_device(const std::string& name) {
@@ -95,6 +101,7 @@ std::vector<QueuePair> decode_queue_pairs(Attributes reply) {
     QueuePair& pair =
         pairs.emplace_back(QueuePair{entry.get<PortNumber>(RDMA_NLDEV_ATTR_PORT_INDEX),
                                      entry.get<std::uint8_t>(RDMA_NLDEV_ATTR_RES_TYPE) == ib_qpt_ud});
+    pair.domain = entry.get<DomainNumber>(RDMA_NLDEV_ATTR_RES_PDN);
     // A process in another PID namespace is not named, but is no kernel module either.
     if (!entry.find(RDMA_NLDEV_ATTR_RES_KERN_NAME))
       pair.process = entry.get<pid_t>(RDMA_NLDEV_ATTR_RES_PID).value_or(0);
@@ -104,6 +111,36 @@ std::vector<QueuePair> decode_queue_pairs(Attributes reply) {
 
 Result<ResourceCounts> resources(KernelIndex device) {
   return ask<ResourceCounts>(RDMA_NLDEV_CMD_RES_GET, device, std::nullopt, decode_resources);
+}
+
+Domains decode_domains(Attributes reply) {
+  Domains found;
+  for (const auto& entry : reply.nested(RDMA_NLDEV_ATTR_RES_PD).all_nested(RDMA_NLDEV_ATTR_RES_PD_ENTRY)) {
+    const auto number = entry.get<DomainNumber>(RDMA_NLDEV_ATTR_RES_PDN);
+    const auto thread = entry.get<pid_t>(RDMA_NLDEV_ATTR_RES_PID);
+    if (number && !entry.find(RDMA_NLDEV_ATTR_RES_KERN_NAME))
+      found[*number] = thread > 0 ? thread : std::nullopt;
+  }
+  return found;
+}
+
+Result<Domains> domains(KernelIndex device) {
+  Domains found;
+  const Status sent =
+      dump(RDMA_NLDEV_CMD_RES_PD_GET, device, [&](Attributes reply) { found.merge(decode_domains(reply)); });
+  if (!sent) return sent.error();
+  return found;
+}
+
+Result<std::vector<QueuePair>> queue_pairs(KernelIndex device) {
+  constexpr std::uint64_t most_listed = 20'000;
+  if (resources(device).value_or({})["qp"] > most_listed) return Error{"there are more than 20,000", E2BIG};
+  std::vector<QueuePair> pairs;
+  const Status sent = dump(RDMA_NLDEV_CMD_RES_QP_GET, device, [&](Attributes reply) {
+    std::ranges::move(decode_queue_pairs(reply), std::back_inserter(pairs));
+  });
+  if (!sent) return sent.error();
+  return pairs;
 }
 
 Result<PortAnswer> query_port(KernelIndex device, PortNumber port) {
@@ -121,18 +158,7 @@ namespace rdmawatch {
 Result<std::vector<QueuePair>> list_queue_pairs(const std::string& device, Guid guid) {
   const auto index = nldev::find_device(device);
   if (!index || nldev::node_guid(*index).value_or(Guid{}) != guid) return system_error(device, ENODEV);
-  constexpr std::uint64_t most_listed = 20'000;
-  if (nldev::resources(*index).value_or({})["qp"] > most_listed)
-    return Error{"there are more than 20,000", E2BIG};
-
-  netlink::Request request(nldev::message_type(RDMA_NLDEV_CMD_RES_QP_GET), true);
-  request.put(RDMA_NLDEV_ATTR_DEV_INDEX, *index);
-  std::vector<QueuePair> pairs;
-  const Status sent = request.send(NETLINK_RDMA, [&](netlink::Attributes reply) {
-    std::ranges::move(nldev::decode_queue_pairs(reply), std::back_inserter(pairs));
-  });
-  if (!sent) return sent.error();
-  return pairs;
+  return nldev::queue_pairs(*index);
 }
 
 }  // namespace rdmawatch

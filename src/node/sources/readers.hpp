@@ -57,6 +57,7 @@ std::unique_ptr<SourceReader> make_resource_reader(const SysfsRoot& root);
 std::unique_ptr<SourceReader> make_settings_reader(const SysfsRoot& root);
 
 std::unique_ptr<SourceReader> make_devlink_reader(const SysfsRoot& root);
+std::unique_ptr<SourceReader> make_workload_reader();
 
 // A source without a case does not compile.
 inline std::unique_ptr<SourceReader> make_reader(Source source, const SysfsRoot& root) {
@@ -75,6 +76,7 @@ inline std::unique_ptr<SourceReader> make_reader(Source source, const SysfsRoot&
     case Source::Speed:          return make_speed_reader(root);
     case Source::Dcb:            return make_settings_reader(root);
     case Source::Devlink:        return make_devlink_reader(root);
+    case Source::Workloads:      return make_workload_reader();
   }
   // clang-format on
   return nullptr;

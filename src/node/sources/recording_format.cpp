@@ -80,7 +80,7 @@ template <> constexpr auto fields<AppEntry> = [](auto& it, auto field) { field("
 template <> constexpr auto fields<DcbSide> = [](auto& it, auto field) {
   field("pfc", it.pfc); field("ets", it.ets); field("recommended", it.recommended); field("willing", it.willing); field("apps", it.apps);
 };
-template <> constexpr auto fields<Neighbor> = [](auto& it, auto field) { field("name", it.name); field("port", it.port); };
+template <> constexpr auto fields<Neighbor> = [](auto& it, auto field) { field("name", it.name); field("port", it.port); field("port_description", it.port_description); field("address", it.address); };
 template <> constexpr auto fields<LldpState> = [](auto& it, auto field) {
   field("neighbor", it.neighbor); field("dcbx_missing_for", it.dcbx_missing_for); field("frames", it.frames); field("malformed", it.malformed);
 };
@@ -99,6 +99,9 @@ template <> constexpr auto fields<PortSettings> = [](auto& it, auto field) {
   field("port", it.port); field("gids", it.gids); field("pkeys", it.pkeys); field("netdevs", it.netdevs);
   field("first_pkey", it.first_pkey); field("addresses", it.addresses);
 };
+template <> constexpr auto fields<PortUse> = [](auto& it, auto field) {
+  field("port", it.port); field("job", it.workload.job); field("namespace", it.workload.pod_namespace); field("pod", it.workload.pod);
+};
 template <> constexpr auto fields<RecordedReading> = [](auto& it, auto field) {
   field("device", it.device); field("source", it.source); field("took", it.took); field("interval", it.interval);
   field("payload", it.sample.payload); field("problems", it.sample.problems); field("advice", it.sample.advice);
@@ -106,9 +109,9 @@ template <> constexpr auto fields<RecordedReading> = [](auto& it, auto field) {
 // clang-format on
 
 // In the order of Payload's alternatives.
-constexpr std::array payload_names{"not_offered", "error",        "inventory", "state",   "counters",
-                                   "pcie",        "temperatures", "links",     "modules", "resources",
-                                   "speeds",      "settings",     "reporters"};
+constexpr std::array payload_names{"not_offered", "error",        "inventory", "state",    "counters",
+                                   "pcie",        "temperatures", "links",     "modules",  "resources",
+                                   "speeds",      "settings",     "reporters", "workloads"};
 static_assert(payload_names.size() == std::variant_size_v<Payload>);
 
 template <typename T, template <typename...> typename Template>

@@ -12,16 +12,18 @@ namespace {
 constexpr std::size_t events_per_part = 256;
 
 EventQuery event_query(const Exchange& call, const EventSubject& subject) {
-  EventQuery query{
-      .since = call.text("since") ? call.now.wall - call.duration("since", {}, 1s, longest_past) : WallTime(),
-      .kind = parse_event_kind(call.text("kind").value_or("")),
-      .which = subject.which,
-      .present_names = subject.present_names,
-      .related = subject.related};
+  const auto [since, until] = call.period(WallTime());
+  EventQuery query{.since = since,
+                   .kind = parse_event_kind(call.text("kind").value_or("")),
+                   .which = subject.which,
+                   .present_names = subject.present_names,
+                   .related = subject.related,
+                   .until = call.text("until") ? until : WallTime::max(),
+                   .with_workloads = subject.known};
   if (call.text("kind") && !query.kind)
     throw Exchange::Refused(
-        "the kinds are device, link, inventory, reset, source, alert, transport, driver, operator and "
-        "daemon");
+        "the kinds are device, link, inventory, reset, source, alert, transport, driver, operator, "
+        "daemon and workload");
   const auto limit = parse_unsigned(call.text("limit").value_or("1000"));
   if (!limit || *limit == 0 || *limit > Store::most_events)
     throw Exchange::Refused("limit must be between 1 and " + std::to_string(Store::most_events));

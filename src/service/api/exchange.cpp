@@ -35,6 +35,19 @@ Duration Exchange::duration(const std::string& key, Duration otherwise, Duration
   return value;
 }
 
+std::pair<WallTime, WallTime> Exchange::period(WallTime usual_since) const {
+  const auto moment = [&](const char* key, WallTime otherwise) {
+    return text(key) ? accept(parse_moment(*text(key), now.wall)) : otherwise;
+  };
+  const WallTime until = std::min(moment("until", now.wall), now.wall);
+  const WallTime since = moment("since", usual_since - (now.wall - until));
+  if (since > until - 1s)
+    throw Refused(fmt::format(
+        "since ({}) must be at least 1s before {} ({})", format_clock(since, now.wall, Precision::Second),
+        text("until") ? "until" : "now", format_clock(until, now.wall, Precision::Second)));
+  return {since, until};
+}
+
 Selector Exchange::selector() const {
   const auto port = text("port");
   return port ? accept(parse_selector(*port)) : Selector{};

@@ -70,8 +70,9 @@ void acknowledge(Engine& engine, const Exchange& call) {
 void clear(Engine& engine, const Exchange& call) {
   const auto units = engine.units_named(call.required("port"));
   if (!units) return call.fail(units.error());
-  answer_when_saved(engine, call,
-                    {{"cleared", alerts_json(engine.clear(*units, call.now, signature_of(call)))}});
+  const Signature signature = signature_of(call);
+  if (call.flag("dry_run")) return call.answer({{"cleared", Json::array()}});
+  answer_when_saved(engine, call, {{"cleared", alerts_json(engine.clear(*units, call.now, signature))}});
 }
 
 void report_on_links(Engine& engine, const Exchange& call) {
@@ -104,9 +105,19 @@ void start_work(Engine& engine, const Exchange& call) {
 void end_work(Engine& engine, const Exchange& call) {
   auto units = units_of(engine, call, engine.work().current());
   if (!units) return call.fail(units.error());
-  // A cable's other end will do.
-  for (const UnitId& other : engine.units_related_to(*units)) {
-    if (other.port) units->push_back({other});
+  // The other end of the same cables will do.
+  const auto cable_ends = [&](const std::vector<NamedUnit>& named) {
+    std::set<UnitId> ends = engine.units_related_to(named);
+    std::erase_if(ends, [](const UnitId& unit) { return !unit.port; });
+    return ends;
+  };
+  const std::set<UnitId> meant = cable_ends(*units);
+  for (const Work& work : engine.work().current()) {
+    const bool touches =
+        std::ranges::any_of(meant, [&](const UnitId& end) { return end.device == work.on.unit.device; });
+    if (const auto own = touches ? cable_ends({work.on}) : std::set<UnitId>();
+        !own.empty() && std::ranges::includes(meant, own))
+      units->push_back(work.on);
   }
   const auto ended = engine.work().end(*units, signature_of(call).by, call.now.wall);
   ended ? answer_when_saved(engine, call, {{"ended", maintenance_json(*ended)}}) : call.fail(ended.error());
@@ -122,7 +133,7 @@ std::vector<Route> repair_routes(Engine& engine) {
   const auto on = [&engine](auto handle) { return std::bind_front(handle, std::ref(engine)); };
   return {{"ack", true, {"port", "by", "note"}, on(acknowledge)},
           {"link", false, {"port"}, on(report_on_links)},
-          {"clear", true, {"port", "by", "note"}, on(clear)},
+          {"clear", true, {"port", "by", "note", "dry_run"}, on(clear)},
           {"maintenance", false, {}, on(list_work)},
           {"maintenance/start", true, {"port", "for", "reason", "by"}, on(start_work)},
           {"maintenance/end", true, {"port", "by"}, on(end_work)}};

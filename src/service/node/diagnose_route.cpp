@@ -4,7 +4,8 @@
 namespace rdmawatch::api {
 namespace {
 
-Result<PastWindows> read_past(Store& store, const std::vector<UnitId>& units, WallTime since) {
+Result<PastWindows> read_past(Store& store, const std::vector<UnitId>& units, WallTime since,
+                              WallTime until) {
   PastWindows past;
   for (const UnitId& unit : units) {
     HistoryRow row{unit};
@@ -15,7 +16,7 @@ Result<PastWindows> read_past(Store& store, const std::vector<UnitId>& units, Wa
       row.series[series].add(movement);
     };
     if (const Status read = store.history(
-            {unit, since}, [](const std::string& /*series*/) { return true; }, take);
+            {unit, since, until}, [](const std::string& /*series*/) { return true; }, take);
         !read)
       return read.error();
     past[unit].add(row);
@@ -27,13 +28,22 @@ Result<PastWindows> read_past(Store& store, const std::vector<UnitId>& units, Wa
 
 void diagnose_ports(const NodeExchange& call) {
   const Selector which = call.selector();
-  const Duration window = call.duration("window", 5min, 1s, longest_window);
-  const auto answer = [call, which, window](const PastWindows& past) {
-    const auto diagnoses = diagnose(call.engine.health(), which, window, call.now, past);
+  const auto [from, until] = call.period(call.now.wall - call.duration("window", 5min, 1s, longest_window));
+  const Duration window = until - from;
+  if (window > longest_window)
+    throw Exchange::Refused("a diagnosis covers at most " + format_duration(longest_window));
+  const bool of_the_past = until < call.now.wall;
+  const WallTime since = step_start(of_the_past ? from : from + history_step / 2);
+  const WallTime end = of_the_past ? step_start(until - 1ms) + history_step : WallTime::max();
+  const auto answer = [=](const PastWindows& past) {
+    const NodeHealth& health = call.engine.health();
+    const auto diagnoses =
+        of_the_past ? diagnose_past(health, which, {since, std::min(end, call.now.wall)}, call.now, past)
+                    : diagnose(health, which, window, call.now, past);
     if (diagnoses.empty() && call.text("port")) return call.fail(no_match(call));
     call.answer(diagnoses_json(diagnoses, call.engine.health()));
   };
-  if (window <= history_step) return answer({});
+  if (window <= history_step && !of_the_past) return answer({});
 
   std::vector<UnitId> units;
   for (const Device* device : call.engine.health().node().devices()) {
@@ -41,16 +51,15 @@ void diagnose_ports(const NodeExchange& call) {
     units.push_back({device->id});
     for (const auto& [number, port] : device->ports) units.push_back({device->id, number});
   }
-  const WallTime since = step_start(call.now.wall - window + history_step / 2);
   std::vector<HistoryRow> unsaved = call.engine.state().unsaved().history;
   std::ranges::move(call.engine.health().history().open_rows(), std::back_inserter(unsaved));
   call.engine.state().queue().run_if_idle<PastWindows>(
-      [units, since](Store& store) { return read_past(store, units, since); },
-      [answer, unsaved = std::move(unsaved), since](Result<PastWindows> past) {
+      [units, since, end](Store& store) { return read_past(store, units, since, end); },
+      [answer, unsaved = std::move(unsaved), since, end](Result<PastWindows> past) {
         // Without the store, the answer says how little of the window it has seen.
         if (!past) return answer({});
         for (const HistoryRow& row : unsaved) {
-          if (row.start >= since) (*past)[row.unit].add(row);
+          if (row.start >= since && row.start < end) (*past)[row.unit].add(row);
         }
         answer(*past);
       });

@@ -16,6 +16,8 @@ std::string foreign_reason(const RememberedState& remembered) {
 }
 
 bool repeats_state(const Node& node, const Reading& reading) {
+  // No rule goes by these, and a job's start is an event.
+  if (reading.source == Source::Workloads) return true;
   const Device* device = node.find(reading.device);
   const auto* before =
       device != nullptr ? device->latest<PortStatuses>(Source::State, reading.at.mono) : nullptr;

@@ -65,13 +65,13 @@ Result<EventSubject> event_subject(const NodeExchange& call) {
 }
 
 void history(const NodeExchange& call) {
-  const Duration past = call.duration("since", 24h, 1s, longest_past);
-  TrendQuery query{.until = call.now.wall,
+  const auto [since, until] = call.period(call.now.wall - 24h);
+  TrendQuery query{.until = until,
                    .step = call.duration("step", history_step, history_step, longest_past),
                    .simulated = call.simulated};
   if (query.step % history_step != Duration::zero())
     throw NodeExchange::Refused("step must be a multiple of " + format_duration(history_step));
-  query.since = step_start(call.now.wall - past, query.step);
+  query.since = step_start(since, query.step);
   const std::string counters = call.text("counters").value_or("");
   for (const std::string_view name : split(counters, ','))
     query.counters.push_back(accept(parse_counter_name(name)));

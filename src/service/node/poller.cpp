@@ -29,9 +29,15 @@ bool links_changed_at(const Device& device, MonoTime time) {
 }
 
 std::shared_ptr<const ReadOptions> options_of(const Config& config, bool every_detail) {
-  return std::make_shared<ReadOptions>(ReadOptions{config.health.filter, config.extra_ethtool,
-                                                   config.intervals[Source::Inventory], every_detail,
-                                                   config.sources.optics, config.sources.lldp});
+  return std::make_shared<ReadOptions>(ReadOptions{config.health.filter,
+                                                   config.extra_ethtool,
+                                                   config.intervals[Source::Inventory],
+                                                   every_detail,
+                                                   config.sources.optics,
+                                                   config.sources.lldp,
+                                                   {},
+                                                   config.sources.workloads,
+                                                   config.sources.job_folder});
 }
 
 }  // namespace

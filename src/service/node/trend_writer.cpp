@@ -43,6 +43,7 @@ Status TrendWriter::visit(Store& store, HistoryQuery span,
                           const std::function<bool(const std::string&)>& wanted,
                           const Store::HistoryVisitor& visit) const {
   span.last_row = last_row_;
+  span.until = std::min(span.until, query_.until + 1ms);
   Status read = store.history(span, wanted, visit);
   for (const HistoryRow& row : unsaved_) {
     if (row.unit != span.unit || row.start < span.since || row.start >= span.until) continue;

@@ -113,7 +113,6 @@ class FabricHealth {
   SwitchWatch switches_;
   WorkPlan work_;
   AcceptedCables accepted_;
-  Serials earlier_serials_;  // until the change is accepted or verified
   bool serials_unsaved_ = false;
   MonoTime serials_saved_;
   std::string master_;  // its port GUID, a space and its name

@@ -11,8 +11,9 @@ struct CableEnd {
   bool on_switch = false;
   std::string name;
   Lid lid{};
-  std::string serial{};       // of the module or cable that is plugged in, if known
-  bool by_port_guid = false;  // `id` has that in place of the node's
+  std::string serial{};          // of the module or cable that is plugged in, if known
+  bool by_port_guid = false;     // `id` has that in place of the node's
+  std::string earlier_serial{};  // until the change is accepted or verified
 };
 
 using Serials = std::map<PortId, std::string>;

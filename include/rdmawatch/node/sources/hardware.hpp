@@ -19,6 +19,8 @@ struct ReadOptions {
   bool optics = true;
   bool lldp = false;
   std::set<std::string> only_counters{};  // if any, the other counter files are not read
+  bool workloads = false;
+  std::optional<std::string> job_folder{};
 };
 
 struct ReadRequest {

@@ -10,10 +10,13 @@
 
 namespace rdmawatch {
 
+enum class DomainNumber : std::uint32_t {};
+
 struct QueuePair {
   std::optional<PortNumber> port;
   bool unreliable_datagram = false;
   std::optional<pid_t> process;  // nothing for the kernel's own
+  std::optional<DomainNumber> domain{};
 };
 
 // The queue pairs of a device of the running kernel, if its GUID is `guid`. The kernel queries the

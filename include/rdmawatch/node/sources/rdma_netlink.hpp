@@ -19,10 +19,17 @@ Result<KernelIndex> find_device(const std::string& name);
 Result<Guid> node_guid(KernelIndex device);
 Result<bool> is_sub_device(KernelIndex device);
 Result<ResourceCounts> resources(KernelIndex device);
+// The protection domains of processes, each with the thread that made it if that can be named. No driver is
+// asked.
+using Domains = std::map<DomainNumber, std::optional<pid_t>>;
+Result<Domains> domains(KernelIndex device);
+// The driver is asked once for each, so more than 20,000 are refused with E2BIG.
+Result<std::vector<QueuePair>> queue_pairs(KernelIndex device);
 Result<PortAnswer> query_port(KernelIndex device, PortNumber port);
 Result<std::vector<RawCounter>> statistics(KernelIndex device, PortNumber port);
 
 ResourceCounts decode_resources(netlink::Attributes reply);
+Domains decode_domains(netlink::Attributes reply);
 PortAnswer decode_port(netlink::Attributes reply);
 std::vector<RawCounter> decode_statistics(netlink::Attributes reply);
 std::vector<QueuePair> decode_queue_pairs(netlink::Attributes reply);

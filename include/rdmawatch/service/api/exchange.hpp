@@ -34,6 +34,8 @@ class Exchange {
   std::string required(const std::string& key) const;
   bool flag(const std::string& key) const { return text(key) == "true"; }
   Duration duration(const std::string& key, Duration otherwise, Duration shortest, Duration longest) const;
+  // The parameters `since` and `until`, each an age or a time.
+  std::pair<WallTime, WallTime> period(WallTime usual_since) const;
   // The parameter `port`; everything if it is absent.
   Selector selector() const;
 

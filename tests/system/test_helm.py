@@ -14,6 +14,7 @@ NAME = "site-rdmawatch"
 FABRIC = {"enabled": True, "nodeSelector": {"role": "management"}}
 GPU = {"name": "gpu", "nodeSelector": {"pool": "gpu"}}
 OFF = {"enabled": False}
+POD_LOGS = "/var/log/pods"
 SITE = {
     "port": 9400, "capabilities": ["NET_ADMIN"],
     "config": {"sources": {"optics": True}, "expect": [{"match": "mlx5_*", "active_ports": 8, "rate": "400Gb/s"}],
@@ -230,6 +231,20 @@ def test_the_fabric_daemon_has_its_own_folders_and_alone_gets_the_devices(render
     assert access(pods({"privileged": False, "resources": {"limits": {"rdma/hca": 1}}})[1]) == (False, folders)
 
 
+@pytest.mark.parametrize("enabled", [True, "false", None])
+def test_only_on_request_do_the_nodes_daemons_see_processes_and_the_pods_log_folders(render_all, enabled):
+    objects = render_all({"workloads": {"enabled": enabled}, "nodeGroups": [GPU], "fabric": FABRIC})
+
+    def access(name):
+        pod = objects["DaemonSet", name]["spec"]["template"]["spec"]
+        logs = [volume["name"] for volume in pod["volumes"] if volume.get("hostPath", {}).get("path") == POD_LOGS]
+        mounts = {mount["name"]: mount for mount in pod["containers"][0]["volumeMounts"]}
+        return pod.get("hostPID", False), [(mounts[name]["mountPath"], mounts[name]["readOnly"]) for name in logs]
+
+    assert access(NAME) == access(f"{NAME}-gpu") == ((True, [(POD_LOGS, True)]) if enabled is True else (False, []))
+    assert access(f"{NAME}-fabric") == (False, [])
+
+
 @pytest.mark.parametrize("monitor, timeout", [({}, "25s"), ({"interval": "2m"}, "100s"), ({"interval": "1s"}, "1s"),
                                               ({"scrapeTimeout": "7s"}, "7s")])
 def test_the_fabrics_scrape_may_take_most_of_its_interval(render_all, monitor, timeout):
@@ -265,6 +280,8 @@ REFUSED = {
     'port must be a number from 1 to 65535, not "20261229"': {"port": 20261229},
     'must be true or false, not "atuo"': {"podMonitor": {"enabled": "atuo"}},
     'tls has the unknown key "secret"': {"tls": {"secret": "a"}},
+    'workloads has the unknown key "enable"': {"workloads": {"enable": True}},
+    "workloads must be a map": {"workloads": True},
     "tls.clientCASecret needs tls.secretName": {"tls": {"clientCASecret": "a"}},
     "set podMonitor.clientSecret": {"tls": {"secretName": "a", "clientCASecret": "a"}},
     "podMonitor.clientSecret need tls.secretName": {"podMonitor": {"clientSecret": "a"}},

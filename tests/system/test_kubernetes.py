@@ -105,7 +105,7 @@ def test_an_upgrade_from_0_1_0_changes_only_the_image(cluster, release, install,
 def test_new_settings_have_their_defaults_on_top_of_reused_values(cluster, release):
     cluster.serve_kinds(*SPECS)
     values = {"fabric": FABRIC, "nodeGroups": [{"name": "gpu", "nodeSelector": {"pool": "gpu"}}],
-              "tls": {"secretName": "server"}}
+              "tls": {"secretName": "server"}, "workloads": {"enabled": True}}
     release.install({}, chart=RELEASED_CHART)
     release.upgrade(values, "--reuse-values")
     (fresh := Release(cluster)).install(values)

@@ -90,7 +90,7 @@ def test_the_unit_is_hardened(host):
 @pytest.mark.parametrize("drop_in, opened", [
     ("lldp.conf", {"AmbientCapabilities", "CapabilityBoundingSet_CAP_NET_BIND_SERVICE_BROADCAST_RAW)",
                    "RestrictAddressFamilies_AF_PACKET"}),
-    ("probe.conf", {"PrivateDevices"})])
+    ("probe.conf", {"PrivateDevices"}), ("workloads.conf", {"ProtectProc"})])
 def test_a_drop_in_opens_what_it_needs_and_takes_nothing_away(host, drop_in, opened):
     unit = shutil.copy(tools.ROOT / "systemd/rdmawatch.service", host.scratch())
 

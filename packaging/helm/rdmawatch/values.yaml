@@ -18,6 +18,10 @@ config:
 capabilities: []
 # For what opens a device of the node: verbs_events, kernel_log and probe.
 privileged: false
+# Names the pod or job that uses a port. The nodes' pods then share the node's PID namespace and mount /var/log/pods.
+# Whoever can run a command in them sees every process, can signal root's, and can read every pod's logs.
+workloads:
+  enabled: false
 
 # Baselines and history stay on the node, and so outlast the pod.
 stateDir: /var/lib/rdmawatch

@@ -1,5 +1,8 @@
 {{- $web := include "rdmawatch.web" . | fromJson }}
+{{- include "rdmawatch.onlyKeys" (list "workloads" (.Values.workloads | default dict) (list "enabled")) }}
+{{- $workloads := include "rdmawatch.flag" (list "workloads.enabled" (.Values.workloads).enabled) }}
 {{- range include "rdmawatch.daemons" . | fromJsonArray }}
+{{- $namesPods := and $workloads (not .fabric) }}
 ---
 apiVersion: apps/v1
 kind: DaemonSet
@@ -28,6 +31,10 @@ spec:
     spec:
       # In a network namespace of its own, sysfs hides the counters and the netdevs.
       hostNetwork: true
+      {{- if $namesPods }}
+      # To any other PID namespace, the kernel does not say whose a queue pair is.
+      hostPID: true
+      {{- end }}
       automountServiceAccountToken: false
       imagePullSecrets: {{ include "rdmawatch.texts" (list "image.pullSecrets" ($.Values.image.pullSecrets | default list)) }}
       nodeSelector: {{ toJson .nodeSelector }}
@@ -86,6 +93,10 @@ spec:
             - {name: run, mountPath: /run/rdmawatch}
             # Tells a store that came with a cloned disk from the node's own.
             - {name: machine-id, mountPath: /etc/machine-id, readOnly: true}
+            {{- if $namesPods }}
+            # The folders' names give each pod's namespace and name.
+            - {name: pod-logs, mountPath: /var/log/pods, readOnly: true}
+            {{- end }}
             {{- if $web.secret }}
             - {name: web, mountPath: /etc/rdmawatch-web, readOnly: true}
             {{- end }}
@@ -106,6 +117,10 @@ spec:
           hostPath: {path: {{ quote .runDir }}, type: DirectoryOrCreate}
         - name: machine-id
           hostPath: {path: /etc/machine-id, type: File}
+        {{- if $namesPods }}
+        - name: pod-logs
+          hostPath: {path: /var/log/pods, type: Directory}
+        {{- end }}
         {{- if $web.secret }}
         # One volume, so that a renewal changes the certificate and its key at once.
         - name: web

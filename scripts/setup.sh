@@ -21,6 +21,7 @@ UNIT_TEST_PACKAGES=(catch2 librapidcheck-dev)
 TEST_PACKAGES=(
   "${UNIT_TEST_PACKAGES[@]}" python3-pytest python3-pytest-xdist python3-yaml openssl curl
   qemu-system-x86 kmod cpio xz-utils iproute2 ethtool perftest ibverbs-providers ibverbs-utils infiniband-diags
+  rdmacm-utils # for rping
   libopensm9 libosmcomp5 libosmvendor5 libwrap0 # for the unpacked OpenSM
   libhwloc15 libnuma1 liblz4-1 libreadline8 libgcrypt20 bsdutils # for the unpacked Slurm, and logger
   systemd # for systemd-analyze; without systemd-sysv it does not become the init

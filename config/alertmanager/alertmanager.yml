@@ -12,25 +12,50 @@ route:
       receiver: page
       repeat_interval: 4h
       routes:
-        # One subnet manager serves every node, so wait for them all and page once.
-        - matchers: ['alertname="RdmaNoSubnetManager"']
-          group_by: [alertname]
-          group_wait: 1m
-          group_interval: 15m
-        - matchers: ['alertname=~"RdmaProbeFailing|RdmaLatencyDeviation"']
-          group_by: [alertname]
+        # Keep these two minutes. In that time Prometheus withdraws the alerts that a dead switch explains, and the
+        # other end of a cable reports.
+        - &causes
+          group_wait: 2m
+          routes:
+            # One subnet manager serves every node.
+            - matchers: ['alertname=~"RdmaNoSubnetManager|RdmaFabricSubnetManager"']
+              group_by: [cluster]
+              group_interval: 15m
+            # Rails that fail in the same moment lead to one switch, or to one power feed.
+            - matchers: ['alertname="RdmaSharedFault"', 'shared=~"rail .*"']
+              group_by: [alertname, cluster, since]
+            - matchers: ['alertname="RdmaSharedFault"']
+              group_by: [alertname, cluster, since, shared]
+            - matchers: ['alertname="RdmaFabricSwitchDown"']
+              group_by: [alertname, guid]
+            # Each cable is a group: with its host's and the fabric's alerts, or else with those of its port.
+            - matchers: ['alertname=~"Rdma.+"', 'cable!=""']
+              group_by: [cable]
+            - matchers:
+                - alertname=~"Rdma(Port(Down|Flapping)|Link(Degraded|Downed|Errors)|SymbolErrors|SignalDegraded|Optics)"
+              group_by: [instance, device, guid, port]
+            # Without the instance, two fabric daemons give one notification.
+            - matchers: ['alertname=~"Rdma.+"', 'check!=""']
+              group_by: [alertname, cluster]
+            # One sick host alerts for each of its peers, and so does each node that probes it.
+            - matchers: ['alertname=~"RdmaProbeFailing|RdmaLatencyDeviation"']
+              group_by: [alertname]
+              group_wait: 30s
+            - group_wait: 30s
     # These come by the rack.
-    - matchers: ['alertname=~"RdmaWatchDown|RdmaNoSubnetManager|Rdma(Pfc|Mtu|Pkey)Drift"']
+    - matchers: ['alertname=~"RdmaWatchDown|Rdma(Pfc|Mtu|Pkey)Drift"']
       group_by: [alertname]
-    # One sick host alerts for each of its peers, and so does each node that probes it. Neither label gathers both.
-    - matchers: ['alertname=~"RdmaProbeFailing|RdmaLatencyDeviation"']
-      group_by: [alertname]
+    - *causes
 
 inhibit_rules:
   # The same trouble at a lower severity.
   - source_matchers: ['alertname=~"Rdma.+"', 'severity="critical"']
     target_matchers: ['severity="warning"']
-    equal: [alertname, rule, check, instance, device, guid, port, netdev, priority, direction, peer]
+    equal: [alertname, rule, check, cluster, shared, instance, device, guid, port, netdev, priority, direction, peer]
+  # A cable that has paged needs no ticket, whichever daemon would open it.
+  - source_matchers: ['alertname=~"Rdma.+"', 'alertname!="RdmaNoSubnetManager"', 'severity="critical"', 'cable!=""']
+    target_matchers: ['alertname=~"Rdma.+"', 'severity="warning"']
+    equal: [cable]
   # What a silent daemon last said is no news. A host's node and fabric daemons can have the same instance.
   - source_matchers: ['alertname="RdmaWatchDown"']
     target_matchers: ['alertname=~"Rdma.+"', 'alertname!="RdmaWatchDown"']

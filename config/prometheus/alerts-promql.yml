@@ -14,6 +14,21 @@ groups:
         expr: vector(1)
         labels: {rule: RdmaPfcPauseGrowth}
 
+      # Ports in maintenance, which their own node or a fabric daemon has announced.
+      - record: port:rdmawatch_maintenance:info
+        expr: |
+          max by (job, instance, device, port) (
+            rdmawatch_maintenance{guid="", port!=""}
+            or max by (node_guid, port) (
+              label_replace(label_replace(
+                rdmawatch_excused_until_timestamp_seconds{cause="work"} > time(),
+                "node_guid", "$1", "cable", "(.*)/.*"), "port", "$1", "cable", ".*/(.*)")
+            ) ^ 0
+            * on (node_guid) group_left (job, instance, device) (
+              rdmawatch_device_info and on (node_guid) count by (node_guid) (rdmawatch_device_info) == 1
+            )
+          )
+
       # Errors come with every link drop, so a window that holds a drop is left to RdmaLinkDowned.
       - record: port:rdmawatch_bit_errors:ratio
         expr: |
@@ -25,6 +40,7 @@ groups:
           / ignoring (netdev) group_left () (8 * max_over_time(rdmawatch_port_rate_bytes_per_second[12m]))
           unless ignoring (netdev) increase(rdmawatch_port_link_downed_total[12m]) > 0
           unless increase(rdmawatch_phy_link_down_events_total[12m]) > 0
+          unless on (job, instance, device, port) max_over_time(port:rdmawatch_maintenance:info[12m])
 
       - alert: RdmaSymbolErrors
         expr: port:rdmawatch_bit_errors:ratio > 1e-14
@@ -65,6 +81,7 @@ groups:
               and max_over_time(rdmawatch_phy_link_down_events_total[2m])
                 > min_over_time(rdmawatch_phy_link_down_events_total[2m])
           )
+          unless on (job, instance, device, port) max_over_time(port:rdmawatch_maintenance:info[3m])
         keep_firing_for: 1h
         labels: {severity: warning}
         annotations:
@@ -87,7 +104,9 @@ groups:
           or label_replace(rate(rdmawatch_pfc_pause_sent_seconds_total[2m]), "direction", "sent", "", "")
 
       - alert: RdmaPfcPauseGrowth
-        expr: priority:rdmawatch_pause_frames:rate > 0 or priority:rdmawatch_paused:ratio > 0
+        expr: |
+          (priority:rdmawatch_pause_frames:rate > 0 or priority:rdmawatch_paused:ratio > 0)
+          unless on (job, instance, device, port) port:rdmawatch_maintenance:info
         for: 5m
         keep_firing_for: 5m
         labels: {severity: info}
@@ -106,8 +125,11 @@ groups:
       # Frames say little about the time lost, so they count only where the NIC has no duration counter.
       - alert: RdmaPfcPauseGrowth
         expr: |
-          priority:rdmawatch_paused:ratio > 0.05
-          or (priority:rdmawatch_pause_frames:rate > 1000 unless priority:rdmawatch_paused:ratio)
+          (
+            priority:rdmawatch_paused:ratio > 0.05
+            or (priority:rdmawatch_pause_frames:rate > 1000 unless priority:rdmawatch_paused:ratio)
+          )
+          unless on (job, instance, device, port) port:rdmawatch_maintenance:info
         for: 5m
         keep_firing_for: 5m
         labels: {severity: warning}

@@ -2,9 +2,19 @@
 groups:
   - name: rdmawatch-fleet
     rules:
+      # When the work on a whole node or subnet ends. It is remembered, since a node is often switched off for it.
+      - record: instance:rdmawatch_maintenance_end:held
+        expr: |
+          (
+            rdmawatch_maintenance_end_timestamp_seconds{device=""}
+            or (instance:rdmawatch_maintenance_end:held and on (job, instance) up == 0)
+          ) > time()
+
       # Long enough for a reboot.
       - alert: RdmaWatchDown
-        expr: up{job=~"rdmawatch|rdmawatch-fabric"} == 0
+        expr: |
+          up{job=~"rdmawatch|rdmawatch-fabric"} == 0
+          unless on (job, instance) instance:rdmawatch_maintenance_end:held
         for: 15m
         labels: {severity: warning}
         annotations:
@@ -22,7 +32,10 @@ groups:
       - alert: RdmaFirmwareDrift
         expr: |
           count by (job, board_id) (
-            count by (job, board_id, firmware) (last_over_time(rdmawatch_device_info{board_id!="", firmware!=""}[30m]))
+            count by (job, board_id, firmware) (
+              last_over_time(rdmawatch_device_info{board_id!="", firmware!=""}[30m])
+              unless on (job, instance) instance:rdmawatch_maintenance_end:held
+            )
           ) > 1
         for: 6h
         labels: {severity: warning}
@@ -36,11 +49,13 @@ groups:
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/prometheus.md#rdmafirmwaredrift
 
       # Only targets with a peer_group label are compared. A node without any device has no port series, yet counts.
+      # Release 0.1.0 names no roles, so a port has the role that any peer gives to the port of its name.
       - record: instance:rdmawatch_ports_up:sum
         expr: |
           sum without (device, port) (
             max_over_time(rdmawatch_port_up{peer_group!=""}[10m])
-            unless ignoring (role) max_over_time(rdmawatch_port_role_info{role=~"plane|representor"}[10m])
+            unless on (job, peer_group, device, port)
+              max_over_time(rdmawatch_port_role_info{role=~"plane|representor"}[10m])
           )
           or 0 * (max_over_time(rdmawatch_devices{peer_group!=""}[10m]) == 0)
       - record: port:rdmawatch_rate_bytes_per_second:max
@@ -53,6 +68,7 @@ groups:
           and on (job, peer_group) count by (job, peer_group) (instance:rdmawatch_ports_up:sum) >= 3
           unless on (job, instance)
             max_over_time(rdmawatch_alert{rule=~"RdmaPortDown|RdmaDeviceMissing|RdmaNoSubnetManager"}[10m])
+          unless on (job, instance) max_over_time(rdmawatch_maintenance[10m])
         for: 30m
         labels: {severity: warning}
         annotations:
@@ -72,6 +88,7 @@ groups:
           and on (job, peer_group, device, port)
             count by (job, peer_group, device, port) (port:rdmawatch_rate_bytes_per_second:max) >= 3
           unless on (job, instance, device, port) max_over_time(rdmawatch_alert{rule="RdmaLinkDegraded"}[10m])
+          unless on (job, instance, device, port) max_over_time(rdmawatch_maintenance[10m])
         for: 30m
         labels: {severity: warning}
         annotations:
@@ -100,6 +117,7 @@ groups:
             <= on (job, peer_group, device, port) group_left
               count by (job, peer_group, device, port) (group without (pfc) (port_pfc:rdmawatch_settings:group))
           )
+          unless on (job, instance, device, port) max_over_time(rdmawatch_maintenance[10m])
         for: 30m
         labels: {severity: warning}
         annotations:
@@ -126,6 +144,7 @@ groups:
             <= on (job, peer_group, device, port) group_left
               count by (job, peer_group, device, port) (group without (mtu) (port_mtu:rdmawatch_settings:group))
           )
+          unless on (job, instance, device, port) max_over_time(rdmawatch_maintenance[10m])
         for: 30m
         labels: {severity: warning}
         annotations:
@@ -149,6 +168,7 @@ groups:
             <= on (job, peer_group, device, port) group_left
               count by (job, peer_group, device, port) (group without (pkeys) (port_pkeys:rdmawatch_settings:group))
           )
+          unless on (job, instance, device, port) max_over_time(rdmawatch_maintenance[10m])
         for: 30m
         labels: {severity: warning}
         annotations:

@@ -7,6 +7,9 @@ std::span<const Rule> builtin_rules() {
   using enum RuleId;
   using enum RuleSetting;
   using enum Precedence::When;
+  const auto repair = [](const std::string& steps) {
+    return steps + " Confirm the repair with 'rdmawatch verify PORT --for 15m --clear'.";
+  };
   constexpr const char* fix_cable =
       "Clean and reseat both ends of the cable; if it goes on, replace the cable, then try another switch "
       "port.";
@@ -15,21 +18,21 @@ std::span<const Rule> builtin_rules() {
   {DeviceMissing, "RdmaDeviceMissing", RaisedBy::Node, About::Card, Drains::IfCritical, Measure::State, {.hold = 1min, .critical = 1}, {}, {},
    "Look in lspci and the kernel log: the card fell off the bus or its driver did not load.",
    "An RDMA device is missing.",
-   "$device on $instance is gone, or has no driver. $steps If it was removed on purpose, run 'rdmawatch ack $device' there."},
+   "$device on $instance went missing, or lost its driver. $steps If it was removed on purpose, run 'rdmawatch ack $device' there."},
   {NoSubnetManager, "RdmaNoSubnetManager", RaisedBy::Node, About::Other, Drains::Never, Measure::State, {.hold = 1min, .critical = 1}, {}, {{PortDown, WithoutLink}},
    "Check that a subnet manager runs and can reach this switch (sminfo), and read its log.",
    "An InfiniBand port has no subnet manager.",
-   "$port on $instance has a link, but nothing has activated it. If many nodes say so, the manager is down or cut off. $steps"},
+   "$port on $instance got a link that no subnet manager activated. If many nodes say so, the manager is down or cut off. $steps"},
   {PortDown, "RdmaPortDown", RaisedBy::Node, About::Cable, Drains::IfCritical, Measure::State, {.hold = 30s, .critical = 1}, {}, {{NoSubnetManager, AwaitingManager}},
-   "Check the cable and the switch port.",
-   "An RDMA port is down.",
-   "$port on $instance is down. $steps If the port was retired, run 'rdmawatch ack $port' there."},
+   repair("Check the cable and the switch port."),
+   "An RDMA port went down.",
+   "$port on $instance went down, or never came up. $steps If the port was retired, run 'rdmawatch ack $port' there."},
   {LinkDegraded, "RdmaLinkDegraded", RaisedBy::Both, About::Cable, Drains::Always, Measure::State, {.warning = 1}, {}, {{PortDown, WhileDown}},
-   "Reseat the cable and compare the settings of both ends.",
+   repair("Reseat the cable and compare the settings of both ends."),
    "An RDMA link is slower than it should be.",
-   "$port $where runs below its accepted or expected rate or width or that of like ports, or its bond lost a member. $steps If that is intended, accept it with 'rdmawatch ack'."},
+   "$port $where fell below its accepted or expected rate or width or that of like ports, or its bond lost a member. $steps If the link is meant to be so, accept it with 'rdmawatch ack'."},
   {PortFlapping, "RdmaPortFlapping", RaisedBy::Both, About::Cable, Drains::IfCritical, Measure::Growth, {.window = 1h, .critical = 3}, {Window}, {{PortDown, WhileDown}},
-   fix_cable,
+   repair(fix_cable),
    "An RDMA link keeps dropping.",
    "$port $where has dropped or retrained repeatedly. {{ if not $labels.check }}Drain the node first. {{ end }}$steps"},
   {LinkDowned, "RdmaLinkDowned", RaisedBy::Both, About::Cable, Drains::IfCritical, Measure::Growth, {.window = 1h, .warning = 1}, {Window}, {{PortFlapping}, {PortDown}, {NoSubnetManager}, {LinkDegraded, OnBond}, {FabricLinkLost}},
@@ -37,15 +40,15 @@ std::span<const Rule> builtin_rules() {
    "An RDMA link dropped.",
    "$port $where lost its link and has it again. $steps", true},
   {SymbolErrors, "RdmaSymbolErrors", RaisedBy::Both, About::Cable, Drains::IfCritical, Measure::BitErrorRatio, {.window = 12min, .warning = 1e-14, .critical = 1e-12, .min_count = 3, .long_window = 24h, .long_warning = 1e-15}, {Window, MinCount, LongWindow}, {{PortDown, WhileDown}},
-   fix_cable,
+   repair(fix_cable),
    "Symbol errors are growing on an RDMA link.",
-   "$port $where$netdev has too high a bit error ratio. $steps After the repair, end the alert with 'rdmawatch ack'.", true},
+   "$port $where$netdev has too high a bit error ratio. $steps", true},
   {LinkErrors, "RdmaLinkErrors", RaisedBy::Both, About::Cable, Drains::Always, Measure::Growth, {.window = 10min, .warning = 10}, {Window}, {{PortDown, WhileDown}, {SymbolErrors, IfAsGrave}},
-   fix_cable,
+   repair(fix_cable),
    "Packets arrive damaged on an RDMA link.",
    "$port $where counts receive, CRC or link integrity errors. $steps"},
   {SignalDegraded, "RdmaSignalDegraded", RaisedBy::Both, About::Cable, Drains::IfCritical, Measure::Share, {.hold = 10min, .window = 1min, .warning = 1e-5, .min_count = 20}, {Window, MinCount}, {{PortDown, WhileDown}, {SymbolErrors}, {LinkErrors}},
-   "Clean the fibre's ends, and plan to replace the cable.",
+   repair("Clean the fibre's ends, and plan to replace the cable."),
    "The signal on an RDMA link has little margin.",
    "$port $where$netdev needs much error correction, but loses nothing yet. $steps"},
   {PacketLoss, "RdmaPacketLoss", RaisedBy::Both, About::Other, Drains::Never, Measure::Share, {.warning = 1e-5, .critical = 1e-5, .min_count = 100, .warning_count = 100}, {Window, MinCount, MinPacketRate, WarningCount}, {{PortDown, WhileDown}},
@@ -81,7 +84,7 @@ std::span<const Rule> builtin_rules() {
    "An RDMA card has PCIe errors.",
    "$device on $instance reports uncorrectable PCIe errors, or many correctable ones. $steps"},
   {Optics, "RdmaOptics", RaisedBy::Both, About::Cable, Drains::IfCritical, Measure::Level, {.warning = 1, .critical = 2}, {}, {},
-   "For weak light received, clean the fibre's ends and check the far module; for heat, the airflow; else replace this module.",
+   repair("For weak light received, clean the fibre's ends and check the far module; for heat, the airflow; else replace this module."),
    "A transceiver is outside its own limits.",
    "$port $where$netdev has a module past a warning or alarm limit. $steps"},
   {Overheating, "RdmaOverheating", RaisedBy::Node, About::Card, Drains::IfCritical, Measure::Level, {.warning = 1, .critical = 2}, {}, {},
@@ -139,11 +142,11 @@ std::span<const Rule> builtin_rules() {
   {FabricLinkInit, "RdmaFabricLinkInit", RaisedBy::Fabric, About::Cable, Drains::Never, Measure::State, {.hold = 5min, .warning = 1, .critical = 1}, {}, {},
    "The subnet manager has not brought it up: read its log.",
    "A link of the fabric is up but not active.",
-   "$port, seen from $instance, has a link that carries no traffic. $steps"},
+   "$port, seen from $instance, got a link that was not activated. $steps"},
   {FabricLinkLost, "RdmaFabricLinkLost", RaisedBy::Fabric, About::Cable, Drains::Never, Measure::State, {.hold = 1min, .warning = 1}, {}, {},
-   "Check the cable and both switches. If it was removed on purpose, accept that with 'rdmawatch ack'.",
+   repair("Check the cable and both switches.") + " If it was removed on purpose, accept that with 'rdmawatch ack'.",
    "A cable between switches is gone.",
-   "$port, seen from $instance, has lost its link to another switch. $steps"},
+   "$port, seen from $instance, lost its link to another switch. $steps"},
   {FabricPartitions, "RdmaFabricPartitions", RaisedBy::Fabric, About::Other, Drains::Never, Measure::State, {.hold = 1min, .warning = 1}, {}, {},
    "Correct the subnet manager's partition file.",
    "Partitions keep nodes from talking.",
@@ -167,7 +170,7 @@ std::span<const Rule> builtin_rules() {
   {FabricSwitchDown, "RdmaFabricSwitchDown", RaisedBy::Fabric, About::Other, Drains::Never, Measure::State, {.hold = 30s, .window = 1h, .warning = 1, .critical = 1}, {Window}, {},
    "Check the switch's power and read its log. The cables of its hosts are not to blame.",
    "A switch is gone, or has restarted.",
-   "The switch $device in the fabric of $instance is gone, or dropped its links together. $steps"},
+   "The switch $device in the fabric of $instance went away, or dropped its links together.$hosts $steps"},
   };
   // clang-format on
   return rules;

@@ -5,6 +5,7 @@ import http.server
 import json
 import re
 import threading
+import time
 
 import yaml
 
@@ -21,9 +22,26 @@ def rules_in(file):
     return [rule for group in groups for rule in group["rules"]]
 
 
-def sped_up(text):
-    """The same file with a second for every minute, and nothing else changed."""
-    return re.sub(r"(?<=[ \[])(\d+)([smhd])\b", lambda m: f"{int(m[1]) * SECONDS[m[2]] * 1000 // 60}ms", text)
+def sped_up(text, speed=60):
+    """The same file with every duration divided by `speed`, and nothing else changed."""
+    if speed == 1:
+        return text
+    text = re.sub(r"(?<=time\(\) - )\d+", lambda m: f"{int(m[0]) / speed:g}", text)
+    # A description may name a command with a duration of its own.
+    return re.sub(r'(?<=[ \["])(\d+)([smhd])\b(?!\s+--clear)',
+                  lambda m: f"{int(m[1]) * SECONDS[m[2]] * 1000 // speed}ms", text)
+
+
+def shipped_config(host, alertmanager, speed=60, with_promql=False):
+    """The example prometheus.yml and its rule files, sped up, for this Alertmanager. The caller sets the targets."""
+    folder = host.scratch()
+    for file in PROMETHEUS_FILES.iterdir():
+        host.write(folder / file.name, sped_up(file.read_text(), speed))
+    example = (folder / "prometheus.yml").read_text()
+    config = yaml.safe_load(example.replace("# - alerts-promql", "- alerts-promql") if with_promql else example)
+    config["rule_files"] = [str(folder / name) for name in config["rule_files"]]
+    config["alerting"]["alertmanagers"][0]["static_configs"][0]["targets"] = [f"127.0.0.1:{alertmanager.port}"]
+    return config
 
 
 def amtool(host, *args, **options):
@@ -31,7 +49,7 @@ def amtool(host, *args, **options):
 
 
 class Webhook:
-    """Keeps the notifications that it gets, each with its `path`."""
+    """Keeps the notifications that it gets, each with its `path` and the time that it `arrived`."""
 
     def __init__(self):
         self.notifications = notifications = []
@@ -39,9 +57,12 @@ class Webhook:
         class Handler(http.server.BaseHTTPRequestHandler):
             def do_POST(self):
                 body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-                notifications.append({**body, "path": self.path})
+                notifications.append({**body, "path": self.path, "arrived": time.monotonic()})
                 self.send_response(200)
                 self.end_headers()
+
+            def log_message(self, *_):
+                pass
 
         self._server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler)
         self.port = self._server.server_port
@@ -60,10 +81,11 @@ class Webhook:
 class Alertmanager:
     """Runs the shipped example, sped up and with `webhook` for its receivers, until its host is closed."""
 
-    def __init__(self, host, webhook):
+    def __init__(self, host, webhook, speed=60):
         self._host = host
         folder, unpacked = host.scratch(), tools.unpacked("alertmanager")
-        host.write(folder / "config.yml", sped_up(ALERTMANAGER_FILE.read_text()).replace(":5001/", f":{webhook.port}/"))
+        example = sped_up(ALERTMANAGER_FILE.read_text(), speed)
+        host.write(folder / "config.yml", example.replace(":5001/", f":{webhook.port}/"))
         # Debian's build reads its templates from /usr/share, so it gets a mount namespace in which they are there.
         private = [tools.installed("unshare"), "--map-root-user", "--mount"]
         if host.run([*private, "true"], check=False).status != 0:
@@ -88,6 +110,8 @@ class Alertmanager:
         finally:
             connection.close()
 
+    def alerts(self):
+        return json.loads(self._host.get(self.port, "/api/v2/alerts").body)
+
     def inhibited(self):
-        alerts = json.loads(self._host.get(self.port, "/api/v2/alerts").body)
-        return [alert["labels"] for alert in alerts if alert["status"]["inhibitedBy"]]
+        return [alert["labels"] for alert in self.alerts() if alert["status"]["inhibitedBy"]]

@@ -4,9 +4,8 @@ import contextlib
 import json
 
 import pytest
-import yaml
 
-from lab.alerting import ALERTMANAGER_FILE, PROMETHEUS_FILES, Alertmanager, Webhook, amtool, sped_up
+from lab.alerting import ALERTMANAGER_FILE, Alertmanager, Webhook, amtool, shipped_config
 from lab.prometheus import Prometheus
 from lab.wait import wait_until
 
@@ -37,15 +36,34 @@ def test_severity_picks_the_receiver(host, name, severity, receiver):
     assert routed.text.strip() == receiver
 
 
-def test_a_lost_subnet_manager_is_one_page_and_ports_are_one_a_node(start_alertmanager):
+def test_each_cause_is_a_group_of_its_own(start_alertmanager):
     alertmanager, webhook = start_alertmanager()
-    nodes = ["n1", "n2", "n3"]
-    alertmanager.add([alert(name, severity, node, device=device) for node in nodes for device in ["a", "b"]
-                      for name, severity in [("RdmaEcnMarking", "info"), ("RdmaNoSubnetManager", "critical"),
-                                             ("RdmaPortDown", "critical")]])
-    wait_until(lambda: len({a["fingerprint"] for a in webhook.alerts("/page", "firing")}) == 12, "all the pages")
-    assert {tuple(sorted(notification["groupLabels"].values())) for notification in webhook.notifications} == {
-        ("RdmaNoSubnetManager",), *(("RdmaPortDown", node) for node in nodes)}
+
+    def page(name, instance="n1", **labels):
+        return alert(name, "critical", instance, **labels)
+
+    causes = [
+        [*(page("RdmaNoSubnetManager", node, cable=f"{node}/1") for node in ["n1", "n2"]),
+         page("RdmaFabricSubnetManager", "m1", check="no_master_sm")],
+        [page("RdmaNoSubnetManager", "n3", cluster="other")],
+        *([page("RdmaPortDown", device=card), page("RdmaOptics", device=card)] for card in "ab"),
+        *([page("RdmaPortDown", cable=cable), page("RdmaSymbolErrors", "m1", check="symbol_errors", cable=cable)]
+          for cable in ["0x1/1", "0x2/1"]),
+        *([page("RdmaFabricSwitchDown", daemon, check="switch_down", guid=guid) for daemon in ["m1", "m2"]]
+          for guid in ["0x3", "0x4"]),
+        [page("RdmaFabricRouting", daemon, check="credit_loop") for daemon in ["m1", "m2"]],
+        [page("RdmaSharedFault", shared=f"rail mlx5_{rail}/1", since="1") for rail in (0, 1)],
+        [page("RdmaSharedFault", shared="rail mlx5_0/1", since="600")],
+        *([page("RdmaSharedFault", shared=f"switch {name}", since="1")] for name in ["leaf1", "leaf2"]),
+        *([page("RdmaDeviceMissing", node, device=card) for card in "cd"] for node in ["n1", "n2"])]
+    alerts = [labels for cause in causes for labels in cause]
+    alertmanager.add(alerts)
+    wait_until(lambda: len({a["fingerprint"] for a in webhook.alerts("/page", "firing")}) == len(alerts), "the pages")
+
+    groups = {}
+    for sent in webhook.notifications:
+        groups.setdefault(sent["groupKey"], set()).update(alerts.index(one["labels"]) for one in sent["alerts"])
+    assert sorted(map(sorted, groups.values())) == [[*map(alerts.index, cause)] for cause in causes]
 
 
 def test_a_sick_peer_is_one_notification_and_a_path_silences_no_other(start_alertmanager):
@@ -81,6 +99,19 @@ def test_a_cause_silences_its_effects_and_nothing_else(start_alertmanager):
         alert("RdmaPortDown", "critical", "n4", **here), alert("RdmaLinkDowned", "warning", "n4", **beside),
         alert("RdmaOptics", "warning", "n4", **here),
         alert("RdmaPfcStorm", "critical", "n5", **here), alert("RdmaPfcPauseGrowth", "warning", "n5", **beside)])
+    wait_until(lambda: all(labels in alertmanager.inhibited() for labels in silenced), "the inhibitions")
+    assert [labels for labels in alertmanager.inhibited() if labels not in silenced] == []
+
+
+def test_a_page_silences_the_warnings_of_its_own_cable_or_shared_fault(start_alertmanager):
+    alertmanager, _ = start_alertmanager()
+    silenced = [alert("RdmaLinkErrors", "warning", "m1", cable="0x1/1"),
+                alert("RdmaSharedFault", "warning", shared="switch leaf1")]
+    alertmanager.add([
+        alert("RdmaSymbolErrors", "critical", cable="0x1/1"), alert("RdmaOptics", "warning", "m1", cable="0x2/1"),
+        alert("RdmaNoSubnetManager", "critical", cable="0x2/1"), alert("RdmaOptics", "warning", "m1"),
+        alert("RdmaSharedFault", "critical", shared="switch leaf1"),
+        alert("RdmaSharedFault", "warning", shared="switch leaf2"), *silenced])
     wait_until(lambda: all(labels in alertmanager.inhibited() for labels in silenced), "the inhibitions")
     assert [labels for labels in alertmanager.inhibited() if labels not in silenced] == []
 
@@ -128,13 +159,7 @@ def pause_recording():
 
 
 def shipped_prometheus(host, daemons, alertmanager, with_promql):
-    folder = host.scratch()
-    for file in PROMETHEUS_FILES.iterdir():
-        host.write(folder / file.name, sped_up(file.read_text()))
-    example = (folder / "prometheus.yml").read_text()
-    config = yaml.safe_load(example.replace("# - alerts-promql", "- alerts-promql") if with_promql else example)
-    config["rule_files"] = [str(folder / name) for name in config["rule_files"]]
-    config["alerting"]["alertmanagers"][0]["static_configs"][0]["targets"] = [f"127.0.0.1:{alertmanager.port}"]
+    config = shipped_config(host, alertmanager, with_promql=with_promql)
     config["scrape_configs"][0]["static_configs"][0]["targets"] = [f"127.0.0.1:{daemon.port}" for daemon in daemons]
     return Prometheus(host, config=config)
 

@@ -22,6 +22,8 @@ SWITCH_PORT = {**FABRIC, "device": "leaf1", "guid": "0x0002c90300a00010", "port"
 SHARED_WITH_FABRIC = ["RdmaSymbolErrors", "RdmaLinkErrors", "RdmaLinkDowned", "RdmaPortFlapping", "RdmaPacketLoss",
                       "RdmaCounterSaturated", "RdmaLinkDegraded", "RdmaSourceStale", "RdmaStoreFailing"]
 ON_PATHS = ["RdmaProbeFailing", "RdmaLatencyDeviation"]
+# A cable's description uses those that it has; test_paging_rules.py shows them.
+CABLE_LABELS = {"far_end", "serial", "check", "guid", "netdev"}
 GBPS_100 = 12_500_000_000
 
 
@@ -48,7 +50,8 @@ def warning(labels, **more):
 
 
 def forwarded():
-    return [rule["alert"] for rule in rules_in(FORWARD) if rule.get("alert") not in (None, "RdmaCustomRule")]
+    return [rule["alert"] for rule in rules_in(FORWARD)
+            if rule.get("alert") not in (None, "RdmaCustomRule", "RdmaSharedFault")]
 
 
 def forwarding_cases():
@@ -92,6 +95,15 @@ def forwarding_cases():
                [series("up", NODE, "1x6 0x9"), series("up", NODE, "0x15", instance="n2"),
                 series("alert", down, "1 1 stale")], {1: [down], 5: [], 7: [], 10: []})
 
+    # test_paging_rules.py has its variants.
+    rail = {"job": "rdmawatch", "cluster": "a", "shared": "rail mlx5_0/1", "since": "120", "severity": "critical"}
+    node = {**rail, "shared": "node n4", "instance": "n4"}
+    ports = [{"instance": name} for name in ("n1", "n2", "n3")] + [{"instance": "n4", "device": card} for card in "ab"]
+    yield Case(FORWARD, "RdmaSharedFault", "is of a rail or of a node",
+               [*(series("up", NODE, "1x9", instance=f"n{number}") for number in range(1, 5)),
+                *(series("alert", down, "_ _ 1 1 stale", cluster="a", **port) for port in ports)],
+               {1: [], 2: [rail, node], 8: []})
+
 
 def promql_cases():
     def symbol_errors(title, values, firing, *more, name="port_symbol_errors_total", labels=PORT):
@@ -118,6 +130,17 @@ def promql_cases():
     yield Case(PROMQL, "RdmaLinkDowned", "ignores a reboot and a reset",
                [series("port_link_downed_total", PORT, "4x5 stale _x3 1x5 0x5")], {12: [], 20: []})
 
+    drop = series("port_link_downed_total", PORT, "4x5 5x20")
+    card = series("device_info", NODE, "1x25", device="mlx5_0", node_guid="0x1")
+    excuse = {**FABRIC, "cable": "0x1/1", "cause": "work"}
+    for title, work in [("its node", series("maintenance", PORT, "_x4 1 1 stale")),
+                        ("the fabric", series("excused_until_timestamp_seconds", excuse, "_x4 400x20"))]:
+        yield Case(PROMQL, "RdmaLinkDowned", f"ignores work announced at {title}", [drop, card, work], {7: [], 20: []})
+    yield Case(PROMQL, "RdmaLinkDowned", "counts a drop after the work",
+               [drop, card, series("excused_until_timestamp_seconds", excuse, "60x20")], {7: [warning(PORT)]})
+    yield symbol_errors("ignores those of announced work", "0x15 500x30", {minute: [] for minute in range(15, 35)},
+                        series("maintenance", PORT, "_x14 1x3 stale"))
+
     def pauses(title, frames, seconds, firing, direction="sent"):
         counters = {f"pfc_pause_frames_{direction}_total": frames, f"pfc_pause_{direction}_seconds_total": seconds}
         return Case(PROMQL, "RdmaPfcPauseGrowth", title,
@@ -133,6 +156,8 @@ def promql_cases():
     yield pauses("many without a duration counter", "0+120000x10", None, {9: both})
     yield pauses("few without a duration counter", "0+600x10", None, {9: ["info"]})
     yield pauses("ignores a burst", "0x5 900000x10", "0x5 50x10", {minute: [] for minute in range(15)})
+    paused = pauses("waits for the end of announced work", "0+60x20", "0+6x20", {9: [], 19: both})
+    yield paused._replace(series=[*paused.series, series("maintenance", PORT, "1x10 stale")])
     yield pauses("outlasts a restart", "0+60x9 stale _ 720+60x9", "0+6x9 stale _ 72+6x9",
                  {minute: both for minute in range(8, 20)})
 
@@ -144,6 +169,14 @@ def fleet_cases():
     yield Case(FLEET, "RdmaWatchDown", "for the fabric daemon", [series("up", FABRIC, "1 0x19 1")],
                {10: [], 18: [warning(FABRIC)], 22: []})
 
+    for title, labels, values, firing in [
+            ("waits for the end of the node's maintenance", NODE, "1800 1800 stale", {40: [], 47: [warning(NODE)]}),
+            ("ignores maintenance that was ended", NODE, "1800 stale", {20: [warning(NODE)]}),
+            ("ignores maintenance on one port", PORT, "1800 1800 stale", {20: [warning(NODE)]})]:
+        yield Case(FLEET, "RdmaWatchDown", title,
+                   [series("up", NODE, "1 1 0x50"), series("maintenance_end_timestamp_seconds", labels, values)],
+                   firing)
+
     def card(node, board, firmware, values="1x400"):
         return series("device_info", NODE, values, instance=node, device="mlx5_0", board_id=board, firmware=firmware)
 
@@ -151,6 +184,9 @@ def fleet_cases():
                [card("n1", "A", "1"), card("n2", "A", "2", "1x100 stale 1x300"), card("n3", "B", "3"),
                 card("n4", "B", "3"), card("n5", "", "1"), card("n6", "", "2")],
                {300: [], 370: [warning({"job": "rdmawatch", "board_id": "A"})]})
+    yield Case(FLEET, "RdmaFirmwareDrift", "leaves out a node in maintenance",
+               [card("n1", "A", "1"), card("n2", "A", "2"),
+                series("maintenance_end_timestamp_seconds", NODE, "90000x400")], {370: []})
 
     def peers(name, *values, group="gpu"):
         return [series(name, PORT, f"{value}x40", instance=f"n{number}", peer_group=group)
@@ -166,11 +202,15 @@ def fleet_cases():
                 ("needs three nodes", peers(name, low, usual)),
                 ("needs a peer group", peers(name, low, usual, usual, group="")),
                 ("keeps groups apart", peers(name, low, group="storage") + peers(name, None, usual, usual, usual)),
+                ("respects maintenance", [*odd_one, series("maintenance", PORT, "1x40")]),
                 ("leaves it to the daemon", [*odd_one, series("alert", warning(PORT, rule=told_by), "1x40")])]:
             yield Case(FLEET, alert, title, quiet, {35: []})
     stand_ins = [series(name, PORT, "1x40", instance=node, peer_group="gpu", device="smi0", **more)
                  for node in ("n2", "n3") for name, more in [("port_up", {}), ("port_role_info", {"role": "plane"})]]
     yield Case(FLEET, "RdmaFewerPortsThanPeers", "counts no plane", [*peers("port_up", 1, 1, 1), *stand_ins], {35: []})
+    unnamed = [series("port_up", PORT, "1x40", instance=node, peer_group="gpu", device="smi0") for node in ("n1", "n2")]
+    yield Case(FLEET, "RdmaFewerPortsThanPeers", "counts no plane of a release that names no roles",
+               [*peers("port_up", 1, 1, 1), *unnamed, *stand_ins[2:]], {35: []})
     yield Case(FLEET, "RdmaFewerPortsThanPeers", "counts a node without devices",
                [series("devices", NODE, "0x40", peer_group="gpu"), *peers("port_up", None, 1, 1)],
                {35: [warning(NODE, peer_group="gpu")]})
@@ -196,6 +236,7 @@ def drift_cases(alert, name, label, usual, odd):
     yield case("ends once it is mended", [port(1, odd, "{}x35 stale" if label != "mtu" else f"{odd}x35 {usual}x24"),
                                           *others], {35: {1: odd}, 50: {}})
     for title, ports in [("ignores nodes that agree", [port(1, usual), *others]),
+                         ("respects maintenance", [port(1, odd), *others, [series("maintenance", PORT, "1x60")]]),
                          ("ignores a lone node", [port(1, odd)]),
                          ("needs a peer group", [port(1, odd, group=""), port(2, usual, group="")]),
                          ("keeps groups apart", [port(1, odd, group="storage"), *others]),
@@ -243,12 +284,12 @@ def promtool(host, promtool_release):
 
 @pytest.fixture
 def run_rules(host, promtool):
-    def run(files, tests):
+    def run(files, tests, interval="1m"):
         path = host.scratch() / "tests.yml"
         host.write(path, json.dumps({
-            "rule_files": [str(PROMETHEUS_FILES / file) for file in files], "evaluation_interval": "1m",
+            "rule_files": [str(PROMETHEUS_FILES / file) for file in files], "evaluation_interval": interval,
             "group_eval_order": ["rdmawatch-promql", "rdmawatch-alerts"] if len(files) > 1 else [],
-            "tests": [{"interval": "1m", **test} for test in tests]}))
+            "tests": [{"interval": interval, **test} for test in tests]}))
         promtool("test", "rules", path)
 
     return run
@@ -286,10 +327,12 @@ def test_the_promql_file_leaves_the_fabric_to_its_daemon(run_rules):
 def test_a_shared_rule_does_not_put_a_switch_on_the_management_node(run_rules):
     node, fabric = (warning(where, rule="RdmaPortFlapping") for where in (PORT, SWITCH_PORT))
     steps = ("Clean and reseat both ends of the cable; if it goes on, replace the cable, then try another switch port. "
-             "For the details, run 'rdmawatch check")
-    texts = [f"mlx5_0/1 on n1 has dropped or retrained repeatedly. Drain the node first. {steps}' on n1.",
-             f"leaf1/7 in the fabric of m1 has dropped or retrained repeatedly. {steps} "
-             "--socket /run/rdmawatch-fabric/rdmawatch.sock' on m1."]
+             "Confirm the repair with 'rdmawatch verify")
+    socket = "--socket /run/rdmawatch-fabric/rdmawatch.sock"
+    texts = [f"mlx5_0/1 on n1 has dropped or retrained repeatedly. Drain the node first. {steps} mlx5_0/1 --for 15m "
+             "--clear'. For the details, run 'rdmawatch check' on n1.",
+             f"leaf1/7 in the fabric of m1 has dropped or retrained repeatedly. {steps} 0x0002c90300a00010/7 --for 15m "
+             f"--clear {socket}'. For the details, run 'rdmawatch check {socket}' on m1."]
     run_rules([FORWARD], [{
         "input_series": [series("alert", labels, "1 1") for labels in (node, fabric)],
         "alert_rule_test": [{"eval_time": "1m", "alertname": "RdmaPortFlapping", "exp_alerts": [{
@@ -404,7 +447,7 @@ def test_every_alert_is_described_and_has_a_runbook_heading():
         known = {key for case in CASES if (case.file, case.alert) == (file, name)
                  for alerts in case.firing.values() for labels in alerts for key in labels}
         used = set(re.findall(r"\$labels\.(\w+)", annotations["description"]))
-        assert used and used <= known, name
+        assert used and used <= known | CABLE_LABELS, name
         page, anchor = re.search(r"\}\}/(\w+\.md)#(\w+)$", annotations["runbook_url"]).groups()
         assert anchor == name.lower()
         assert re.search(rf"^##+ {name}$", (tools.ROOT / "docs" / page).read_text(), re.M), f"{name} is not in {page}"

@@ -86,6 +86,7 @@ def test_the_demos_alerts_arrive(host, start_daemon, fabric, alertmanager, serve
 
     running.wait_for(f"count(rdmawatch_fabric_port_up) == {len(fabric.scrape().select('fabric_port_up'))}")
     running.wait_for("instance:rdmawatch_ports_up:sum == 8")
+    fabric.ask("maintenance", "start", "--for", "1h", "--reason", "so that every recording rule has a result")
     for name in ("recording.yml", "fleet.yml"):
         for record in [rule["record"] for rule in rules_in(name) if "record" in rule]:
             running.wait_for(record)

@@ -5,8 +5,8 @@
 
 namespace rdmawatch {
 
-// config/prometheus/alerts.yml
-std::string render_alert_rules();
+// config/prometheus/alerts.yml, with an alert for each rule after its hand-written part.
+std::string update_alert_rules(std::string_view file);
 // docs/alerts.md, with the facts of each rule brought up to date. The rest of its text stays.
 std::string update_runbook(std::string_view runbook);
 

@@ -1,13 +1,14 @@
 #!/usr/bin/env bash
 # Unpacks the services and kernels that the tests use under build/lab/, keeping what is already there.
 # They are never installed: that would start daemons on this machine or change its boot loader.
-# Usage: scripts/fetch-lab.sh [--release]
+# Usage: scripts/fetch-lab.sh [--demo | --release]
+# --demo fetches only what scripts/demo-cluster.sh needs.
 # --release adds the older and newer servers that only tests/release/ uses.
 set -euo pipefail
 # shellcheck source=scripts/setup.sh
 source "$(dirname "$0")/setup.sh"
 
-[[ $* == "" || $* == --release ]] || die "usage: scripts/fetch-lab.sh [--release]"
+[[ $* == "" || $* == --demo || $* == --release ]] || die "usage: scripts/fetch-lab.sh [--demo | --release]"
 
 LAB=$BUILD/lab
 mkdir -p "$LAB"
@@ -108,16 +109,20 @@ fetch_old_prometheus() {
   fi
 }
 
-fetch_kubernetes
 unpack prometheus prometheus
 unpack alertmanager prometheus-alertmanager
-unpack node-exporter prometheus-node-exporter
-unpack victoria-metrics victoria-metrics
-unpack slurm slurmctld slurmd slurm-client slurm-wlm-basic-plugins munge libmunge2
 # An installed OpenSM would start managing any InfiniBand subnet that this machine is on.
 unpack opensm opensm
 unpack ibsim ibsim-utils
 unpack umad2sim libumad2sim0
+[[ $* != --demo ]] || exit 0
+
+fetch_kubernetes
+unpack node-exporter prometheus-node-exporter
+unpack victoria-metrics victoria-metrics
+unpack snmp-exporter prometheus-snmp-exporter
+unpack snmpsim snmpsim python3-{pysnmp4,pysmi,pyasn1,pycryptodome,ply}
+unpack slurm slurmctld slurmd slurm-client slurm-wlm-basic-plugins munge libmunge2
 # Debian 12's mstflint cannot read a register over the fabric. This one brings its own C library.
 unpack --from trixie mstflint mstflint lib{c6,stdc++6,gcc-s1,expat1,muparser2v5,gomp1,ssl3t64,zstd1} zlib1g
 if [[ $(dpkg --print-architecture) == amd64 ]]; then

@@ -1,5 +1,5 @@
-import { graph, multiple, PORT, PORT_COLUMNS, page, readings, row, stat, table, variable } from "./panels";
-import { MARKED_SHARE, oneNode, PAUSED_SHARE } from "./queries";
+import { graph, multiple, PORT, PORT_COLUMNS, page, readings, row, scrapeJobs, stat, table, variable } from "./panels";
+import { byCounter, MARKED_SHARE, oneNode, PAUSED_SHARE, SWITCH_LOSSES } from "./queries";
 
 const perPriority = (counter: string): string => oneNode.rate(counter, 'priority=~"$priority"');
 const PRIORITY = "{{device}} {{netdev}} priority {{priority}}";
@@ -8,6 +8,8 @@ const WITH_PRIORITY = `{__name__=~"rdmawatch_(pfc|priority)_.+_total", ${oneNode
 const peakPauses = (direction: string): string =>
   oneNode.peakRate(`pfc_pause_frames_${direction}`, 'priority=~"$priority"');
 const BURSTS = "Shorter bursts are averaged away: `rdmawatch burst PORT` on the node samples every millisecond.";
+
+const NO_SWITCH = "Not scraped, or not matched";
 
 const onHost = oneNode.metric("pfc_enabled", 'side="host"');
 const onSwitch = oneNode.metric("pfc_enabled", 'side="switch"');
@@ -19,7 +21,8 @@ const pfcSides = [
 ].join(" or ");
 
 export const congestion = page("congestion", "One node's PFC pauses for each priority, and its ECN marks and CNPs.")
-  .withVariable(variable("node", "Node", 'rdmawatch_port_info{link_layer="Ethernet"}', "instance"))
+  .withVariable(scrapeJobs())
+  .withVariable(variable("node", "Node", 'rdmawatch_port_info{job=~"$job", link_layer="Ethernet"}', "instance"))
   .withVariable(multiple(variable("priority", "Priority", WITH_PRIORITY)).allValue(".+"))
   .withPanel(readings())
   .withPanel(
@@ -148,6 +151,75 @@ export const congestion = page("congestion", "One node's PFC pauses for each pri
       description: "Handled notifications slowed a sender. Ignored ones mean that congestion control is off.",
       unit: "pps",
       series: { [`${PORT} handled`]: oneNode.rate("cnp_handled"), [`${PORT} ignored`]: oneNode.rate("cnp_ignored") },
+      width: 8,
+    }),
+  )
+  .withRow(row("The switch's side, with the optional rule files of docs/switches.md"))
+  .withPanel(
+    stat({
+      title: "Ports without a match",
+      description: "This node's ports that are up and whose switch port was not found. The graphs below lack them.",
+      query: `sum(instance:rdmawatch_switch_unmatched_ports:count{${oneNode.matcher}})`,
+      limits: { orange: 1 },
+      empty: "no rules",
+    }),
+  )
+  .withPanel(
+    stat({
+      title: "Without a match, on all nodes",
+      description: "The same for every node of the chosen scrape jobs.",
+      query: 'sum(instance:rdmawatch_switch_unmatched_ports:count{job=~"$job"})',
+      limits: { orange: 1 },
+      empty: "no rules",
+    }),
+  )
+  .withPanel(
+    table({
+      title: "Why they have no match",
+      description: "Missing lldp: no switch is heard. Missing switch or port: nothing is scraped under these names.",
+      query: `netdev:rdmawatch_switch_unmatched:info{${oneNode.matcher}}`,
+      columns: {
+        ...PORT_COLUMNS,
+        missing: "Missing",
+        neighbor: "Switch",
+        neighbor_address: "Address",
+        neighbor_port: "Switch port",
+        neighbor_port_description: "Description",
+      },
+      width: 16,
+      height: 4,
+    }),
+  )
+  .withPanel(
+    graph({
+      title: "Errors and discards at the switch",
+      description: "Over 5 minutes, for all priorities together. Only counters that move are drawn.",
+      unit: "pps",
+      series: { [`${PORT} {{counter}}`]: byCounter(SWITCH_LOSSES, (counter) => oneNode.atSwitch(counter)) },
+      empty: "None counted",
+      width: 8,
+    }),
+  )
+  .withPanel(
+    graph({
+      title: "Pause frames at the switch",
+      description: "Over 5 minutes. They should agree with the host's own counts.",
+      unit: "pps",
+      series: {
+        [`${PORT} from the host`]: oneNode.atSwitch("pfc_received"),
+        [`${PORT} towards the host`]: oneNode.atSwitch("pfc_sent"),
+      },
+      empty: NO_SWITCH,
+      width: 8,
+    }),
+  )
+  .withPanel(
+    graph({
+      title: "ECN marks at the switch",
+      description: "Over 5 minutes. Packets that the last switch marked on their way to this host.",
+      unit: "pps",
+      series: { [PORT]: oneNode.atSwitch("ecn_marked") },
+      empty: NO_SWITCH,
       width: 8,
     }),
   )

@@ -10,10 +10,18 @@ const orZero = (expression: string): string => `${expression} or 0 * max(${metri
 const findings = (severity: string): string => orZero(`sum(${metric("finding", `severity="${severity}"`)})`);
 
 // topk leaves one series for a port whose old description has not gone stale yet, as the join needs.
-const ends = `topk by (guid, port) (1, ${metric("link_info", 'name=~"$switch"')} or ${metric("link_info", 'peer_name=~"$switch"')})`;
-const named = (expression: string): string =>
-  `(${expression}) * on (guid, port) group_left (name, peer_name, peer_port) ${ends}`;
-const worst = (expression: string): string => `topk(10, ${named(expression)})`;
+const onePerPort = (links: string): string => `topk by (guid, port) (1, ${links})`;
+const chosenLinks = (over = (links: string): string => links): string =>
+  ["name", "peer_name"].map((end) => over(metric("link_info", `${end}=~"$switch"`))).join(" or ");
+const ends = onePerPort(chosenLinks());
+/** What looks back over a window must also name the cables that have died within it. */
+const named = (expression: string, window?: string): string => {
+  const past = chosenLinks((links) => `last_over_time(${links}[${window}])`);
+  const names = window ? `(${ends} or on (guid, port) ${onePerPort(past)})` : ends;
+  return `(${expression}) * on (guid, port) group_left (name, peer_name, peer_port) ${names}`;
+};
+const worst = (expression: string): string => `topk(10, ${named(expression, "$__rate_interval")})`;
+const lastInRange = (name: string): string => `last_over_time(${metric(name)}[$__range])`;
 const SENDING = "{{name}}/{{port}} to {{peer_name}}/{{peer_port}}";
 const RECEIVING = "{{name}}/{{port}} from {{peer_name}}/{{peer_port}}";
 const END_COLUMNS = { name: "Node", port: "Port", peer_name: "Far node", peer_port: "Far port" };
@@ -31,6 +39,7 @@ const errorGrowth = CABLE_ERRORS.map((counter) => {
 }).join(" or ");
 
 const inRange = (counter: string): string => `increase(${metric(`port_${counter}_total`)}[$__range])`;
+const linkRate = `last_over_time(${metric("port_rate_bytes_per_second")}[$__rate_interval])`;
 const rawErrorRatio = `${inRange("fec_corrected_errors")} / (8 * ${inRange("phy_line_bytes")} > 0)`;
 
 export const fabric = page("fabric", "Which cables and switches of an InfiniBand subnet are sick or full.")
@@ -79,7 +88,8 @@ export const fabric = page("fabric", "Which cables and switches of an InfiniBand
     table({
       title: "Alerts, worst first",
       description: "Up to 500. Empty when all is well. The daemon's own page has the evidence and the next step.",
-      query: `sort_desc(topk(500, ${subnet.rankedAlerts()}))`,
+      // The host's node daemon can have the same instance.
+      query: `sort_desc(topk(500, (${subnet.rankedAlerts()}) and on (job, instance) ${metric("up")}))`,
       columns: { Value: "Severity", rule: "Alert", check: "Check", device: "Node", port: "Port", guid: "GUID" },
       names: SEVERITIES,
       width: 16,
@@ -98,8 +108,9 @@ export const fabric = page("fabric", "Which cables and switches of an InfiniBand
   .withPanel(
     table({
       title: "Worst cables",
-      description: "The 50 error counters that grew most in the time range. The first node is the end that counted.",
-      query: `sort_desc(topk(50, ${named(errorGrowth)}))`,
+      description:
+        "The 50 error counters that grew most in the time range, on dead cables too. The first node counted.",
+      query: `sort_desc(topk(50, ${named(errorGrowth, "$__range")}))`,
       columns: { ...END_COLUMNS, counter: "Counter", Value: "Growth" },
       unit: "short",
     }),
@@ -135,7 +146,7 @@ export const fabric = page("fabric", "Which cables and switches of an InfiniBand
     table({
       title: "Thinnest margins",
       description: "The 50 highest raw bit error ratios in the time range. The first node is the end that receives.",
-      query: `sort_desc(topk(50, ${named(rawErrorRatio)}))`,
+      query: `sort_desc(topk(50, ${named(rawErrorRatio, "$__range")}))`,
       columns: { ...END_COLUMNS, Value: "Raw bit error ratio" },
       unit: "sci",
     }),
@@ -143,8 +154,8 @@ export const fabric = page("fabric", "Which cables and switches of an InfiniBand
   .withPanel(
     table({
       title: "Weakest light",
-      description: "The 50 ports whose weakest lane receives the least light.",
-      query: `sort(bottomk(50, ${named(metric("module_lowest_receive_power_watts"))}))`,
+      description: "The 50 ports whose weakest lane received the least light when it was last read.",
+      query: `sort(bottomk(50, ${named(lastInRange("module_lowest_receive_power_watts"), "$__range")}))`,
       columns: { ...END_COLUMNS, Value: "Light received" },
       unit: "watt",
       lowestFirst: true,
@@ -188,7 +199,7 @@ export const fabric = page("fabric", "Which cables and switches of an InfiniBand
       title: "Link utilisation",
       description: "Data sent as a share of the link's nominal rate.",
       unit: "percentunit",
-      series: { [SENDING]: worst(`${rate("port_transmit_bytes")} / (${metric("port_rate_bytes_per_second")} > 0)`) },
+      series: { [SENDING]: worst(`${rate("port_transmit_bytes")} / (${linkRate} > 0)`) },
     }),
   )
   .withRow(row("Sweeps"))

@@ -1,7 +1,18 @@
-import { ALERT_COLUMNS, graph, multiple, PORT, page, row, SEVERITIES, stat, table, variable } from "./panels";
-import { count, MARKED_SHARE, PAUSED_SHARE, Scope } from "./queries";
+import {
+  ALERT_COLUMNS,
+  graph,
+  multiple,
+  PORT,
+  page,
+  row,
+  SEVERITIES,
+  scrapeJobs,
+  stat,
+  table,
+  variable,
+} from "./panels";
+import { count, MARKED_SHARE, nodes, PAUSED_SHARE } from "./queries";
 
-const nodes = new Scope('job=~"$job", instance=~"$node"');
 const silent = `up{${nodes.matcher}} == 0`;
 // A daemon that does not answer has no alerts, and must not pass for a healthy one.
 const faults = `${nodes.rankedAlerts()} or label_replace(2 + (${silent}), "rule", "RdmaWatchDown", "", "")`;
@@ -12,8 +23,7 @@ const worst = (expression: string): string => nodes.marked(`topk(10, ${expressio
 const NODE_PORT = `{{instance}} ${PORT} {{simulated}}`;
 
 export const fleet = page("fleet", "Which RDMA ports are sick, worst first.")
-  // Not by build_info, which the fabric daemon has too.
-  .withVariable(multiple(variable("job", "Job", "rdmawatch_devices")))
+  .withVariable(scrapeJobs())
   // Without allValue, All would put every node's name into every query.
   .withVariable(multiple(variable("node", "Node", 'up{job=~"$job"}', "instance")).allValue(".+"))
   .withPanel(

@@ -7,17 +7,16 @@ import {
   readings,
   row,
   SEVERITIES,
+  scrapeJobs,
   stat,
   table,
   variable,
 } from "./panels";
-import { oneNode } from "./queries";
+import { byCounter, LINK_ERRORS, LOSSES, oneNode } from "./queries";
 
 /** A series for each port whose counter moves, so that hundreds of zeros do not fill the legend. */
 const moving = (counters: Record<string, string>): Record<string, string> => ({
-  [`${PORT} {{netdev}} {{counter}}`]: Object.entries(counters)
-    .map(([counter, name]) => `label_replace(${oneNode.rate(counter)} > 0, "counter", "${name}", "", "")`)
-    .join(" or "),
+  [`${PORT} {{netdev}} {{counter}}`]: byCounter(counters, (counter) => oneNode.rate(counter)),
 });
 
 const PATH = `${PORT} to {{peer}}`;
@@ -27,7 +26,8 @@ const roundTrip = (quantile: number): string =>
 const findings = (severity: string): string => oneNode.metric("audit_finding", `severity="${severity}"`);
 
 export const node = page("node", "One node's RDMA ports: alerts, state, traffic, errors and hardware.")
-  .withVariable(variable("node", "Node", "rdmawatch_devices", "instance"))
+  .withVariable(scrapeJobs())
+  .withVariable(variable("node", "Node", 'rdmawatch_devices{job=~"$job"}', "instance"))
   .withPanel(readings())
   .withPanel(
     stat({
@@ -149,15 +149,7 @@ export const node = page("node", "One node's RDMA ports: alerts, state, traffic,
       title: "Link errors",
       description: "Faults of the cable and the link. Only counters that move are drawn.",
       unit: "cps",
-      series: moving({
-        port_symbol_errors: "symbol errors",
-        phy_symbol_errors: "symbol errors",
-        port_receive_errors: "damaged packets",
-        phy_crc_errors: "CRC errors",
-        port_link_error_recoveries: "retrainings",
-        port_link_downed: "link drops",
-        phy_link_down_events: "link drops",
-      }),
+      series: moving(LINK_ERRORS),
       empty: "None counted",
     }),
   )
@@ -166,15 +158,7 @@ export const node = page("node", "One node's RDMA ports: alerts, state, traffic,
       title: "Loss and retransmission",
       description: "Packets dropped here, or lost on the way. Only counters that move are drawn.",
       unit: "cps",
-      series: moving({
-        port_transmit_discards: "transmit discards",
-        port_receive_discards: "receive discards",
-        phy_receive_discards: "port buffer discards",
-        out_of_sequence: "out of sequence",
-        sequence_naks_received: "sequence NAKs",
-        ack_timeouts: "ACK timeouts",
-        retransmitted_packets: "retransmitted packets",
-      }),
+      series: moving(LOSSES),
       empty: "None counted",
     }),
   )

@@ -8,7 +8,7 @@ import * as timeseries from "@grafana/grafana-foundation-sdk/timeseries";
 import { oneNode } from "./queries";
 
 const DATASOURCE = { type: "prometheus", uid: "$datasource" };
-const TITLES = { fleet: "Fleet", node: "Node", congestion: "RoCE congestion", fabric: "Fabric" };
+const TITLES = { fleet: "Fleet", job: "Job", node: "Node", congestion: "RoCE congestion", fabric: "Fabric" };
 type Page = keyof typeof TITLES;
 /** The choice of a node carries over only between these. */
 const ONE_NODE: Page[] = ["node", "congestion"];
@@ -91,9 +91,25 @@ export function variable(name: string, title: string, series: string, label = na
     .sort(dashboard.VariableSort.NaturalAsc);
 }
 
+/** For a label that only an expression has, which label_values cannot read. */
+export function computed(
+  name: string,
+  title: string,
+  expression: string,
+  label = name,
+): dashboard.QueryVariableBuilder {
+  return variable(name, title, expression)
+    .query(`query_result(group by (${label}) (${expression}))`)
+    .regex(`/${label}="([^"]+)"/`);
+}
+
 export function multiple(choice: dashboard.QueryVariableBuilder): dashboard.QueryVariableBuilder {
   return choice.multi(true).includeAll(true).current({ text: "All", value: "$__all" });
 }
+
+/** The node daemons' scrape jobs. A fabric daemon can have a node's instance, and its build_info, but no devices. */
+export const scrapeJobs = (): dashboard.QueryVariableBuilder =>
+  multiple(variable("job", "Scrape job", "rdmawatch_devices"));
 
 export const row = (title: string): dashboard.RowBuilder => new dashboard.RowBuilder(title);
 

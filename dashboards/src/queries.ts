@@ -1,4 +1,4 @@
-// PromQL on the daemon's own metrics: no recording or alerting rule needs to be loaded.
+// PromQL on the daemon's own metrics: no rule needs to be loaded, but for the switch's side of RoCE.
 
 /** Builds expressions about the targets that a label matcher selects. */
 export class Scope {
@@ -17,6 +17,11 @@ export class Scope {
     return `max_over_time(i${this.rate(counter, extraMatcher)}[$__rate_interval:5s])`;
   }
 
+  /** What switches.yml records about the switch port at the other end of each cable. */
+  atSwitch(counter: string): string {
+    return `port:rdmawatch_switch_${counter}:rate5m{${this.matcher}}`;
+  }
+
   /** Without planes and representors, which only stand in for other ports. */
   portsUp(): string {
     const standIns = this.metric("port_role_info", 'role=~"plane|representor"');
@@ -33,9 +38,9 @@ export class Scope {
   }
 
   /** Firing alerts, valued 3 for critical, 2 for warning and 1 for info. */
-  rankedAlerts(): string {
+  rankedAlerts(over = (alerts: string): string => alerts): string {
     return ["info", "warning", "critical"]
-      .map((severity, index) => `${index + 1} * ${this.metric("alert", `severity="${severity}"`)}`)
+      .map((severity, index) => `${index + 1} * ${over(this.metric("alert", `severity="${severity}"`))}`)
       .join(" or ");
   }
 
@@ -49,9 +54,40 @@ export class Scope {
   }
 }
 
-export const oneNode = new Scope('instance="$node"');
+export const oneNode = new Scope('job=~"$job", instance="$node"');
+export const nodes = new Scope('job=~"$job", instance=~"$node"');
 
 export const count = (expression: string): string => `count(${expression}) or vector(0)`;
+
+/** One expression for several counters, each with its name in the label `counter`. */
+export const byCounter = (counters: Record<string, string>, measure: (counter: string) => string): string =>
+  Object.entries(counters)
+    .map(([counter, name]) => `label_replace(${measure(counter)} > 0, "counter", "${name}", "", "")`)
+    .join(" or ");
+
+export const LINK_ERRORS = {
+  port_symbol_errors: "symbol errors",
+  phy_symbol_errors: "symbol errors",
+  port_receive_errors: "damaged packets",
+  phy_crc_errors: "CRC errors",
+  port_link_error_recoveries: "retrainings",
+  port_link_downed: "link drops",
+  phy_link_down_events: "link drops",
+};
+export const LOSSES = {
+  port_transmit_discards: "transmit discards",
+  port_receive_discards: "receive discards",
+  phy_receive_discards: "port buffer discards",
+  out_of_sequence: "out of sequence",
+  sequence_naks_received: "sequence NAKs",
+  ack_timeouts: "ACK timeouts",
+  retransmitted_packets: "retransmitted packets",
+};
+export const SWITCH_LOSSES = {
+  in_errors: "damaged packets from the host",
+  in_discards: "discards from the host",
+  out_discards: "discards towards the host",
+};
 
 // The daemon's defaults for RdmaEcnMarking, RdmaPfcPauseGrowth and RdmaPfcStorm.
 export const MARKED_SHARE = { blue: 0.01, orange: 0.05 };

@@ -30,7 +30,9 @@ def samples(seconds):
 
 
 class Prober:
-    def __init__(self):
+    """With other `samples` it stands in for something else, whose names have that `prefix`."""
+
+    def __init__(self, samples=samples, prefix="rdmawatch_"):
         started = time.monotonic()
 
         class Handler(http.server.BaseHTTPRequestHandler):
@@ -40,7 +42,7 @@ class Prober:
                 self.end_headers()
                 for name, labels, value in samples(time.monotonic() - started):
                     pairs = ",".join(f'{key}="{text}"' for key, text in labels.items())
-                    self.wfile.write(f"rdmawatch_{name}{{{pairs}}} {value}\n".encode())
+                    self.wfile.write(f"{prefix}{name}{{{pairs}}} {value}\n".encode())
 
             def log_message(self, *_):
                 pass

@@ -34,11 +34,16 @@ bool take(const char*& rest, const char* format, std::tm& fields) {
   return true;
 }
 
-// East of Greenwich. The local zone's name is allowed, so that our own output can be pasted.
+// East of Greenwich. The local zone's names are allowed, so that our own output can be pasted.
 Result<std::optional<Duration>> parse_zone(const std::string& text, WallTime now) {
   using Offset = std::optional<Duration>;
   if (text == "z" || text == "utc" || text == "gmt") return Offset(0s);
-  if (text.empty() || text == lowercase(in_local_zone(now, "%Z"))) return Offset();
+  if (text.empty()) return Offset();
+  constexpr Duration half_a_year = 183 * 24h;
+  for (const WallTime season : {now, now - half_a_year / 2, now - half_a_year}) {
+    if (text == lowercase(in_local_zone(season, "%Z")))
+      return Offset(std::chrono::seconds(local_fields(season).tm_gmtoff));
+  }
   std::tm fields{};
   const char* rest = text.c_str();
   if (take(rest, "%z", fields) && *rest == 0) return Offset(std::chrono::seconds(fields.tm_gmtoff));

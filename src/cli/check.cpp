@@ -144,7 +144,8 @@ class Check final : public ReportCommand {
     if (ready_ || status == "unknown" || caller_ == Caller::Nagios) return nagios_status(status);
     if (!problems_in(report).empty()) return Exit::Failure;
     // Neither drained nor resumed.
-    return in_maintenance(report) ? Exit::Unknown : Exit::Success;
+    const bool blind = fail_on_ == "own-fault" && !report.value("unread", Json::array()).empty();
+    return in_maintenance(report) || blind ? Exit::Unknown : Exit::Success;
   }
 
   DaemonLink daemon_;

@@ -22,6 +22,8 @@ http::Request request_of(const char* method, const std::string& route,
 Json json_of(const http::Response& response) {
   Json json = Json::parse(response.body, nullptr, false);
   if (response.status == http::StatusCode::Ok && json.is_object()) return json;
+  if (json.is_object() && json.value("error", "") == "there is no such route")
+    throw CommandError("the daemon is older than this command; restart it", Exit::Failure);
   const std::string message = json.is_object() ? json.value("error", "")
                                                : "the daemon's answer was cut short, or is not understood: " +
                                                      response.body.substr(0, 200);

@@ -97,7 +97,8 @@ class History final : public ReportCommand {
   void show(const Json& report) const override {
     if (csv_) return show_csv(report);
     const Json& all = report["series"];
-    if (all.empty()) return print("No history yet.\n");
+    if (all.empty())
+      return print(period_.until_parameter() ? "No history of that time.\n" : "No history yet.\n");
     // The chart begins where the data does.
     const std::int64_t until = unix_seconds_of(report["until"]);
     std::int64_t since = until;

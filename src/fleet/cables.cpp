@@ -31,8 +31,7 @@ constexpr auto sources = std::to_array<Source>({
     {"fabric_port_receive_errors_total", Counts::DamagedPackets},
 });
 
-// A week of every port's samples is too much to read, so the server first samples it for the ports that
-// matter.
+// Few ports have trouble. Those are found first, and only they are read in detail.
 class CableCensus {
  public:
   CableCensus(Inquiry& inquiry, Period period)
@@ -59,10 +58,10 @@ class CableCensus {
     }
     for (const Series& alert : alerts) record_of(alert).alerts.insert(alert["rule"]);
     add_rates_and_states();
+    add_earlier_serials();
     std::vector<CableRecord> ranked;
-    for (auto& [key, record] : records_) {
-      if (record.score() > 0) ranked.push_back(std::move(record));
-    }
+    ranked.reserve(records_.size());
+    for (auto& [key, record] : records_) ranked.push_back(std::move(record));
     std::ranges::stable_sort(ranked, std::greater(), &CableRecord::score);
     with_trouble = ranked.size();
     ranked.resize(std::min(worst, ranked.size()));
@@ -81,48 +80,69 @@ class CableCensus {
                        period_.until);
   }
 
-  // A selector for these ports, and perhaps for a few more of their owners'.
-  std::string around(const std::vector<const Series*>& ports, bool of_fabric) const {
-    std::map<std::string, Names> values;
-    for (const std::string& label :
-         of_fabric ? Names{"guid", "port"} : Names{inquiry_.node_label(), "device", "port"}) {
-      Names& own = values[label];
-      for (const Series* port : ports) {
-        if ((*port)["guid"].empty() != of_fabric) own.insert((*port)[label]);
-      }
+  // Matchers for just these ports: one set for each of the nodes' devices, or each of the fabric's port
+  // numbers.
+  std::vector<std::string> matchers_of(const std::vector<const Series*>& ports, bool of_fabric) const {
+    const std::string owner = of_fabric ? "guid" : inquiry_.node_label();
+    std::map<std::string, Names> owners;
+    for (const Series* port : ports) {
+      if ((*port)["guid"].empty() == of_fabric) continue;
+      owners[is("port", (*port)["port"]) + (of_fabric ? "" : "," + is("device", (*port)["device"]))].insert(
+          (*port)[owner]);
     }
-    std::string matchers;
-    for (const auto& [label, own] : values) matchers += (matchers.empty() ? "" : ",") + among(label, own);
-    return matchers;
+    std::vector<std::string> all;
+    all.reserve(owners.size());
+    for (const auto& [port, names] : owners) all.push_back(port + "," + among(owner, names));
+    return all;
+  }
+
+  // To find a change, the server reads every sample, even for a subquery. That takes about a second for each
+  // 1,000 port-days.
+  bool can_read_all() {
+    constexpr double most_port_days = 5'000;
+    double ports = 0;
+    for (const char* name : {"port_up", "fabric_port_up"}) {
+      for (const Series& count : inquiry_.at(fmt::format("count({})", inquiry_.metric(name)), period_.until))
+        ports += count.value();
+    }
+    return ports * to_seconds(period_.length()) <= most_port_days * to_seconds(24h);
+  }
+
+  std::vector<Series> moved_of(const Source& source) {
+    const std::string all = inquiry_.metric(source.name);
+    if (reads_all_)
+      return inquiry_.at(fmt::format("changes({}{}) > 0", all, range_of(period_.length())), period_.until);
+    constexpr int looks = 8;
+    std::map<decltype(Series::labels), std::multiset<double>> values;
+    for (int look = 0; look < looks; ++look) {
+      for (const Series& counter :
+           inquiry_.at(all + " > 0", period_.until - period_.length() / (looks - 1) * look))
+        values[counter.labels].insert(counter.value());
+    }
+    std::vector<Series> moved;
+    for (const auto& [labels, seen] : values) {
+      if (seen.count(*seen.begin()) < looks) moved.push_back({labels});
+    }
+    return moved;
   }
 
   // Each has a point for each day on which it grew.
   std::vector<Series> growth_of(const Source& source, const std::vector<Series>& alerts) {
-    const std::string all = inquiry_.metric(source.name);
-    const std::string sampled = sampled_range_of(period_.length());
-    std::vector<Series> moved = inquiry_.at(fmt::format("changes({}{}) > 0", all, sampled), period_.until);
-    // What is newer than the last of those samples.
-    if (sampled != range_of(period_.length()))
-      std::ranges::move(
-          inquiry_.at(fmt::format("changes({}{}) > 0", all, range_of(period_.length() / 80)), period_.until),
-          std::back_inserter(moved));
-    // A restart may have hidden growth from the samples, but not from the daemon.
-    std::map<std::string, std::vector<const Series*>> by_port;
-    for (const auto* list : std::array<const std::vector<Series>*, 2>{&moved, &alerts}) {
-      for (const Series& port : *list) {
-        if (port["guid"].empty() != source.of_fabric())
-          by_port[source.of_fabric() ? port["port"] : port["device"]].push_back(&port);
-      }
+    const std::vector<Series> moved = moved_of(source);
+    // A restart may have hidden growth from those looks, but not from the daemon.
+    std::vector<const Series*> ports;
+    for (const auto* list : {&moved, &alerts}) {
+      for (const Series& port : *list) ports.push_back(&port);
     }
     const Duration::rep days = (period_.length() + 24h - 1ns) / 24h;
-    const Duration day = period_.length() / days;
+    const Duration day = std::chrono::floor<std::chrono::milliseconds>(period_.length() / days);
     std::vector<Series> grown;
-    for (const auto& [port, owners] : by_port) {
-      // Some servers count a new series from 0, which the second half rules out.
-      const std::string counter =
-          inquiry_.metric(source.name, around(owners, source.of_fabric())) + range_of(day);
-      const std::string growth =
-          fmt::format("increase({0}) > 0 and max_over_time({0}) > min_over_time({0})", counter);
+    for (const std::string& matchers : matchers_of(ports, source.of_fabric())) {
+      // `increase` takes a fall from 3 to 1 for growth, and some servers count a new series from 0.
+      const std::string counter = inquiry_.metric(source.name, matchers) + range_of(day);
+      const std::string growth = fmt::format(
+          "increase({0}) > 0 and changes({0}) > resets({0}) and max_over_time({0}) > min_over_time({0})",
+          counter);
       std::ranges::move(days == 1 ? inquiry_.at(growth, period_.until)
                                   : inquiry_.steps(growth, {period_.since + day, period_.until}, day),
                         std::back_inserter(grown));
@@ -160,51 +180,91 @@ class CableCensus {
   }
 
   void add_rates_and_states() {
-    constexpr int samples = 500;
-    const Duration step = std::max<Duration>(period_.length() / samples, 100ms);
-    std::vector<Series> far_ends;
+    std::erase_if(records_, [](const auto& record) { return record.second.score() == 0; });
+    std::erase_if(seen_,
+                  [&](const Series* port) { return !records_.contains(cabling_.place_of(*port).key()); });
     for (const auto& [end, link] : cabling_.links()) {
       if (records_.contains(cabling_.of_end(end)->key()))
-        far_ends.push_back({{{"guid", end.first}, {"port", end.second}}});
+        far_ends_.push_back({{{"guid", end.first}, {"port", end.second}}});
     }
-    for (const Series& end : far_ends) seen_.push_back(&end);
+    for (const Series& end : far_ends_) seen_.push_back(&end);
+    const Names seeing =
+        inquiry_.values_of("instance", inquiry_.metric("fabric_up") + " == 1", period_.until);
     Names up;
     Names watched;
     for (const bool of_fabric : {false, true}) {
       const std::string prefix = of_fabric ? "fabric_" : "";
-      const std::string matchers = around(seen_, of_fabric);
-      // The rate has samples only while there is a link.
-      const std::string rate = inquiry_.metric(prefix + "port_rate_bytes_per_second", matchers);
-      for (const Series& bytes :
-           inquiry_.at(fmt::format("sum_over_time({}[{}ms:{}ms]) * {}", rate, period_.length() / 1ms,
-                                   step / 1ms, to_seconds(step)),
-                       period_.until)) {
-        const auto record = records_.find(cabling_.place_of(bytes).key());
-        if (record == records_.end() || bytes.value() <= 0) continue;
-        CableRecord::End& end = record->second.ends.at(side_of(bytes));
-        end.counted = true;
-        const double ratio = end.bit_errors / (8 * bytes.value());
-        end.error_ratio = std::min(end.error_ratio.value_or(ratio), ratio);
-        if (of_fabric) watched.insert(record->first);
-      }
-      if (of_fabric && inquiry_.at(inquiry_.metric("fabric_up") + " == 1", period_.until).empty())
-        watched.clear();
-      for (const Series& state : inquiry_.at(inquiry_.metric(prefix + "port_up", matchers), period_.until)) {
-        const std::string key = cabling_.place_of(state).key();
-        if (state.value() != 0) up.insert(key);
-        if (const auto record = records_.find(key); record != records_.end())
-          record->second.down |= state.value() == 0;
+      for (const std::string& matchers : matchers_of(seen_, of_fabric)) {
+        for (const Series& bytes :
+             capacity_of(inquiry_.metric(prefix + "port_rate_bytes_per_second", matchers))) {
+          const auto record = records_.find(cabling_.place_of(bytes).key());
+          if (record == records_.end() || bytes.value() <= 0) continue;
+          CableRecord::End& end = record->second.ends.at(side_of(bytes));
+          end.counted = true;
+          const double ratio = end.bit_errors / (8 * bytes.value());
+          end.error_ratio = std::min(end.error_ratio.value_or(ratio), ratio);
+          if (of_fabric && seeing.contains(bytes["instance"])) watched.insert(record->first);
+        }
+        for (const Series& state :
+             inquiry_.at(inquiry_.metric(prefix + "port_up", matchers), period_.until)) {
+          const std::string key = cabling_.place_of(state).key();
+          if (state.value() != 0) up.insert(key);
+          if (const auto record = records_.find(key); record != records_.end())
+            record->second.down |= state.value() == 0;
+        }
       }
     }
     for (auto& [key, record] : records_) record.down |= watched.contains(key) && !up.contains(key);
   }
 
+  // Lest a technician pull the new cable for the faults of the old.
+  void add_earlier_serials() {
+    for (const bool of_fabric : {false, true}) {
+      for (const std::string& matchers : matchers_of(seen_, of_fabric)) {
+        const std::string plugs = inquiry_.metric(of_fabric ? "fabric_cable_info" : "module_info", matchers);
+        for (const Series& gone : inquiry_.at(
+                 fmt::format(
+                     "({0}) unless on (serial) {1} and ignoring (serial, vendor, part, standard, medium) {1}",
+                     seen_within(plugs, period_.length()), plugs),
+                 period_.until)) {
+          if (const auto record = records_.find(cabling_.place_of(gone).key()); record != records_.end())
+            record->second.earlier_serial = gone["serial"];
+        }
+      }
+    }
+  }
+
+  // The bytes that the links could have carried. A rate has samples only while there is a link.
+  std::vector<Series> capacity_of(const std::string& rate) {
+    constexpr int samples = 500;
+    const Duration step = std::max<Duration>(period_.length() / samples, 100ms);
+    return inquiry_.at(fmt::format("sum_over_time({}[{}ms:{}ms]) * {}", rate, period_.length() / 1ms,
+                                   step / 1ms, to_seconds(step)),
+                       period_.until);
+  }
+
   Inquiry& inquiry_;
   Period period_;
   Cabling cabling_;
+  bool reads_all_ = can_read_all();
   std::map<std::string, CableRecord> records_;
+  std::vector<Series> far_ends_;
   std::vector<const Series*> seen_;
 };
+
+// Samples that were spread over a week would miss a server's first minutes.
+WallTime start_of_data(Inquiry& inquiry, Period period, WallTime now) {
+  if (!inquiry.at(fmt::format("count({})", inquiry.metric("build_info")), period.since).empty())
+    return period.since;
+  require_data(inquiry, period, now);
+  constexpr int steps = 500;
+  const Duration step =
+      std::max<Duration>(std::chrono::ceil<std::chrono::seconds>(period.length() / steps), 1min);
+  const auto scraped =
+      inquiry.steps(fmt::format("count(last_over_time({}{}))", inquiry.metric("build_info"), range_of(step)),
+                    {period.until - period.length() / step * step, period.until}, step);
+  return scraped.empty() ? period.since : scraped.front().points.front().at - step;
+}
 
 }  // namespace
 
@@ -224,15 +284,13 @@ double CableRecord::score() const {
 CableRanking rank_cables(Prometheus& prometheus, const Settings& settings, Period period, std::size_t worst,
                          WallTime now) {
   Inquiry inquiry(prometheus, settings);
-  require_data(inquiry, period, now);
+  require_node_label(inquiry, period.until);
   CableRanking ranking;
+  if (const WallTime start = start_of_data(inquiry, period, now); start > period.since) {
+    ranking.not_seen.push_back("Prometheus has no data before about " + format_clock(start, now));
+    period.since = start;
+  }
   ranking.cables = CableCensus(inquiry, period).run(worst, ranking.with_trouble);
-  if (inquiry
-          .at(fmt::format("count(last_over_time({}{}))", inquiry.metric("build_info"),
-                          range_of(period.length() / 7)),
-              period.since + period.length() / 7)
-          .empty())
-    ranking.not_seen.emplace_back("Prometheus has no data for the start of that period");
   ranking.partial = !inquiry.gaps().empty();
   ranking.not_seen.insert(ranking.not_seen.end(), inquiry.gaps().begin(), inquiry.gaps().end());
   return ranking;

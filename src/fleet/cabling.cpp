@@ -6,8 +6,7 @@ namespace rdmawatch::fleet {
 
 std::vector<Series> Cabling::info(std::string_view name, const std::string& matchers) {
   const std::string selector = inquiry_.metric(name, matchers);
-  std::vector<Series> found = inquiry_.at(
-      fmt::format("last_over_time({}{})", selector, sampled_range_of(period_.length())), period_.until);
+  std::vector<Series> found = inquiry_.at(seen_within(selector, period_.length()), period_.until);
   // What is later in the list overwrites the rest.
   std::ranges::move(inquiry_.at(selector, decisive_), std::back_inserter(found));
   return found;

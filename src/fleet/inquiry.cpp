@@ -47,6 +47,17 @@ std::string sampled_range_of(Duration length) {
   return step <= 5min ? range_of(length) : fmt::format("[{}s:{}s]", (length + step) / 1s, step / 1s);
 }
 
+std::string seen_within(const std::string& selector, Duration length) {
+  if (length <= 14h) return fmt::format("last_over_time({}{})", selector, range_of(length));
+  constexpr int earlier_looks = 2;
+  // The data may begin a little after the period.
+  const Duration step = (length - length / 100) / earlier_looks;
+  std::string any = selector;
+  for (int look = 1; look <= earlier_looks; ++look)
+    any += fmt::format(" or {} offset {}s", selector, step * look / 1s);
+  return any;
+}
+
 std::string short_name(const std::string& node) {
   return node.find_first_not_of("0123456789.") == std::string::npos ? node : node.substr(0, node.find('.'));
 }
@@ -142,6 +153,13 @@ void require_data(Inquiry& inquiry, Period period, WallTime now) {
                         "nothing was scraped then",
                         format_clock(period.since, now), format_clock(period.until, now))
           : "this Prometheus has no data of rdmawatch; check the URL, its scrape jobs, and fleet.labels");
+}
+
+void require_node_label(Inquiry& inquiry, WallTime at) {
+  const std::string& label = inquiry.node_label();
+  const auto nodes = inquiry.at(fmt::format("count by ({}) ({})", label, inquiry.metric("devices")), at);
+  if (nodes.size() == 1 && nodes.front()[label].empty())
+    throw NoAnswer(fmt::format("no node's series have the label '{}'; check fleet.node_label", label));
 }
 
 }  // namespace rdmawatch::fleet

@@ -14,8 +14,11 @@ std::string is(std::string_view label, std::string_view value);
 std::string among(std::string_view label, const Names& values, std::string_view suffix_pattern = "");
 // "[600000ms]"
 std::string range_of(Duration length);
-// The same, but a long one is only sampled, which spares the server nearly all of its reading.
+// The same, but a long one is only sampled. The server still decodes it all, but holds little of it.
 std::string sampled_range_of(Duration length);
+// An expression for the series of a period that ends at the query's time. A long one is looked at only at its
+// start, middle and end, so that the server need not decode it.
+std::string seen_within(const std::string& selector, Duration length);
 // Up to the first dot, unless it is an address.
 std::string short_name(const std::string& node);
 
@@ -69,5 +72,7 @@ class Inquiry {
 
 // Throws unless some daemon was scraped in that time.
 void require_data(Inquiry& inquiry, Period period, WallTime now);
+// Throws if no node has it, since they would all be taken for one.
+void require_node_label(Inquiry& inquiry, WallTime at);
 
 }  // namespace rdmawatch::fleet

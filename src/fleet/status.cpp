@@ -1,6 +1,7 @@
 #include "rdmawatch/fleet/status.hpp"
 
 #include <algorithm>
+#include <array>
 #include <functional>
 
 #include "alerts.hpp"
@@ -19,12 +20,17 @@ std::string identity_of(const Series& alert) {
   return identity;
 }
 
-// The alerts whose fault another daemon knows to be dealt with.
+// The alerts whose fault another daemon knows to be dealt with: by work, or by the return of a switch.
 Names excused_alerts(Inquiry& inquiry, WallTime now) {
-  std::map<std::string, double> until;
+  // An excuse outlasts its daemon, since a node is often switched off for the work.
+  const std::string excuses = inquiry.metric("excused_until_timestamp_seconds") + range_of(remembered);
+  std::map<std::pair<std::string, std::string>, double> until;
   for (const Series& excuse :
-       inquiry.at(inquiry.metric("excused_until_timestamp_seconds", is("cause", "work")), now))
-    until[excuse["cable"]] = std::max(until[excuse["cable"]], excuse.value());
+       inquiry.at(fmt::format("max by (cable, cause) (last_over_time({}))", excuses), now)) {
+    // The drops at a switch that is still down are listed under it.
+    if (excuse["cause"] == "work" || excuse.value() < to_unix_seconds(now))
+      until[{excuse["cable"], excuse["cause"]}] = excuse.value();
+  }
   Names excused;
   if (until.empty()) return excused;
   std::map<std::string, double> last_evidence;
@@ -38,19 +44,29 @@ Names excused_alerts(Inquiry& inquiry, WallTime now) {
                         now);
   for (const Series& alert : inquiry.at(inquiry.metric("alert_cable_info"), now)) {
     const std::string& cable = alert["cable"];
-    if (until.contains(cable) && last_evidence[identity_of(alert)] <= until.at(cable) &&
+    const auto covered_by = [&](const char* cause) {
+      return until.contains({cable, cause}) && last_evidence[identity_of(alert)] <= until.at({cable, cause});
+    };
+    const bool is_drop = std::ranges::any_of(
+        std::array{RuleId::PortDown, RuleId::PortFlapping, RuleId::LinkDowned, RuleId::NoSubnetManager},
+        [&](RuleId id) { return alert["rule"] == rule_of(id).name; });
+    if ((covered_by("work") || (is_drop && covered_by("switch"))) &&
         (in_a_fabric.contains(cable) || !alert["check"].empty()))
       excused.insert(identity_of(alert));
   }
   return excused;
 }
 
-// By the minute, and no further back than `remembered`.
+// Old alerts need a time too, or all of them would seem to have begun together.
 std::map<std::string, WallTime> starts_of(Inquiry& inquiry, const std::string& alerts, WallTime now) {
   std::map<std::string, WallTime> starts;
-  const std::string past = fmt::format("timestamp({})[{}s:1m]", alerts, remembered / 1s);
-  for (const Series& start : inquiry.at(fmt::format("min_over_time({}) and {}", past, alerts), now))
-    starts[identity_of(start)] = from_unix_seconds(std::clamp(start.value(), 0.0, to_unix_seconds(now)));
+  for (const std::string& first :
+       {fmt::format("min_over_time(timestamp({0})[{1}s:1m]) and {0}", alerts, remembered / 1s),
+        fmt::format("min_over_time(timestamp({0})[7d:10m]) and {0} and {0} offset {1}s", alerts,
+                    remembered / 1s)}) {
+    for (const Series& start : inquiry.at(first, now))
+      starts[identity_of(start)] = from_unix_seconds(std::clamp(start.value(), 0.0, to_unix_seconds(now)));
+  }
   return starts;
 }
 
@@ -136,6 +152,7 @@ FleetStatus find_status(Prometheus& prometheus, const Settings& settings, WallTi
   count_daemons(inquiry, status, now);
   if (status.nodes + status.fabric_daemons + status.not_answering.size() == 0)
     require_data(inquiry, {now - 5min, now}, now);
+  require_node_label(inquiry, now);
 
   const std::string selector = inquiry.metric("alert", R"(severity!="info")");
   const std::vector<Series> alerts = inquiry.at(selector, now);
@@ -144,12 +161,15 @@ FleetStatus find_status(Prometheus& prometheus, const Settings& settings, WallTi
   for (const Series& alert : alerts)
     alert["check"].empty() ? nodes.insert(inquiry.node_of(alert)) : guids.insert(alert["guid"]);
   guids.erase("");
-  Cabling cabling(inquiry, {now - 7 * 24h, now}, now);
+  // A dead cable is known only from before its alert.
+  const auto starts = starts_of(inquiry, selector, now);
+  WallTime oldest = now;
+  for (const auto& [alert, start] : starts) oldest = std::min(oldest, start);
+  Cabling cabling(inquiry, {oldest - remembered, now}, now);
   cabling.learn_fabric(guids);
   cabling.learn_hosts_of_adapters();
   cabling.learn_nodes(nodes);
   const Names excused = excused_alerts(inquiry, now);
-  const auto starts = starts_of(inquiry, selector, now);
   std::vector<Observation> observations;
   for (const Series& alert : alerts) {
     if (excused.contains(identity_of(alert))) continue;

@@ -118,6 +118,10 @@ void AlertTracker::advance(Track& track, const Judgement& judgement, Instant now
                        ? std::optional(Clearing{alert.clearing ? alert.clearing->since : now.wall,
                                                 now.wall + (*gone + judgement.clear_after - now.mono)})
                        : std::nullopt;
+  if (alert.clearing && alert.key.is_of(RuleId::PortDown) && alert.key.unit.port)
+    alert.next_step =
+        fmt::format("If it was repaired, confirm that with 'rdmawatch verify {} --for 15m --clear'.",
+                    unit_name(alert.device, alert.key.unit.port));
   // While a worse severity runs out its clear_after, the evidence for it stays.
   if (finding != nullptr && finding->severity >= after) {
     alert.message = describe(*finding);

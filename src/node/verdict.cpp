@@ -32,7 +32,7 @@ bool is_blind(const std::vector<const Device*>& devices, MonoTime now) {
 
 void judge_ports(const NodeHealth& health, Instant now, Verdict& verdict) {
   const RuleContext context = health.context(now);
-  std::vector<std::string> unread;
+  std::vector<std::string>& unread = verdict.unread;
   for (const Device* device : health.node().devices()) {
     if (!device->info && !context.in_maintenance({device->id})) unread.push_back(device->entry.name);
     for (const auto& [number, port] : device->ports) {

@@ -108,6 +108,7 @@ Json check_json(const Verdict& verdict) {
           {"alerts", alerts_json(verdict.alerts)},
           {"ports", verdict.ports},
           {"ports_up", verdict.ports_up},
+          {"unread", verdict.unread},
           {"pending", alerts_json(verdict.pending)},
           {"maintenance", maintenance_json(verdict.maintenance)}};
 }

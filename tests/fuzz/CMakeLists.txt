@@ -1,5 +1,5 @@
 # Only the modules that parse are instrumented, so that the unit tests can share the build and stay quick.
-foreach(module base node_sources fabric_topology fabric_mad probe config service)
+foreach(module base node_sources fabric_topology fabric_mad fleet probe config service)
   target_compile_options(${module} PRIVATE -fsanitize=fuzzer-no-link)
 endforeach()
 

@@ -4,6 +4,7 @@
 #include <linux/ethtool_netlink.h>
 #include <rdma/rdma_netlink.h>
 
+#include <cmath>
 #include <cstdlib>
 #include <iostream>
 
@@ -12,11 +13,15 @@
 #include "rdmawatch/config/config.hpp"
 #include "rdmawatch/fabric/key_files.hpp"
 #include "rdmawatch/fabric/topology/topology_file.hpp"
+#include "rdmawatch/fleet/host_list.hpp"
+#include "rdmawatch/fleet/prometheus.hpp"
+#include "rdmawatch/http/client.hpp"
 #include "rdmawatch/node/sources/dcb_netlink.hpp"
 #include "rdmawatch/node/sources/ethtool_netlink.hpp"
 #include "rdmawatch/node/sources/kernel_log.hpp"
 #include "rdmawatch/node/sources/lldp.hpp"
 #include "rdmawatch/node/sources/module_memory.hpp"
+#include "rdmawatch/node/sources/process_owner.hpp"
 #include "rdmawatch/node/sources/rdma_netlink.hpp"
 #include "rdmawatch/node/sources/recording.hpp"
 #include "rdmawatch/node/sources/sysfs.hpp"
@@ -45,6 +50,32 @@ void insist(bool holds) {
   if (!holds) std::abort();
 }
 
+void fuzz_arguments(const std::string& input) {
+  static_cast<void>(parse_moment(input, from_unix_seconds(1'800'000'000)));
+  if (const auto url = http::parse_url(input))
+    insist((url->host + url->path).find_first_of(" \r\n") == std::string::npos);
+  if (const auto hosts = fleet::parse_host_list(input))
+    insist(!hosts->empty() && hosts->size() <= fleet::most_hosts);
+}
+
+void fuzz_cgroups(const std::string& input) {
+  const CgroupOwner owner = parse_cgroups(input);
+  const std::string names = owner.job + owner.pod_uid + job_of_step_daemon(input);
+  insist(printable(names) == names);
+}
+
+void fuzz_prometheus(const std::string& input) {
+  for (const fleet::Series& series : fleet::parse_answer(input).value_or({}).series)
+    insist(!series.points.empty() && std::isfinite(series.value()));
+}
+
+void fuzz_maintenance(const std::string& input) {
+  WorkPlan plan;
+  if (!plan.restore(input)) return;
+  plan.advance(from_unix_seconds(1'800'000'000), 15s);
+  insist(static_cast<bool>(WorkPlan().restore(plan.serialize())));
+}
+
 void fuzz_sysfs(const std::string& input) {
   parse_number(input);
   parse_state_number(input);
@@ -70,6 +101,7 @@ void fuzz_netlink(const std::string& input) {
   describe_state(nldev::decode_port(reply).status);
   nldev::decode_resources(reply);
   nldev::decode_queue_pairs(reply);
+  nldev::decode_domains(reply);
   for (std::uint16_t type = 0; type < 4; ++type) {
     for (const netlink::Attributes& nested : reply.all_nested(type))
       insist(nested.text(type).size() < input.size());
@@ -255,6 +287,31 @@ const std::map<std::string, FuzzTarget> targets{
       [] {
         return Seeds{"4: ACTIVE", "2.5 Gb/sec (1X SDR)", "0002:c903:00a1:b2c0",
                      "fe80::1",   "0000:3b:00.0",        "mlx5_core 0000:3b:00.0: health compromised"};
+      }}},
+    {"arguments",
+     {fuzz_arguments,
+      [] {
+        return Seeds{"2026-07-01T02:13:04.5-07:00", "02:13 utc", "2h ago", "https://[::1]:9090/hpc",
+                     "gpu[01-04,7]n[1-2],login1"};
+      }}},
+    {"cgroups",
+     {fuzz_cgroups,
+      [] {
+        return Seeds{
+            "0::/slurm/job_7/step_0\n1:cpu:/kubepods-pod0a1b2c3d_1111_2222_3333_444455556666.slice/a",
+            "slurmstepd: [7.0]"};
+      }}},
+    {"prometheus",
+     {fuzz_prometheus,
+      [] {
+        return Seeds{
+            R"({"status":"success","warnings":["a"],"data":{"result":[{"metric":{"a":"b"},"values":[[1,"2"]]}]}})"};
+      }}},
+    {"maintenance",
+     {fuzz_maintenance,
+      [] {
+        return Seeds{
+            R"({"work":[{"unit":["a",1],"name":"a","reason":"b","by":"c","start":1,"end":2e9}],"settled":[{"unit":["",null],"at":1}]})"};
       }}},
     {"netlink", {fuzz_netlink, netlink_seeds}},
     {"eeprom",

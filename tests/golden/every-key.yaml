@@ -6,9 +6,9 @@ devices:
   include: ["mlx5_*", mlx4_0/2]
   exclude: {name: "*_bond_*", pci: "3b:00.0", port: 2, link_layer: ethernet, netdev: "eth*", board_id: "MT_*", hca_type: MT4129, role: plane}
   virtual_functions: mlx5_9
-intervals: {inventory: 1s, state: 2s, counters: 3s, ethtool: 5s, optics: 6s, dcb: 7s, link: 8s, devlink: 9s}
+intervals: {inventory: 1s, state: 2s, counters: 3s, ethtool: 5s, optics: 6s, dcb: 7s, link: 8s, devlink: 9s, workloads: 4s}
 ethtool: {extra: ["rx_*"]}
-sources: {optics: false, verbs_events: true, lldp: true, kernel_log: true}
+sources: {optics: false, verbs_events: true, lldp: true, kernel_log: true, workloads: false, job_folder: /jobs}
 compat: node_exporter
 boot_grace: 90s
 history: {retention: 7d}
@@ -50,6 +50,18 @@ fabric:
   listen: ":2"
   state_dir: /fabric-state
   socket: /fabric-socket
+fleet:
+  prometheus: https://metrics.example.org/hpc
+  node_label: node
+  labels: {cluster: alpha}
+  user: reader
+  password_file: /password
+  token_file: /token
+  ca_file: /ca
+  cert_file: /cert
+  key_file: /key
+  headers: {X-Scope-OrgID: hpc}
+  timeout: 9s
 rules:
   RdmaSymbolErrors: {for: 1s, clear_after: 2s, window: 1m, critical: off, min_count: 9, long_window: 2h, long_warning: 1e-13}
   RdmaPfcPauseGrowth: {info: 1%, warning: 0.5, warning_frame_rate: 7}

@@ -18,7 +18,7 @@ endforeach()
 set_source_files_properties(support/files.cpp PROPERTIES COMPILE_DEFINITIONS RDMAWATCH_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 set_source_files_properties(support/main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON)
 
-foreach(module base model sources health fabric probe store outputs http config service scenarios machines golden parity)
+foreach(module base model sources health fabric fleet probe store outputs http config service scenarios machines golden parity)
   add_test(NAME ${module} COMMAND unit_tests "[${module}]" --warn NoAssertions)
 endforeach()
 add_test(NAME captures COMMAND unit_tests "[captures]")

@@ -65,7 +65,14 @@ TEST_CASE("each key sets its own setting, as written and as printed", "[config]"
   std::vector<Duration> intervals;
   std::ranges::transform(all_sources, std::back_inserter(intervals),
                          [&](Source source) { return config.intervals[source]; });
-  CHECK(intervals == std::vector<Duration>{1s, 2s, 3s, 3s, 5s, 1s, 6s, 8s, 6s, 3s, 1s, 7s, 9s});
+  CHECK(intervals == std::vector<Duration>{1s, 2s, 3s, 3s, 5s, 1s, 6s, 8s, 6s, 3s, 1s, 7s, 9s, 4s});
+  CHECK((!config.sources.workloads && config.sources.job_folder == "/jobs"));
+  const fleet::Settings& fleet = config.fleet;
+  CHECK(std::tie(*fleet.prometheus, fleet.node_label, fleet.labels.at("cluster"),
+                 fleet.headers.at("X-Scope-OrgID"),
+                 fleet.timeout) == std::tuple("https://metrics.example.org/hpc", "node", "alpha", "hpc", 9s));
+  CHECK(std::tie(*fleet.user, *fleet.password_file, *fleet.token_file, *fleet.ca_file, *fleet.cert_file,
+                 *fleet.key_file) == std::tuple("reader", "/password", "/token", "/ca", "/cert", "/key"));
   CHECK(config.extra_ethtool == std::vector<std::string>{"rx_*", "tx_stalls"});
   CHECK((!config.sources.optics && config.sources.verbs_events && config.sources.lldp &&
          config.sources.kernel_log && config.node_exporter_compat));
@@ -128,7 +135,8 @@ TEST_CASE("docs/metrics.md is what the catalog generates", "[outputs][docs]") {
 }
 
 TEST_CASE("alerts.yml and the runbook's facts are what the rule table generates", "[outputs][docs]") {
-  test::check_file("config/prometheus/alerts.yml", render_alert_rules());
+  const std::string rules = test::content_of(test::source_path("config/prometheus/alerts.yml"));
+  test::check_file("config/prometheus/alerts.yml", update_alert_rules(rules));
   const std::string runbook = test::content_of(test::source_path("docs/alerts.md"));
   test::check_file("docs/alerts.md", update_runbook(runbook));
   for (const Rule& rule : builtin_rules()) CHECK_THAT(runbook, ContainsSubstring("\n## " + rule.name + "\n"));

@@ -108,6 +108,17 @@ TEST_CASE("an override that names a host times the alerts of its cable", "[fabri
   CHECK(story.after(15min).alerts().empty());
 }
 
+TEST_CASE("a drop that was counted just before its switch was missed is no alert of its own", "[fabric]") {
+  FabricStory story;
+  story.after(2min).counter("spine", 2, fabric::Pma::LinkDowned) = 1;
+  for (int second = 0; second < 60 && story.alerts().empty(); ++second) story.after(1s);
+  REQUIRE(story.alerts().size() == 1);
+  story.subnet.unplug("spine", 2);
+  CHECK(story.after(2min).alerts() == Names{"RdmaFabricSwitchDown leaf2 switch_down critical"});
+  story.subnet.plug("spine", 2, "leaf2", 3);
+  CHECK(story.after(10min).alerts().empty());
+}
+
 TEST_CASE("a lost switch is seen at once, told once, and accepted by ack for good", "[fabric]") {
   FabricStory story;
   story.after(40s);

@@ -82,6 +82,9 @@ class System:
     def run(self, *command, **options):
         return self.guest.run(["nsenter", "--all", "--target", self._pid.decode(), *command], timeout=180, **options)
 
+    def start(self, *command):
+        return self.guest.start(["nsenter", "--all", "--target", self._pid.decode(), *command])
+
     def property(self, name):
         return self.run("systemctl", "show", "--value", "--property", name, "rdmawatch").text.strip()
 
@@ -170,6 +173,16 @@ def test_the_drop_ins_grant_what_their_sources_need(system):
     wait_for_value(system, "resources", 1, device="rxe0", resource="ctx")
     system.guest.write("/dev/kmsg", "rxe0: unrecoverable hardware error\n")
     wait_until(lambda: system.scrape().alerts("RdmaDriverFault"), "the kernel's message")
+
+
+def test_with_its_drop_in_it_names_another_users_job(system):
+    program = (tools.ROOT / "tests/lab/guest/hold_queue_pair.py").read_text()
+    job = system.start("/usr/bin/python3", "-IS", "-c", program, "rxe0", "nothing",
+                       "/sys/fs/cgroup/slurm/job_4711/step_0")
+    wait_until(job.output, "the queue pair", 60)
+    assert job.output() == "holding\n"
+    wait_for_value(system, "workload_info", 1, device="rxe0", hpc_job=4711)
+    system.run("sh", "-c", "echo 1 >/sys/fs/cgroup/slurm/cgroup.kill")
 
 
 def test_with_their_drop_ins_it_listens_to_lldp_and_probes(system):

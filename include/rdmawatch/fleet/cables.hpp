@@ -23,7 +23,8 @@ struct CableRecord {
   double drops = 0;
   std::set<std::int64_t> bad_days;  // counted back from the period's end
   std::set<std::string> alerts;
-  bool down = false;  // at the period's end
+  std::string earlier_serial;  // of a part that was replaced in the period
+  bool down = false;           // at the period's end
 
   // Higher is worse.
   double score() const;

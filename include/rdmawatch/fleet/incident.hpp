@@ -30,6 +30,9 @@ struct Incident {
   std::size_t nodes_that_gave_up = 0;  // connections, beside the first suspect
 };
 
+// For the many times of one report, which names its zone once: "02:12:51", with the date on another day.
+std::string clock_near(WallTime time, WallTime at);
+
 // Was it the network, and which part? Throws NoAnswer.
 Incident investigate(Prometheus& prometheus, const Settings& settings, const IncidentQuestion& question,
                      WallTime now);

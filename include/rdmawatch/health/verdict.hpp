@@ -19,6 +19,7 @@ struct Verdict {
   unsigned ports_up = 0;
   std::vector<Alert> pending;  // above info
   std::vector<Work> maintenance;
+  std::vector<std::string> unread;  // the ports and devices whose state is not known
 
   // The summary, and what is pending or in maintenance.
   std::string headline() const;

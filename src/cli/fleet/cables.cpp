@@ -15,16 +15,17 @@ std::string ratio_at(const Json& end) {
 void show_work_list(const Json& report) {
   print(
       "rank,end_a,end_b,serial,down,drops,bad_days,error_ratio_a,error_ratio_b,damaged_packets_a,damaged_"
-      "packets_b,alerts\n");
+      "packets_b,alerts,earlier_serial\n");
   for (std::size_t rank = 1; const Json& cable : report["cables"]) {
     const Json& a = cable["a"];
     const Json& b = cable["b"];
-    print(fmt::format("{},{},{},{},{},{},{},{},{},{},{},{}\n", rank++, csv_field(text_of(a["name"])),
+    print(fmt::format("{},{},{},{},{},{},{},{},{},{},{},{},{}\n", rank++, csv_field(text_of(a["name"])),
                       csv_field(text_of(b["name"])), csv_field(text_of(cable["serial"])),
                       cable["down"] == true ? "yes" : "no", text_of(cable["drops"]),
                       text_of(cable["bad_days"]), ratio_at(a), ratio_at(b), text_of(a["damaged_packets"]),
                       text_of(b["damaged_packets"]),
-                      csv_field(join(cable["alerts"].get<std::vector<std::string>>(), " "))));
+                      csv_field(join(cable["alerts"].get<std::vector<std::string>>(), " ")),
+                      csv_field(text_of(cable["earlier_serial"]))));
   }
 }
 
@@ -39,9 +40,12 @@ class FleetCables final : public FleetCommand {
     if (csv_ && prints_json()) throw CommandError("--csv and --json exclude each other", Exit::Usage);
     const auto [since, until] = period_.resolve(7 * 24h, now);
     if (until - since > 90 * 24h) throw CommandError("the period may be at most 90d long", Exit::Usage);
-    return cable_ranking_json(rank_cables(prometheus, settings, {since, until},
-                                          count_flag("--worst", worst_.value_or("20"), 1, 100'000), now),
-                              {since, until});
+    const fleet::CableRanking ranking = rank_cables(
+        prometheus, settings, {since, until}, count_flag("--worst", worst_.value_or("20"), 1, 100'000), now);
+    Json report = cable_ranking_json(ranking, {since, until});
+    for (std::size_t index = 0; index < ranking.cables.size(); ++index)
+      report["cables"][index]["earlier_serial"] = or_null(ranking.cables[index].earlier_serial);
+    return report;
   }
 
   void show(const Json& report) const override {
@@ -61,7 +65,10 @@ class FleetCables final : public FleetCommand {
            {text_of(cable["drops"])},
            {text_of(cable["bad_days"]), cable["repeat_offender"] == true ? Colour::Yellow : Colour::Plain},
            {text_of(cable["serial"])},
-           {cable["down"] == true ? "down" : "", Colour::Red}});
+           {cable["down"] == true               ? "down"
+            : cable["earlier_serial"].is_null() ? ""
+                                                : "replaced",
+            cable["down"] == true ? Colour::Red : Colour::Plain}});
       if (!b["name"].is_null())
         table.add({{""},
                    {text_of(b["name"])},
@@ -82,11 +89,9 @@ class FleetCables final : public FleetCommand {
                  0));
     } else {
       print(table.text() + "\n");
-      print(wrap(
-          fmt::format(
-              "These are {} of the {} cables with trouble {}. Errors stand at the end that received them.",
-              report["cables"].size(), text_of(report["cables_with_trouble"]), period),
-          0, Colour::Faint));
+      print(wrap(fmt::format("Listed: {} of {} with trouble {}. Errors stand at the end that received them.",
+                             report["cables"].size(), text_of(report["cables_with_trouble"]), period),
+                 0, Colour::Faint));
     }
     show_not_seen(report);
   }

@@ -14,7 +14,7 @@ void show_headline(const Json& report) {
   const bool has_lead = !suspects.empty() && suspects[0]["kind"] != "possible";
   const bool clean = report["verdict"] == "no_fault_seen";
   const std::string finding = has_lead ? text_of(suspects[0]["message"])
-                              : clean  ? "nothing was wrong with these nodes' links, cards or switches."
+                              : clean  ? "nothing was wrong with these nodes' links or cards."
                                        : "no fault was found, but not everything could be seen.";
   print(wrap(fmt::format("{}: {}", clean ? "no fault seen" : text_of(report["verdict"]), finding), 0,
              clean                            ? Colour::Green
@@ -95,18 +95,17 @@ class FleetIncident final : public FleetCommand {
     }
     show_some("Also at fault", others, usual_suspects);
     show_some("Possible, but the job's traffic may not have met it", possible, usual_suspects);
-    const WallTime at = require(parse_moment(text_of(report["at"]), {}));
+    const auto time_of = [](const Json& time) { return require(parse_moment(text_of(time), {})); };
+    const WallTime at = time_of(report["at"]);
     std::vector<std::string> events;
     for (const Json& seen : report["timeline"])
-      events.push_back(format_clock(require(parse_moment(text_of(seen["time"]), {})), at, Precision::Second) +
-                       " " + text_of(seen["message"]));
+      events.push_back(fleet::clock_near(time_of(seen["time"]), at) + " " + text_of(seen["message"]));
     show_some("Timeline", events, usual_events);
-    const auto clock = [&](const char* key) {
-      return format_clock(require(parse_moment(text_of(report[key]), {})), Instant::now().wall,
-                          Precision::Second);
-    };
-    print("\n" + wrap(fmt::format("Looked at {} to {}{}.", clock("since"), clock("until"),
-                                  report["at_is_end"] == true ? ", around its end at " + clock("at") : ""),
+    print("\n" + wrap(fmt::format("Looked at {} to {}, around {}{}.",
+                                  fleet::clock_near(time_of(report["since"]), at),
+                                  fleet::clock_near(time_of(report["until"]), at),
+                                  report["at_is_end"] == true ? "its end at " : "",
+                                  format_clock(at, Instant::now().wall, Precision::Second)),
                       0, Colour::Faint));
   }
 

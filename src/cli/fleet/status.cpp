@@ -9,6 +9,10 @@ std::string some_of(const Json& names) {
   return join_some(names.get<std::vector<std::string>>(), most);
 }
 
+std::string so_many(std::size_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
 class FleetStatus final : public FleetCommand {
   Json ask(fleet::Prometheus& prometheus, const fleet::Settings& settings, WallTime now) override {
     return fleet_status_json(find_status(prometheus, settings, now));
@@ -16,10 +20,10 @@ class FleetStatus final : public FleetCommand {
 
   void show(const Json& report) const override {
     const std::size_t causes = report["causes"].size();
-    print(fmt::format("{}: {}. Answering: {} nodes, {} fabric daemons.\n",
+    print(fmt::format("{}: {}. Answering: {}, {}.\n",
                       paint(text_of(report["status"]), colour_of(report["status"])),
-                      causes == 0 ? "no alert" : fmt::format("{} cause{}", causes, causes == 1 ? "" : "s"),
-                      text_of(report["nodes"]), text_of(report["fabric_daemons"])));
+                      causes == 0 ? "no alert" : so_many(causes, "cause"), so_many(report["nodes"], "node"),
+                      so_many(report["fabric_daemons"], "fabric daemon")));
     if (!report["not_answering"].empty())
       print(wrap("Not answering: " + some_of(report["not_answering"]) + ".", 0, Colour::Yellow));
     if (!report["in_maintenance"].empty())

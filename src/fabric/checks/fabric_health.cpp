@@ -261,6 +261,7 @@ void FabricHealth::evaluate(Instant now) {
   };
   tracker_.withdraw([&](const AlertKey& key) { return in_maintenance(key.unit); }, "it is in maintenance",
                     now);
+  excuse_drops_of_switches(now);
   CounterChecks checks;
   if (snapshot(now.mono) != nullptr) {
     if (!snapshot_->subnet.linked_ends.empty() && !std::exchange(selectors_checked_, true)) {

@@ -123,6 +123,21 @@ std::set<UnitId> FabricHealth::excuse_work(Instant now) {
   return covered;
 }
 
+void FabricHealth::excuse_drops_of_switches(Instant now) {
+  const auto excused =
+      switches_.excuse_drops(trends_, settings_.sweep_interval + statistics_.sweep_took, now.mono);
+  if (excused.empty()) return;
+  std::set<AlertKey> explained;
+  for (const Alert& alert : tracker_.firing()) {
+    const auto since = excused.find(port_of(alert.key.unit));
+    if (since != excused.end() && now.wall - alert.since < now.mono - since->second &&
+        (alert.key.is_of(RuleId::LinkDowned) || alert.key.is_of(RuleId::PortFlapping)))
+      explained.insert(alert.key);
+  }
+  tracker_.withdraw([&](const AlertKey& key) { return explained.contains(key); }, "its switch explains it",
+                    now);
+}
+
 std::vector<Excuse> FabricHealth::excuses(Instant now) const {
   std::vector<Excuse> all;
   std::map<PortId, WallTime> until;
@@ -140,9 +155,10 @@ std::vector<Excuse> FabricHealth::excuses(Instant now) const {
     // Only a page can stand for other pages.
     const RuleSettings tuned = node_tuning(rule_of(RuleId::FabricSwitchDown), health_, trouble.outage.name);
     if (!tuned.enabled || !tuned.critical) continue;
+    const WallTime end = (trouble.gone ? now.wall : trouble.last_sign.wall) + grace;
     for (const Cable& cable : trouble.outage.host_cables)
-      all.push_back({facts_of(cable).id, (trouble.gone ? now.wall : trouble.last_sign.wall) + grace, guid,
-                     host_of(cable.b)});
+      all.push_back({facts_of(cable).id, end, guid, host_of(cable.b)});
+    for (const Cable& cable : trouble.outage.uplinks) all.push_back({facts_of(cable).id, end, guid});
   }
   return all;
 }

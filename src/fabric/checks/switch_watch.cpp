@@ -85,7 +85,7 @@ void SwitchWatch::take_snapshot(const Subnet& subnet, const AcceptedCables& acce
   for (Outage& outage : find_outages(subnet, accepted)) {
     gone.insert(outage.guid);
     Trouble& trouble = troubles_[outage.guid];
-    if (!std::exchange(trouble.gone, true)) trouble.first_sign = trends.last_sweep() - 1ns;
+    if (!std::exchange(trouble.gone, true)) trouble.first_sign = trends.last_sweep();
     trouble.outage = std::move(outage);
   }
   for (auto& [guid, trouble] : troubles_) {
@@ -117,28 +117,35 @@ void SwitchWatch::find_bounces(const Subnet& subnet, const Trends& trends, Durat
     if (trouble.gone || (!trouble.bounces.empty() && now.mono <= trouble.bounces.back() + 5 * interval / 2))
       continue;
     trouble.outage = std::move(outage);
-    trouble.first_sign = now.mono - 3 * interval / 2;
+    trouble.first_sign = now.mono;
     trouble.last_sign = now;
     trouble.bounces.push_back(now.mono);
     trouble.told = false;
   }
 }
 
-void SwitchWatch::take_sweep(const Subnet& subnet, Trends& trends, Duration interval, Instant now) {
+void SwitchWatch::take_sweep(const Subnet& subnet, const Trends& trends, Duration interval, Instant now) {
   if (trends.last_sweep_with_a_drop() == trends.sweeps()) find_bounces(subnet, trends, interval, now);
   std::erase_if(troubles_, [&](const auto& entry) {
     return !entry.second.gone && now.mono - entry.second.last_sign.mono > longest_window;
   });
   for (auto& [guid, trouble] : troubles_) {
     std::erase_if(trouble.bounces, [&](MonoTime at) { return now.mono - at > longest_window; });
-    if (!trouble.gone && now.mono > trouble.last_sign.mono + grace(interval)) continue;
+  }
+}
+
+std::map<PortId, MonoTime> SwitchWatch::excuse_drops(Trends& trends, Duration interval, MonoTime now) const {
+  std::map<PortId, MonoTime> excused;
+  for (const auto& [guid, trouble] : troubles_) {
+    if (!trouble.gone && now > trouble.last_sign.mono + grace(interval)) continue;
+    // The sweep before may have counted some of them already.
+    const MonoTime since = trouble.first_sign - 3 * interval / 2;
     for (const auto* cables : {&trouble.outage.uplinks, &trouble.outage.host_cables}) {
-      for (const Cable& cable : *cables) {
-        for (const PortId end : {cable.a.id, cable.b.id})
-          trends.forget_errors_since(end, trouble.first_sign, Pma::LinkDowned);
-      }
+      for (const Cable& cable : *cables) excused.insert({{cable.a.id, since}, {cable.b.id, since}});
     }
   }
+  for (const auto& [port, since] : excused) trends.forget_errors_since(port, since, Pma::LinkDowned);
+  return excused;
 }
 
 void SwitchWatch::forgive(const std::function<bool(Guid)>& which, MonoTime since) {

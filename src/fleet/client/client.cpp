@@ -89,8 +89,9 @@ Result<std::unique_ptr<Prometheus>> open_prometheus(const Settings& settings) {
   if (settings.user || settings.token_file) {
     const auto secret = read_secret(settings.user ? *settings.password_file : *settings.token_file);
     if (!secret) return secret.error();
-    headers["Authorization"] =
-        settings.user ? http::basic_authorization(*settings.user, *secret) : "Bearer " + *secret;
+    headers["Authorization"] = settings.user ? http::basic_authorization(*settings.user, *secret)
+                               : secret->starts_with("Bearer ") ? *secret
+                                                                : "Bearer " + *secret;
   }
   auto tls = url->secure ? http::make_client_tls_context(settings.ca_file.value_or(""),
                                                          settings.cert_file.value_or(""),

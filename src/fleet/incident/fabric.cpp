@@ -82,6 +82,8 @@ class FabricLook {
       scene_.not_seen.insert(
           "No fabric daemon watched these nodes' subnet at that time, so its switches and their uplinks are "
           "unchecked");
+    // A site that has one counts on it.
+    scene_.blind |= !saw_it && !leaves_.empty();
     return !daemons_.empty();
   }
 
@@ -152,6 +154,16 @@ class FabricLook {
     return critical && seen.cause != Cause::LinkDown ? Weight::Harms : Weight::Note;
   }
 
+  // A switch's alert waits for a sweep and for its rule, while its links go at once.
+  WallTime first_sign_of_death(const Place& dead, WallTime alerted) const {
+    WallTime first = alerted;
+    for (const Observation& seen : scene_.observations) {
+      if (seen.cause == Cause::LinkDown && seen.place.touches(dead.switch_name) && seen.time > alerted - 90s)
+        first = std::min(first, seen.time);
+    }
+    return first;
+  }
+
   void look_at_fabric_alerts() {
     constexpr std::size_t most_switches = 100;
     std::vector<Series> alerts =
@@ -182,7 +194,7 @@ class FabricLook {
       const WallTime first = alert.points.front().at;
       const std::string what =
           seen.cause == Cause::SwitchDown
-              ? "was down by " + scene_.clock(first)
+              ? "was down by " + scene_.clock(first_sign_of_death(seen.place, first))
               : fmt::format("{} {} ({}) {} {}", is_new(alert) ? "raised" : "already had", seen.rule,
                             alert["check"], is_new(alert) ? "by" : "at", scene_.clock(first));
       Observation& added =

@@ -128,15 +128,23 @@ std::string_view to_string(IncidentVerdict verdict) {
   return names.at(static_cast<std::size_t>(verdict));
 }
 
+std::string clock_near(WallTime time, WallTime at) {
+  const std::string with_zone = format_clock(time, at, Precision::Second);
+  return with_zone.substr(0, with_zone.rfind(' '));
+}
+
 Incident investigate(Prometheus& prometheus, const Settings& settings, const IncidentQuestion& question,
                      WallTime now) {
   Inquiry inquiry(prometheus, settings);
-  const WorkloadRun run = question.workload
-                              ? find_run(inquiry, *question.workload, question.at, now)
-                              : WorkloadRun{{question.nodes.begin(), question.nodes.end()}, {}, now, true};
+  const WorkloadRun run =
+      question.workload ? find_run(inquiry, *question.workload, question.at, now)
+                        : WorkloadRun{{question.nodes.begin(), question.nodes.end()}, {}, {}, now, true};
   Incident incident{.at = question.at.value_or(run.running ? now : run.end),
                     .at_is_end = !question.at && !run.running};
   incident.window = {incident.at - question.around, std::min(incident.at + question.around, now)};
+  // What was over before a job began did not end it. It may have begun a scrape before it was seen.
+  if (question.workload)
+    incident.window.since = std::max(incident.window.since, std::min(run.start, incident.at) - 1min);
 
   // A cable that died a while ago is in no later sample.
   Cabling cabling(inquiry, {incident.window.since - 30min, incident.window.until}, incident.window.since);

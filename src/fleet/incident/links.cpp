@@ -159,7 +159,7 @@ void look_at_cards(Scene& scene) {
   }
   std::map<std::pair<std::string, std::string>, Series> cards;
   // Virtual functions come and go with their pods.
-  const std::string physical = among(inquiry.node_label(), owners) + R"(,function=~"physical|")";
+  const std::string physical = among(inquiry.node_label(), owners) + R"(,function=~"pf|")";
   for (const Series& info : owners.empty()
                                 ? std::vector<Series>()
                                 : inquiry.samples(inquiry.metric("device_info", physical), scene.window))

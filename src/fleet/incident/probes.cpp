@@ -14,7 +14,7 @@ struct Path {
   bool at_leaf(const std::string& leaf) const {
     return ends[0].switch_name == leaf || ends[1].switch_name == leaf;
   }
-  bool within_leaf() const { return ends[0].switch_name == ends[1].switch_name; }
+  bool crosses_leaves() const { return ends[0].switch_name != ends[1].switch_name && !at_leaf(""); }
 };
 
 std::string path_key(const Inquiry& inquiry, const Series& series) {
@@ -119,6 +119,13 @@ std::optional<Place> worst_card(const std::vector<Path>& paths) {
       std::ranges::max_element(cards, {}, [](const auto& card) { return card.second.failed.size(); });
   if (worst == cards.end()) return std::nullopt;
   const Place& place = worst->second.place;
+  // A card that is alone on its leaf fails with every peer also when all paths between leaves do.
+  const std::string key = place.key();
+  const auto [failed, all] =
+      failed_and_all(paths, [&](const Path& path) { return path.crosses_leaves() && !path.has(key); });
+  if (2 * failed > all &&
+      std::ranges::all_of(paths, [&](const Path& path) { return path.crosses_leaves() || !path.has(key); }))
+    return std::nullopt;
   // Several such cards on one leaf are the leaf's doing.
   const auto alike = std::ranges::count_if(
       cards, [&](const auto& card) { return card.second.place.switch_name == place.switch_name; });
@@ -146,7 +153,8 @@ void look_at_probes(Scene& scene, Cabling& cabling) {
   std::vector<Path> paths = paths_of(scene, cabling, failures);
   // What is known to be broken explains its own probes.
   for (const Observation& seen : scene.observations) {
-    if (seen.weight != Weight::Breaks || seen.place.node.empty()) continue;
+    if ((seen.weight != Weight::Breaks && seen.cause != Cause::NodeSilent) || seen.place.node.empty())
+      continue;
     std::erase_if(paths, [&](const Path& path) {
       return std::ranges::any_of(path.ends, [&](const Place& end) {
         return end.node == seen.place.node && (seen.place.device.empty() || end.device == seen.place.device);
@@ -160,7 +168,7 @@ void look_at_probes(Scene& scene, Cabling& cabling) {
   const auto all = [](const Path& /*path*/) { return true; };
   const std::size_t failed = failed_and_all(paths, all).first;
   if (failed == 0) return;
-  const auto crosses = [](const Path& path) { return !path.within_leaf() && !path.at_leaf(""); };
+  const auto crosses = [](const Path& path) { return path.crosses_leaves(); };
   // Both directions of one pair of cards prove nothing of a switch.
   constexpr std::size_t fewest_paths = 3;
   if (const auto leaf = common_leaf(paths); leaf && failed >= fewest_paths) {

@@ -9,6 +9,7 @@ namespace rdmawatch::fleet {
 struct WorkloadRun {
   Names nodes;
   Names ports;  // by Place::key()
+  WallTime start;
   WallTime end;
   bool running = false;
 };
@@ -39,7 +40,7 @@ struct Scene {
                           window);
   }
   bool concerns(const Place& place) const;
-  std::string clock(WallTime time) const { return format_clock(time, at, Precision::Second); }
+  std::string clock(WallTime time) const { return clock_near(time, at); }
   // Something that a scrape at `by` showed, and the one at `after` did not. At a node or port that the job
   // did not use, it is only a note.
   Observation& add(Cause cause, Weight weight, Place place, std::string what, WallTime after, WallTime by);

@@ -58,15 +58,21 @@ void note_unreadable(Scene& scene) {
 void look_at_silence(Scene& scene) {
   constexpr std::size_t several = 3;
   note_unreadable(scene);
+  const Duration longest_gap = 7 * scene.interval / 2;
   std::vector<std::string> late;
+  std::vector<std::string> partial;
   for (const auto& [node, scrapes] : scene.scrapes) {
-    if (scrapes.points.size() < 2 || scrapes.points.front().at > scene.at) late.push_back(node);
+    if (scrapes.points.size() < 2 || scrapes.points.front().at > scene.at)
+      late.push_back(node);
+    else if (const WallTime first = scrapes.points.front().at; first - scene.window.since > longest_gap)
+      partial.push_back(fmt::format("{} before {}", node, scene.clock(first)));
   }
   if (!late.empty())
     scene.not_seen.insert("There is too little data from before that time for " + join_some(late));
   scene.blind |= !late.empty();
+  if (!partial.empty()) scene.not_seen.insert("There is no data of " + join_some(partial));
 
-  const std::vector<Silence> silences = silences_in(scene, 7 * scene.interval / 2);
+  const std::vector<Silence> silences = silences_in(scene, longest_gap);
   if (silences.empty()) return;
   const auto attempts = scene.inquiry.samples(scene.inquiry.selector("up", scene.own_nodes), scene.window);
   for (const auto& [node, period, returned] : silences) {
@@ -76,8 +82,9 @@ void look_at_silence(Scene& scene) {
         }));
     const bool witnessed = is_witnessed(scene, attempts, period);
     if (witnessed && (together < several || 2 * together <= scene.scrapes.size())) {
+      // If it was back in time, perhaps only its daemon was away.
       Observation& seen = scene.add(
-          Cause::NodeSilent, Weight::Breaks, {node},
+          Cause::NodeSilent, returned && period.until < scene.at ? Weight::Hints : Weight::Breaks, {node},
           fmt::format("stopped answering after {}{}, so it may have crashed", scene.clock(period.since),
                       returned ? " for " + format_age(period.length()) : ""),
           period.since, period.since + scene.interval);
@@ -91,7 +98,7 @@ void look_at_silence(Scene& scene) {
   }
 }
 
-// A node that dies takes all its links with it.
+// A node that dies takes all its links with it, and its switches count errors as they go.
 void excuse_links_of_silent_nodes(Scene& scene) {
   std::map<std::string, Names> cables;
   for (const auto& [end, link] : scene.cabling.links()) {
@@ -110,25 +117,27 @@ void excuse_links_of_silent_nodes(Scene& scene) {
   }
   for (const auto& [node, since] : silent) {
     std::vector<Observation*> drops;
+    std::vector<Observation*> errors;
     Names left = cables[node];
     for (Observation& seen : scene.observations) {
-      if (seen.place.node != node || seen.cause != Cause::LinkDown || seen.latest < since) continue;
+      if (seen.place.node != node || seen.latest < since) continue;
+      if (seen.cause == Cause::LinkErrors || seen.cause == Cause::PacketLoss) errors.push_back(&seen);
+      if (seen.cause != Cause::LinkDown) continue;
       drops.push_back(&seen);
       left.erase(seen.place.key());
     }
     if (!left.empty() || drops.empty()) continue;
     for (Observation* drop : drops) drop->weight = Weight::Symptom;
+    const Observation first = **std::ranges::min_element(drops, {}, &Observation::earliest);
+    for (Observation* error : errors) {
+      if (error->latest >= first.earliest - scene.interval)
+        error->weight = std::max(error->weight, Weight::Symptom);
+    }
     if (since != WallTime::min()) continue;
-    Observation crash = *drops.front();
-    crash = {Cause::NodeSilent,
-             Weight::Breaks,
-             {node},
-             fmt::format("lost every link by {}, and has no data, so it may have crashed",
-                         scene.clock(crash.latest)),
-             crash.time,
-             crash.earliest,
-             crash.latest};
-    scene.observations.push_back(std::move(crash));
+    const std::string what = fmt::format("lost every link by {}, and has no data, so it may have crashed",
+                                         scene.clock(first.latest));
+    scene.observations.push_back(
+        {Cause::NodeSilent, Weight::Breaks, {node}, what, first.time, first.earliest, first.latest});
   }
 }
 

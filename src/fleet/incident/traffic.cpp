@@ -119,6 +119,29 @@ void compare_nodes(Scene& scene, const Gauge& gauge, Duration slice, std::size_t
   }
 }
 
+void note_unmatched_ethernet_ports(Scene& scene) {
+  const auto ports_with = [&](const std::string& selector) {
+    Names ports;
+    for (const Series& port :
+         scene.inquiry.at(fmt::format("last_over_time({}{})", selector, range_of(scene.window.length())),
+                          scene.window.until)) {
+      if (const Place place{scene.inquiry.node_of(port), port["device"], port["port"]}; scene.concerns(place))
+        ports.insert(place.key());
+    }
+    return ports;
+  };
+  Names ports =
+      ports_with(scene.inquiry.metric("port_info", scene.own_nodes + R"(,link_layer=~"(?i)ethernet")"));
+  const std::size_t all = ports.size();
+  if (all == 0) return;
+  for (const std::string& matched :
+       ports_with(scene.inquiry.selector("port:rdmawatch_switch_in_errors:rate5m", scene.own_nodes)))
+    ports.erase(matched);
+  if (!ports.empty())
+    scene.not_seen.insert(fmt::format(
+        "Prometheus has no counters of the switch's side for {} of {} Ethernet ports", ports.size(), all));
+}
+
 }  // namespace
 
 void look_at_traffic(Scene& scene) {
@@ -148,6 +171,7 @@ void look_for_odd_one(Scene& scene) {
 
 // The optional rule files record these for each port that they can match to a switch's.
 void look_at_ethernet_switches(Scene& scene) {
+  note_unmatched_ethernet_ports(scene);
   struct Recorded {
     std::string_view name;
     std::string_view words;

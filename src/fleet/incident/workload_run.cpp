@@ -12,12 +12,17 @@ constexpr Duration searched = 35 * 24h;
 constexpr Duration search_step = 5min;
 constexpr Duration longest_pause = 15min;  // within one run
 
-// Under the Prometheus Operator, our labels namespace and pod give way to the target's own.
+// Our labels namespace and pod each give way to a target's own of that name.
 std::vector<std::string> matchers_for(const Workload& workload) {
   if (!workload.job.empty()) return {is("hpc_job", workload.job)};
-  return {
-      is("exported_namespace", workload.pod_namespace) + "," + is("exported_pod", workload.pod),
-      is("namespace", workload.pod_namespace) + "," + is("pod", workload.pod) + "," + is("exported_pod", "")};
+  std::vector<std::string> matchers;
+  for (const std::string& space :
+       {is("exported_namespace", workload.pod_namespace),
+        is("namespace", workload.pod_namespace) + "," + is("exported_namespace", "")}) {
+    matchers.push_back(space + "," + is("exported_pod", workload.pod));
+    matchers.push_back(space + "," + is("pod", workload.pod) + "," + is("exported_pod", ""));
+  }
+  return matchers;
 }
 
 // Each ends within a step after the run does.
@@ -63,8 +68,10 @@ WorkloadRun find_run(Inquiry& inquiry, const Workload& workload, std::optional<W
     if (runs.empty()) continue;
     const Period rough = choose(runs, workload, at, now);
 
-    WorkloadRun run;
+    WorkloadRun run{.start = rough.since + search_step};
     Names clusters;
+    for (const Series& use : inquiry.samples(info, {rough.since, run.start}))
+      run.start = std::min(run.start, use.points.front().at);
     for (const Series& use : inquiry.at(info + range_of(3 * search_step), rough.until + search_step))
       run.end = std::max(run.end, use.points.back().at);
     for (const Series& use :
@@ -94,7 +101,7 @@ WorkloadRun find_run(Inquiry& inquiry, const Workload& workload, std::optional<W
     if (!ends.empty()) run.end = std::min(quantile(ends, 0.5), now);
     return run;
   }
-  require_data(inquiry, {horizon - searched, std::min(horizon, now)}, now);
+  require_data(inquiry, at ? Period{*at - longest_pause, *at} : Period{now - searched, now}, now);
   throw NoAnswer(
       fmt::format("Prometheus knows no {} that used RDMA in the {} days before {}{}. Name its nodes and the "
                   "time with --nodes and --at",

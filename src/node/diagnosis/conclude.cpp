@@ -41,7 +41,7 @@ Conclusion without_link(const RuleContext& context, const PortView& view, const 
   if (view.link.awaits_subnet_manager)
     return {"no_subnet_manager", "link", false, meaning,
             "Check that a subnet manager runs and can reach this switch (sminfo)."};
-  if (const Alert* down = first_of(alerts, {RuleId::PortDown}))
+  if (const Alert* down = first_of(alerts, {RuleId::PortDown}); down != nullptr && !down->clearing)
     return {"link_down", "link", view.status->linked() == false, down->message, down->next_step};
   const AcceptedPort* accepted = find_accepted(context.accepted, view.unit());
   if (const auto owner = cable_owner(context.node, view);
@@ -85,7 +85,7 @@ std::optional<Conclusion> physical_cause(const Symptoms& found, const std::vecto
   const bool congested = found.congested() || found.slow_receiver();
   if (alert != nullptr && (!found.loss || !congested)) {
     return Conclusion{"bad_cable", trouble_class, true,
-                      "This port's own cable or module is bad. " + alert->message, alert->next_step};
+                      "This port's own cable or module is bad. " + describe(*alert), alert->next_step};
   }
   return std::nullopt;
 }
@@ -225,20 +225,20 @@ std::optional<Conclusion> bandwidth_cause(const Symptoms& found) {
 Conclusion with_link(const PortView& view, const Symptoms& found, const std::vector<Alert>& alerts) {
   if (const Alert* fault = first_of(alerts, {RuleId::DriverFault, RuleId::DeviceReset});
       fault != nullptr && fault->severity > Severity::Info)
-    return {"card_fault", "hardware", true, fault->message, fault->next_step};
+    return {"card_fault", "hardware", true, describe(*fault), fault->next_step};
   if (auto cause = physical_cause(found, alerts, found.loss ? "loss" : "link")) return *cause;
   const Alert* mismatch = first_of(alerts, {RuleId::ConfigMismatch});
   if (mismatch != nullptr && found.loss)
     return {"misconfiguration", "loss", false,
-            fmt::format("{} And packets are lost: {}.", mismatch->message, clauses(found.loss)),
+            fmt::format("{} And packets are lost: {}.", describe(*mismatch), clauses(found.loss)),
             mismatch->next_step};
   if (auto cause = traffic_cause(view, found)) return *cause;
   if (const Alert* storm = first_of(alerts, {RuleId::PfcStorm})) {
     return {storm->key.part.direction == "received" ? "network_congestion" : "slow_receiver", "congestion",
-            false, storm->message, storm->next_step};
+            false, describe(*storm), storm->next_step};
   }
   if (const Alert* fault = first_of(alerts, {RuleId::Overheating, RuleId::PcieErrors}))
-    return {"card_fault", "hardware", true, fault->message, fault->next_step};
+    return {"card_fault", "hardware", true, describe(*fault), fault->next_step};
   // A link that drops takes its connections with it.
   const Alert* drop = first_of(alerts, {RuleId::LinkDowned});
   if (auto cause = drop == nullptr && !found.link_shortfall && !found.pcie_shortfall
@@ -247,13 +247,14 @@ Conclusion with_link(const PortView& view, const Symptoms& found, const std::vec
     return *cause;
   if (auto cause = bandwidth_cause(found)) return *cause;
   if (const Alert* failing = first_of(alerts, {RuleId::ProbeFailing}))
-    return {"peer_unreachable", "loss", false, failing->message, failing->next_step};
+    return {"peer_unreachable", "loss", false, describe(*failing), failing->next_step};
   if (!found.slow_paths.empty()) {
     return {"slow_path", "latency", false, "This port shows no fault, but " + clauses(found.slow_paths) + ".",
             fmt::format("Compare other peers to find the hop that they share; {}.", switch_counters(view))};
   }
-  if (mismatch != nullptr) return {"misconfiguration", "none", false, mismatch->message, mismatch->next_step};
-  if (drop != nullptr) return {"link_dropped", "link", true, drop->message, drop->next_step};
+  if (mismatch != nullptr)
+    return {"misconfiguration", "none", false, describe(*mismatch), mismatch->next_step};
+  if (drop != nullptr) return {"link_dropped", "link", true, describe(*drop), drop->next_step};
   if (found.blind || first_of(alerts, {RuleId::SourceStale}) != nullptr) {
     return {"unknown", "unknown", false, "The link is up, but too little could be measured to say more.",
             "See the steps marked unmeasured, and 'rdmawatch status'."};

@@ -81,11 +81,14 @@ std::string job_of_step_daemon(std::string_view command_line) {
   return parse_unsigned(job) ? std::string(job) : "";
 }
 
+bool thread_exists(pid_t thread) {
+  // Signal 0 is not sent; it only asks.
+  return kill(thread, 0) == 0 || errno == EPERM;
+}
+
 Result<std::optional<Workload>> owner_of(pid_t thread, const ProcessFiles& files) {
   const auto cgroups = read_of(thread, "cgroup", files);
-  // Signal 0 is not sent; it only asks whether the thread exists.
-  if (!cgroups)
-    return Error{cgroups.error().message, kill(thread, 0) == 0 || errno == EPERM ? EACCES : ESRCH};
+  if (!cgroups) return Error{cgroups.error().message, thread_exists(thread) ? EACCES : ESRCH};
   const CgroupOwner owner = parse_cgroups(*cgroups);
   Workload workload{.job = owner.job.empty() ? job_by_ancestors(thread, files) : owner.job,
                     .pod = owner.pod_uid};

@@ -119,7 +119,8 @@ Domains decode_domains(Attributes reply) {
     const auto number = entry.get<DomainNumber>(RDMA_NLDEV_ATTR_RES_PDN);
     const auto thread = entry.get<pid_t>(RDMA_NLDEV_ATTR_RES_PID);
     if (number && !entry.find(RDMA_NLDEV_ATTR_RES_KERN_NAME))
-      found[*number] = thread > 0 ? thread : std::nullopt;
+      found[*number] = {thread > 0 ? thread : std::nullopt,
+                        entry.get<ContextNumber>(RDMA_NLDEV_ATTR_RES_CTXN)};
   }
   return found;
 }
@@ -129,6 +130,23 @@ Result<Domains> domains(KernelIndex device) {
   const Status sent =
       dump(RDMA_NLDEV_CMD_RES_PD_GET, device, [&](Attributes reply) { found.merge(decode_domains(reply)); });
   if (!sent) return sent.error();
+  if (std::ranges::all_of(found, [](const auto& entry) { return entry.second.thread.has_value(); }))
+    return found;
+
+  // RDMA_NLDEV_CMD_RES_CTX_GET and its attributes, which Linux before 5.14 lacks.
+  constexpr auto list_contexts = static_cast<rdma_nldev_command>(22);
+  constexpr std::uint16_t contexts = 86;
+  constexpr std::uint16_t context_entry = 87;
+  static_cast<void>(dump(list_contexts, device, [&](Attributes reply) {
+    for (const auto& entry : reply.nested(contexts).all_nested(context_entry)) {
+      const auto opener = entry.get<pid_t>(RDMA_NLDEV_ATTR_RES_PID);
+      for (auto& [number, domain] : found) {
+        if (!domain.thread && opener > 0 &&
+            domain.context == entry.get<ContextNumber>(RDMA_NLDEV_ATTR_RES_CTXN))
+          domain.thread = opener;
+      }
+    }
+  }));
   return found;
 }
 

@@ -91,6 +91,7 @@ class FabricHealth {
   std::set<UnitId> start_afresh(const std::vector<NamedUnit>& units, Instant now);
   // Returns the units that are in maintenance, unless that is all of them.
   std::set<UnitId> excuse_work(Instant now);
+  void excuse_drops_of_switches(Instant now);
   LinkEndReport report_on_end(const Cable& cable, const CableEnd& end, MonoTime now) const;
   RuleSettings tuning_of(const Rule& rule, const UnitId& unit, const std::string& name) const;
   bool can_judge(const Alert& alert, const Rule& rule, const RuleSettings& settings, MonoTime now) const;

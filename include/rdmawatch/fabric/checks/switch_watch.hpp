@@ -23,7 +23,7 @@ class SwitchWatch {
   struct Trouble {
     Outage outage;
     bool gone = false;
-    MonoTime first_sign;  // drops after this are its doing
+    MonoTime first_sign;
     Instant last_sign;
     std::vector<MonoTime> bounces;
     bool told = false;  // an alert has told of the last one, while it was gone
@@ -32,8 +32,10 @@ class SwitchWatch {
   // `is_told` says whether a switch has an alert.
   void take_snapshot(const Subnet& subnet, const AcceptedCables& accepted, const Trends& trends,
                      const std::function<bool(Guid)>& is_told, Instant now);
-  // Takes the drops that a switch explains out of the trends.
-  void take_sweep(const Subnet& subnet, Trends& trends, Duration interval, Instant now);
+  void take_sweep(const Subnet& subnet, const Trends& trends, Duration interval, Instant now);
+  // Takes the drops that a switch explains out of the trends. Returns the ports of those cables, and from
+  // when.
+  std::map<PortId, MonoTime> excuse_drops(Trends& trends, Duration interval, MonoTime now) const;
   void forgive(const std::function<bool(Guid)>& which, MonoTime since);
 
   const std::map<Guid, Trouble>& troubles() const { return troubles_; }

@@ -16,6 +16,9 @@ CgroupOwner parse_cgroups(std::string_view text);
 // From a command line such as "slurmstepd: [4711.0]".
 std::string job_of_step_daemon(std::string_view command_line);
 
+// Even if /proc hides it.
+bool thread_exists(pid_t thread);
+
 struct ProcessFiles {
   std::string proc = "/proc";
   std::string pod_logs = "/var/log/pods";  // the names of its folders are those of the pods

@@ -19,9 +19,14 @@ Result<KernelIndex> find_device(const std::string& name);
 Result<Guid> node_guid(KernelIndex device);
 Result<bool> is_sub_device(KernelIndex device);
 Result<ResourceCounts> resources(KernelIndex device);
-// The protection domains of processes, each with the thread that made it if that can be named. No driver is
-// asked.
-using Domains = std::map<DomainNumber, std::optional<pid_t>>;
+enum class ContextNumber : std::uint32_t {};
+struct ProtectionDomain {
+  std::optional<pid_t>
+      thread;  // that made it, or else that opened the device; only while it lives and can be named
+  std::optional<ContextNumber> context;
+};
+// Those of processes. No driver is asked.
+using Domains = std::map<DomainNumber, ProtectionDomain>;
 Result<Domains> domains(KernelIndex device);
 // The driver is asked once for each, so more than 20,000 are refused with E2BIG.
 Result<std::vector<QueuePair>> queue_pairs(KernelIndex device);

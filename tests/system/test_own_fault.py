@@ -6,9 +6,9 @@ import pytest
 
 from lab import tools
 from lab.pci_tree import RATES, TRAFFIC, function_of
+from lab.released import restore
 from lab.verdicts import assert_alerts, prompt
 from lab.wait import wait_until
-from system.test_released_formats import restore
 
 READY, FAULT, UNKNOWN = 0, 1, 3
 

@@ -32,6 +32,7 @@ intervals:
   speed: 1s
   dcb: 7s
   devlink: 9s
+  workloads: 4s
 ethtool:
   extra:
     - rx_*
@@ -41,6 +42,8 @@ sources:
   verbs_events: true
   lldp: true
   kernel_log: true
+  workloads: false
+  job_folder: /jobs
 compat:
   - node_exporter
 boot_grace: 1m30s
@@ -118,6 +121,20 @@ fabric:
   sa_key_file: /sa_key
   state_dir: /fabric-state
   socket: /fabric-socket
+fleet:
+  prometheus: https://metrics.example.org/hpc
+  node_label: node
+  labels:
+    cluster: alpha
+  user: reader
+  password_file: /password
+  token_file: /token
+  ca_file: /ca
+  cert_file: /cert
+  key_file: /key
+  headers:
+    X-Scope-OrgID: hpc
+  timeout: 9s
 rules:
   RdmaDeviceMissing:
     enabled: true

@@ -47,7 +47,8 @@ rdmawatch_module(probe USES model base_io PRIVATE PkgConfig::libibverbs PkgConfi
                  ${CMAKE_DL_LIBS})
 rdmawatch_module(store USES node base_io PRIVATE PkgConfig::sqlite3)
 rdmawatch_module(config USES health fabric_topology probe PRIVATE PkgConfig::yaml-cpp)
-rdmawatch_module(outputs USES node fabric_checks fleet PkgConfig::prometheus-cpp-core)
+rdmawatch_module(outputs USES node fabric_checks fleet PkgConfig::prometheus-cpp-core PRIVATE PkgConfig::openssl)
+include(cmake/PageAssets.cmake)
 rdmawatch_module(http USES base_io PRIVATE Boost::headers PkgConfig::openssl PkgConfig::zlib Threads::Threads)
 rdmawatch_module(fleet/client USES fleet http)
 rdmawatch_module(service USES config fabric http node_sources outputs simulation store

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Lints and type-checks dashboards/src, and generates dashboards/json from it.
+# Lints and type-checks dashboards/src and the pages' script, and generates dashboards/json.
 # With --check it changes nothing, and fails if dashboards/json is out of date.
 # Usage: scripts/dashboards.sh [--check]
 set -euo pipefail
@@ -28,6 +28,13 @@ lint=(check --write)
 [[ $* != --check ]] || lint=(ci)
 (cd "$sources" && "$work/node_modules/.bin/biome" "${lint[@]}" --error-on-warnings --colors=off src >&2)
 node_modules/.bin/tsc --strict >&2
+# The same tools check the script of the daemons' pages.
+pages=$ROOT/src/outputs/pages
+cp "$sources/biome.json" .
+cp "$pages/page.js" src/
+node_modules/.bin/biome "${lint[@]}" --error-on-warnings --colors=off src/page.js >&2
+cmp -s src/page.js "$pages/page.js" || cp src/page.js "$pages/"
+node_modules/.bin/tsc --strict --allowJs --checkJs --noEmit --skipLibCheck --target es2022 --lib es2022,dom,dom.iterable --types node src/page.js >&2
 mkdir json
 node js/generate.js json
 

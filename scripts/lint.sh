@@ -44,6 +44,6 @@ check clang-format '\.[ch]pp$' clang-format-19 --dry-run -Werror
 check shellcheck '\.sh$|^\.ci/run$' shellcheck --external-sources
 check flake8 '\.py$' "$PYTHON" -m flake8
 check mypy '^(scripts|bench|packaging)/.*\.py$' env MYPYPATH=tests "$PYTHON" -m mypy --strict --follow-imports=silent
-check dashboards '^dashboards/|^scripts/dashboards\.sh$' dashboards
+check dashboards '^dashboards/|\.js$|^scripts/dashboards\.sh$' dashboards
 check clang-tidy '^(src|bench|tests/unit|tests/fuzz|tests/ports)/.*\.cpp$' tidy
 ((${#failed[@]} == 0)) || die "failed: ${failed[*]}"

@@ -254,11 +254,11 @@ groups:
         annotations:
           summary: An RDMA port went down.
           description: >-
-            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} on {{ $labels.instance }} went down, or never
-            came up.{{ with $labels.far_end }} The far end is {{ . }}.{{ end }}{{ with $labels.serial }} The cable's
-            serial is {{ . }}.{{ end }} Check the cable and the switch port. Confirm the repair with 'rdmawatch verify
-            {{ or $labels.guid $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} --for 15m --clear'. If the port
-            was retired, run 'rdmawatch ack {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }}' there. For the
+            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} on {{ $labels.instance }} went down.{{ with
+            $labels.far_end }} The far end is {{ . }}.{{ end }}{{ with $labels.serial }} The cable's serial is {{ .
+            }}.{{ end }} Check the cable and the switch port. Confirm the repair with 'rdmawatch verify {{ or
+            $labels.guid $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} --for 15m --clear'. If the port was
+            retired, run 'rdmawatch ack {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }}' there. For the
             details, run 'rdmawatch check' on {{ $labels.instance }}.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmaportdown
@@ -271,8 +271,7 @@ groups:
           summary: An RDMA link is slower than it should be.
           description: >-
             {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} {{ if $labels.check }}in the fabric of{{ else
-            }}on{{ end }} {{ $labels.instance }} fell below its accepted or expected rate or width or that of like
-            ports, or its bond lost a member.{{ $own := printf
+            }}on{{ end }} {{ $labels.instance }} became slower than it should be.{{ $own := printf
             `{job=%q,instance=%q,rule=%q,check=%q,netdev=%q,port=%q,%s=%q}` (or $labels.job ``) (or $labels.instance ``)
             $labels.rule (or $labels.check ``) (or $labels.netdev ``) (or $labels.port ``) (or (and $labels.guid `guid`)
             `device`) (or $labels.guid $labels.device ``) }}{{ with printf
@@ -282,9 +281,10 @@ groups:
             }}{{ with $labels.serial }} The cable's serial is {{ . }}.{{ end }} Reseat the cable and compare the
             settings of both ends. Confirm the repair with 'rdmawatch verify {{ or $labels.guid $labels.device }}{{ with
             $labels.port }}/{{ . }}{{ end }} --for 15m --clear{{ if $labels.check }} --socket
-            /run/rdmawatch-fabric/rdmawatch.sock{{ end }}'. If the link is meant to be so, accept it with 'rdmawatch
-            ack'. For the details, run 'rdmawatch check{{ if $labels.check }} --socket
-            /run/rdmawatch-fabric/rdmawatch.sock{{ end }}' on {{ $labels.instance }}.
+            /run/rdmawatch-fabric/rdmawatch.sock{{ end }}'. If the link is meant to be so, accept it with
+            'rdmawatch ack'. For the details, run
+            'rdmawatch check{{ if $labels.check }} --socket /run/rdmawatch-fabric/rdmawatch.sock{{ end }}' on {{
+            $labels.instance }}.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmalinkdegraded
 
@@ -307,8 +307,9 @@ groups:
             node first. {{ end }}Clean and reseat both ends of the cable; if it goes on, replace the cable, then try
             another switch port. Confirm the repair with 'rdmawatch verify {{ or $labels.guid $labels.device }}{{ with
             $labels.port }}/{{ . }}{{ end }} --for 15m --clear{{ if $labels.check }} --socket
-            /run/rdmawatch-fabric/rdmawatch.sock{{ end }}'. For the details, run 'rdmawatch check{{ if $labels.check }}
-            --socket /run/rdmawatch-fabric/rdmawatch.sock{{ end }}' on {{ $labels.instance }}.
+            /run/rdmawatch-fabric/rdmawatch.sock{{ end }}'. For the details, run
+            'rdmawatch check{{ if $labels.check }} --socket /run/rdmawatch-fabric/rdmawatch.sock{{ end }}' on {{
+            $labels.instance }}.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmaportflapping
 
@@ -329,9 +330,9 @@ groups:
             `%.0f` }}{{ with printf `max(last_over_time(rdmawatch_alert_limit%s[5m]))` $own | query }}, and the limit is
             {{ first . | value | printf `%.0f` }}{{ end }}.{{ end }}{{ with $labels.far_end }} The far end is {{ . }}.{{
             end }}{{ with $labels.serial }} The cable's serial is {{ . }}.{{ end }} Unless someone worked on the cable
-            or restarted the switch, look at this port's symbol errors and optics. For the details, run 'rdmawatch
-            check{{ if $labels.check }} --socket /run/rdmawatch-fabric/rdmawatch.sock{{ end }}' on {{ $labels.instance
-            }}.
+            or restarted the switch, look at this port's symbol errors and optics. For the details, run
+            'rdmawatch check{{ if $labels.check }} --socket /run/rdmawatch-fabric/rdmawatch.sock{{ end }}' on {{
+            $labels.instance }}.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmalinkdowned
 
@@ -354,9 +355,9 @@ groups:
             end }}{{ with $labels.serial }} The cable's serial is {{ . }}.{{ end }} Clean and reseat both ends of the
             cable; if it goes on, replace the cable, then try another switch port. Confirm the repair with 'rdmawatch
             verify {{ or $labels.guid $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} --for 15m --clear{{ if
-            $labels.check }} --socket /run/rdmawatch-fabric/rdmawatch.sock{{ end }}'. For the details, run 'rdmawatch
-            check{{ if $labels.check }} --socket /run/rdmawatch-fabric/rdmawatch.sock{{ end }}' on {{ $labels.instance
-            }}.
+            $labels.check }} --socket /run/rdmawatch-fabric/rdmawatch.sock{{ end }}'. For the details, run
+            'rdmawatch check{{ if $labels.check }} --socket /run/rdmawatch-fabric/rdmawatch.sock{{ end }}' on {{
+            $labels.instance }}.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmasymbolerrors
 
@@ -378,9 +379,9 @@ groups:
             end }}{{ with $labels.serial }} The cable's serial is {{ . }}.{{ end }} Clean and reseat both ends of the
             cable; if it goes on, replace the cable, then try another switch port. Confirm the repair with 'rdmawatch
             verify {{ or $labels.guid $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} --for 15m --clear{{ if
-            $labels.check }} --socket /run/rdmawatch-fabric/rdmawatch.sock{{ end }}'. For the details, run 'rdmawatch
-            check{{ if $labels.check }} --socket /run/rdmawatch-fabric/rdmawatch.sock{{ end }}' on {{ $labels.instance
-            }}.
+            $labels.check }} --socket /run/rdmawatch-fabric/rdmawatch.sock{{ end }}'. For the details, run
+            'rdmawatch check{{ if $labels.check }} --socket /run/rdmawatch-fabric/rdmawatch.sock{{ end }}' on {{
+            $labels.instance }}.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmalinkerrors
 
@@ -403,8 +404,9 @@ groups:
             end }}{{ with $labels.serial }} The cable's serial is {{ . }}.{{ end }} Clean the fibre's ends, and plan to
             replace the cable. Confirm the repair with 'rdmawatch verify {{ or $labels.guid $labels.device }}{{ with
             $labels.port }}/{{ . }}{{ end }} --for 15m --clear{{ if $labels.check }} --socket
-            /run/rdmawatch-fabric/rdmawatch.sock{{ end }}'. For the details, run 'rdmawatch check{{ if $labels.check }}
-            --socket /run/rdmawatch-fabric/rdmawatch.sock{{ end }}' on {{ $labels.instance }}.
+            /run/rdmawatch-fabric/rdmawatch.sock{{ end }}'. For the details, run
+            'rdmawatch check{{ if $labels.check }} --socket /run/rdmawatch-fabric/rdmawatch.sock{{ end }}' on {{
+            $labels.instance }}.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmasignaldegraded
 
@@ -419,8 +421,9 @@ groups:
             }}on{{ end }} {{ $labels.instance }} discards packets or receives them out of sequence{{ with
             $labels.priority }} on priority {{ . }}{{ end }}. {{ if $labels.check }}Look for a stalled receiver beyond
             it, or an MTU that differs.{{ else }}Run 'rdmawatch diagnose PORT'. Sequence errors without discards of the
-            port's own mean that a switch drops the packets.{{ end }} For the details, run 'rdmawatch check{{ if
-            $labels.check }} --socket /run/rdmawatch-fabric/rdmawatch.sock{{ end }}' on {{ $labels.instance }}.
+            port's own mean that a switch drops the packets.{{ end }} For the details, run
+            'rdmawatch check{{ if $labels.check }} --socket /run/rdmawatch-fabric/rdmawatch.sock{{ end }}' on {{
+            $labels.instance }}.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmapacketloss
 
@@ -444,12 +447,11 @@ groups:
         annotations:
           summary: A PFC storm is stopping traffic.
           description: >-
-            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} on {{ $labels.instance }}{{ with
-            $labels.netdev }} ({{ . }}){{ end }} has {{ $labels.direction }} pauses almost without a break{{ with
-            $labels.priority }} on priority {{ . }}{{ end }}. If the pauses are sent, take this node off the network,
-            since it stalls everyone who sends to it. If they are received, find the host that sends them, by this alert
-            on another node or by the switch's pause counters. For the details, run 'rdmawatch check' on {{
-            $labels.instance }}.
+            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} on {{ $labels.instance }}{{ with $labels.netdev
+            }} ({{ . }}){{ end }} has {{ $labels.direction }} pauses almost all the time{{ with $labels.priority }} on
+            priority {{ . }}{{ end }}. If the pauses are sent, take this node off the network, since it stalls everyone
+            who sends to it. If they are received, find the host that sends them, by this alert on another node or by
+            the switch's pause counters. For the details, run 'rdmawatch check' on {{ $labels.instance }}.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmapfcstorm
 
@@ -460,9 +462,9 @@ groups:
         annotations:
           summary: An InfiniBand port waits far longer than usual to send.
           description: >-
-            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} on {{ $labels.instance }} waits far longer
-            than usual to send. The fabric is holding this port back: follow PortXmitWait from switch to switch to the
-            slow receiver or the full link. For the details, run 'rdmawatch check' on {{ $labels.instance }}.
+            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} on {{ $labels.instance }} waits far longer than
+            usual to send. The fabric is holding this port back: follow PortXmitWait from switch to switch to the slow
+            receiver or the full link. For the details, run 'rdmawatch check' on {{ $labels.instance }}.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmacongestion
 
@@ -473,9 +475,9 @@ groups:
         annotations:
           summary: Many RoCE packets carry an ECN mark.
           description: >-
-            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} on {{ $labels.instance }} receives many
-            packets with an ECN mark. A switch queue on the way here stays full: look for incast or uneven hashing
-            across paths. For the details, run 'rdmawatch check' on {{ $labels.instance }}.
+            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} on {{ $labels.instance }} receives many packets
+            with an ECN mark. A switch queue on the way here stays full: look for incast or uneven hashing across paths.
+            For the details, run 'rdmawatch check' on {{ $labels.instance }}.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmaecnmarking
 
@@ -487,11 +489,11 @@ groups:
         annotations:
           summary: PFC pauses keep growing.
           description: >-
-            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} on {{ $labels.instance }}{{ with
-            $labels.netdev }} ({{ . }}){{ end }} has {{ $labels.direction }} pauses for minutes{{ with $labels.priority
-            }} on priority {{ . }}{{ end }}. Pauses sent mean that this host cannot keep up: check PCIe, NUMA placement
-            and memory bandwidth. Pauses received mean that the network holds it back: look for incast or a slow
-            receiver, and check that ECN marks first. For the details, run 'rdmawatch check' on {{ $labels.instance }}.
+            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} on {{ $labels.instance }}{{ with $labels.netdev
+            }} ({{ . }}){{ end }} has {{ $labels.direction }} pauses for minutes{{ with $labels.priority }} on priority
+            {{ . }}{{ end }}. Pauses sent mean that this host cannot keep up: check PCIe, NUMA placement and memory
+            bandwidth. Pauses received mean that the network holds it back: look for incast or a slow receiver, and
+            check that ECN marks first. For the details, run 'rdmawatch check' on {{ $labels.instance }}.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmapfcpausegrowth
 
@@ -502,9 +504,8 @@ groups:
         annotations:
           summary: An RDMA card's PCIe link is slower than it should be.
           description: >-
-            {{ $labels.device }} on {{ $labels.instance }} has a PCIe link, its own or one above it, that is slower or
-            narrower than it should be. Reseat the card and its riser. For the details, run 'rdmawatch check' on {{
-            $labels.instance }}.
+            {{ $labels.device }} on {{ $labels.instance }} has a slow PCIe link, at the card or above it. Reseat the
+            card and its riser. For the details, run 'rdmawatch check' on {{ $labels.instance }}.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmapciedegraded
 
@@ -516,8 +517,8 @@ groups:
           summary: An RDMA card has PCIe errors.
           description: >-
             {{ $labels.device }} on {{ $labels.instance }} reports uncorrectable PCIe errors, or many correctable ones.
-            Reseat the card and its riser; the kernel log's AER lines name the error. For the details, run 'rdmawatch
-            check' on {{ $labels.instance }}.
+            Reseat the card and its riser; the kernel log's AER lines name the error. For the details, run
+            'rdmawatch check' on {{ $labels.instance }}.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmapcieerrors
 
@@ -534,8 +535,9 @@ groups:
             cable's serial is {{ . }}.{{ end }} For weak light received, clean the fibre's ends and check the far
             module; for heat, the airflow; else replace this module. Confirm the repair with 'rdmawatch verify {{ or
             $labels.guid $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} --for 15m --clear{{ if $labels.check
-            }} --socket /run/rdmawatch-fabric/rdmawatch.sock{{ end }}'. For the details, run 'rdmawatch check{{ if
-            $labels.check }} --socket /run/rdmawatch-fabric/rdmawatch.sock{{ end }}' on {{ $labels.instance }}.
+            }} --socket /run/rdmawatch-fabric/rdmawatch.sock{{ end }}'. For the details, run
+            'rdmawatch check{{ if $labels.check }} --socket /run/rdmawatch-fabric/rdmawatch.sock{{ end }}' on {{
+            $labels.instance }}.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmaoptics
 
@@ -571,9 +573,9 @@ groups:
         annotations:
           summary: An RDMA device was reset.
           description: >-
-            {{ $labels.device }} on {{ $labels.instance }} was reset, which ended every job that used it. Unless
-            someone reloaded the driver, read the kernel log and 'devlink health show'. If it happens again, update the
-            firmware or replace the card. For the details, run 'rdmawatch check' on {{ $labels.instance }}.
+            {{ $labels.device }} on {{ $labels.instance }} was reset, which ended every job that used it. Unless someone
+            reloaded the driver, read the kernel log and 'devlink health show'. If it happens again, update the firmware
+            or replace the card. For the details, run 'rdmawatch check' on {{ $labels.instance }}.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmadevicereset
 
@@ -584,9 +586,9 @@ groups:
         annotations:
           summary: An RDMA port's settings do not fit its network.
           description: >-
-            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} on {{ $labels.instance }} differs from its
-            switch, from like ports or from what is expected, or is not lossless. 'rdmawatch audit' shows the settings.
-            Correct the side that is wrong. For the details, run 'rdmawatch check' on {{ $labels.instance }}.
+            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} on {{ $labels.instance }} has a setting that
+            does not fit its network. Run 'rdmawatch audit' to see the settings, and correct the side that is wrong. For
+            the details, run 'rdmawatch check' on {{ $labels.instance }}.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmaconfigmismatch
 
@@ -627,8 +629,9 @@ groups:
           description: >-
             {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} {{ if $labels.check }}in the fabric of{{ else
             }}on{{ end }} {{ $labels.instance }} is blind to new errors on that counter. Clear the port's counters with
-            'perfquery -R'; rdmawatch's totals carry on across that. For the details, run 'rdmawatch check{{ if
-            $labels.check }} --socket /run/rdmawatch-fabric/rdmawatch.sock{{ end }}' on {{ $labels.instance }}.
+            'perfquery -R'; rdmawatch's totals carry on across that. For the details, run
+            'rdmawatch check{{ if $labels.check }} --socket /run/rdmawatch-fabric/rdmawatch.sock{{ end }}' on {{
+            $labels.instance }}.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmacountersaturated
 
@@ -655,8 +658,9 @@ groups:
           summary: rdmawatch cannot save its state.
           description: >-
             Baselines and history are not being saved on {{ $labels.instance }}. Free space on the state folder's disk,
-            or mend its permissions. Monitoring goes on meanwhile. For the details, run 'rdmawatch check{{ if
-            $labels.check }} --socket /run/rdmawatch-fabric/rdmawatch.sock{{ end }}' on {{ $labels.instance }}.
+            or mend its permissions. Monitoring goes on meanwhile. For the details, run
+            'rdmawatch check{{ if $labels.check }} --socket /run/rdmawatch-fabric/rdmawatch.sock{{ end }}' on {{
+            $labels.instance }}.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmastorefailing
 
@@ -667,9 +671,10 @@ groups:
         annotations:
           summary: The subnet does not have one steady master subnet manager.
           description: >-
-            {{ $labels.instance }} finds {{ $labels.check }}. List the managers with 'rdmawatch fabric sa managers'
-            there. Start a manager, or stop all masters but one. After a failover, read the old master's log. For the
-            details, run 'rdmawatch check --socket /run/rdmawatch-fabric/rdmawatch.sock' on {{ $labels.instance }}.
+            The subnet of {{ $labels.instance }} does not have one steady master subnet manager ({{ $labels.check }}).
+            List the managers with 'rdmawatch fabric sa managers' there. Start a manager, or stop all masters but one.
+            After a failover, read the old master's log. For the details, run
+            'rdmawatch check --socket /run/rdmawatch-fabric/rdmawatch.sock' on {{ $labels.instance }}.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmafabricsubnetmanager
 
@@ -680,10 +685,10 @@ groups:
         annotations:
           summary: Addresses in the fabric clash or are invalid.
           description: >-
-            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }}, seen from {{ $labels.instance }}, has {{
-            $labels.check }}. Have the subnet manager sweep again, and look for a second one or for hand-set LIDs.
-            Unplug one of two nodes with the same GUID. For the details, run 'rdmawatch check --socket
-            /run/rdmawatch-fabric/rdmawatch.sock' on {{ $labels.instance }}.
+            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} in the fabric of {{ $labels.instance }} has an
+            address that is taken or invalid ({{ $labels.check }}). Have the subnet manager sweep again, and look for a
+            second one or for hand-set LIDs. Unplug one of two nodes with the same GUID. For the details, run
+            'rdmawatch check --socket /run/rdmawatch-fabric/rdmawatch.sock' on {{ $labels.instance }}.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmafabricaddressing
 
@@ -694,10 +699,11 @@ groups:
         annotations:
           summary: The fabric's routes lose packets or can deadlock.
           description: >-
-            {{ $labels.instance }} finds a {{ $labels.check }} at {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{
-            end }}. Have the subnet manager route again. For a credit loop, use an engine that is free of deadlock, such
-            as updn with root GUIDs or ftree, and check in its log that it did not fall back to minhop. For the details,
-            run 'rdmawatch check --socket /run/rdmawatch-fabric/rdmawatch.sock' on {{ $labels.instance }}.
+            The routes at {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} in the fabric of {{
+            $labels.instance }} are broken ({{ $labels.check }}). Have the subnet manager route again. For a credit
+            loop, use an engine that is free of deadlock, such as updn with root GUIDs or ftree, and check in its log
+            that it did not fall back to minhop. For the details, run
+            'rdmawatch check --socket /run/rdmawatch-fabric/rdmawatch.sock' on {{ $labels.instance }}.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmafabricrouting
 
@@ -708,9 +714,10 @@ groups:
         annotations:
           summary: A node of the fabric does not answer.
           description: >-
-            {{ $labels.instance }} finds {{ $labels.check }} at {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{
-            end }}. Check the node's power, driver and cables, and that the M_Key is right. For the details, run
-            'rdmawatch check --socket /run/rdmawatch-fabric/rdmawatch.sock' on {{ $labels.instance }}.
+            A node at {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} in the fabric of {{ $labels.instance
+            }} does not answer ({{ $labels.check }}). Check the node's power, driver and cables, and that the M_Key is
+            right. For the details, run 'rdmawatch check --socket /run/rdmawatch-fabric/rdmawatch.sock' on {{
+            $labels.instance }}.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmafabricnodesilent
 
@@ -721,10 +728,11 @@ groups:
         annotations:
           summary: A link of the fabric is up but not active.
           description: >-
-            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }}, seen from {{ $labels.instance }}, got a link
-            that was not activated.{{ with $labels.far_end }} The far end is {{ . }}.{{ end }}{{ with $labels.serial }}
-            The cable's serial is {{ . }}.{{ end }} The subnet manager has not brought it up: read its log. For the
-            details, run 'rdmawatch check --socket /run/rdmawatch-fabric/rdmawatch.sock' on {{ $labels.instance }}.
+            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} in the fabric of {{ $labels.instance }} got a
+            link that was not activated.{{ with $labels.far_end }} The far end is {{ . }}.{{ end }}{{ with
+            $labels.serial }} The cable's serial is {{ . }}.{{ end }} The subnet manager has not brought it up: read its
+            log. For the details, run 'rdmawatch check --socket /run/rdmawatch-fabric/rdmawatch.sock' on {{
+            $labels.instance }}.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmafabriclinkinit
 
@@ -735,9 +743,9 @@ groups:
         annotations:
           summary: A cable between switches is gone.
           description: >-
-            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }}, seen from {{ $labels.instance }}, lost its
-            link to another switch.{{ with $labels.far_end }} The far end is {{ . }}.{{ end }}{{ with $labels.serial }}
-            The cable's serial is {{ . }}.{{ end }} Check the cable and both switches. Confirm the repair with
+            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} in the fabric of {{ $labels.instance }} lost
+            its link to another switch.{{ with $labels.far_end }} The far end is {{ . }}.{{ end }}{{ with $labels.serial
+            }} The cable's serial is {{ . }}.{{ end }} Check the cable and both switches. Confirm the repair with
             'rdmawatch verify {{ or $labels.guid $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} --for 15m
             --clear --socket /run/rdmawatch-fabric/rdmawatch.sock'. If it was removed on purpose, accept that with
             'rdmawatch ack'. For the details, run 'rdmawatch check --socket /run/rdmawatch-fabric/rdmawatch.sock' on {{
@@ -752,9 +760,9 @@ groups:
         annotations:
           summary: Partitions keep nodes from talking.
           description: >-
-            {{ $labels.instance }} finds a P_Key mismatch at {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end
-            }}. Correct the subnet manager's partition file. For the details, run 'rdmawatch check --socket
-            /run/rdmawatch-fabric/rdmawatch.sock' on {{ $labels.instance }}.
+            The P_Keys at {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} in the fabric of {{
+            $labels.instance }} do not match. Correct the subnet manager's partition file. For the details, run
+            'rdmawatch check --socket /run/rdmawatch-fabric/rdmawatch.sock' on {{ $labels.instance }}.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmafabricpartitions
 
@@ -765,9 +773,10 @@ groups:
         annotations:
           summary: Traffic cannot be routed out of the subnet.
           description: >-
-            {{ $labels.instance }} finds a fault in {{ $labels.check }}. Give each subnet a prefix of its own, add the
-            router to the partition, or have the subnet manager assign routable GIDs; 'rdmawatch check' says which. For
-            the details, run 'rdmawatch check --socket /run/rdmawatch-fabric/rdmawatch.sock' on {{ $labels.instance }}.
+            Traffic cannot leave the subnet of {{ $labels.instance }} ({{ $labels.check }}). Give each subnet a prefix
+            of its own, add the router to the partition, or have the subnet manager assign routable GIDs;
+            'rdmawatch check' says which. For the details, run
+            'rdmawatch check --socket /run/rdmawatch-fabric/rdmawatch.sock' on {{ $labels.instance }}.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmafabricrouter
 
@@ -778,10 +787,10 @@ groups:
         annotations:
           summary: A port of the fabric waits long to send.
           description: >-
-            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }}, seen from {{ $labels.instance }}, is held
+            {{ $labels.device }}{{ with $labels.port }}/{{ . }}{{ end }} in the fabric of {{ $labels.instance }} is held
             back by its far end. Follow the wait from switch to switch with 'rdmawatch fabric path'; where it ends is
-            the slow receiver or the full link. For the details, run 'rdmawatch check --socket
-            /run/rdmawatch-fabric/rdmawatch.sock' on {{ $labels.instance }}.
+            the slow receiver or the full link. For the details, run
+            'rdmawatch check --socket /run/rdmawatch-fabric/rdmawatch.sock' on {{ $labels.instance }}.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmafabriccongestion
 
@@ -792,9 +801,9 @@ groups:
         annotations:
           summary: Fabric nodes of one model run different firmware.
           description: >-
-            {{ $labels.instance }} finds several versions, which 'rdmawatch fabric nodes' lists. Bring nodes of one
-            model to one version. For the details, run 'rdmawatch check --socket /run/rdmawatch-fabric/rdmawatch.sock'
-            on {{ $labels.instance }}.
+            Nodes of one model in the fabric of {{ $labels.instance }} run different firmware; 'rdmawatch fabric nodes'
+            lists it. Bring nodes of one model to one version. For the details, run
+            'rdmawatch check --socket /run/rdmawatch-fabric/rdmawatch.sock' on {{ $labels.instance }}.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmafabricfirmware
 
@@ -823,8 +832,8 @@ groups:
             together.{{ with printf `count by (host) (rdmawatch:excuse:held{guid=%q,host!=""})` $labels.guid | query }}
             Hosts behind it, {{ len . }} in all:{{ range $count, $host := sortByLabel "host" . }}{{ if lt $count 64 }}
             {{ label "host" $host }}{{ end }}{{ end }}{{ if gt (len .) 64 }} and more{{ end }}.{{ end }} Check the
-            switch's power and read its log. The cables of its hosts are not to blame. For the details, run 'rdmawatch
-            check --socket /run/rdmawatch-fabric/rdmawatch.sock' on {{ $labels.instance }}.
+            switch's power and read its log. The cables of its hosts are not to blame. For the details, run
+            'rdmawatch check --socket /run/rdmawatch-fabric/rdmawatch.sock' on {{ $labels.instance }}.
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/alerts.md#rdmafabricswitchdown
 

@@ -70,6 +70,22 @@ std::string format_clock(WallTime time, WallTime today, Precision precision) {
          in_local_zone(time, precision == Precision::Minute ? "%R %Z" : "%T %Z");
 }
 
+std::string format_dated(WallTime time) {
+  return in_local_zone(time, "%F %T %Z");
+}
+
+std::string format_distance(WallTime time, WallTime now) {
+  const Duration distance = std::chrono::abs(now - time);
+  if (distance < 1s) return "just now";
+  const std::string age =
+      format_age(distance < 1min ? distance : std::chrono::round<std::chrono::minutes>(distance));
+  return time < now ? age + " ago" : "in " + age;
+}
+
+std::string format_moment(WallTime time, WallTime now) {
+  return fmt::format("{} ({})", format_clock(time, now, Precision::Second), format_distance(time, now));
+}
+
 Result<WallTime> parse_moment(std::string_view written, WallTime now) {
   const Error malformed{
       fmt::format("'{}' is not a time; write an age such as 2h, or 02:13, or 2026-03-01 02:13, or RFC 3339",

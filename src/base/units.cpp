@@ -53,6 +53,10 @@ std::string format_quantity(double value) {
   return fmt::format("{:.3g}{}{}", scaled, prefix.empty() ? "" : " ", prefix);
 }
 
+std::string format_times(std::uint64_t count) {
+  return count == 1 ? "once" : count == 2 ? "twice" : fmt::format("{} times", count);
+}
+
 std::string format_percent(double ratio) {
   return ratio >= 1 ? fmt::format("{:.0f}%", ratio * 100) : fmt::format("{:.3g}%", ratio * 100);
 }

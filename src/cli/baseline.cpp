@@ -49,7 +49,7 @@ class List final : public ReportCommand {
     for (const Json& baseline : report["baselines"]) {
       table.add({{text_of(baseline["name"])},
                  {text_of(baseline["kind"])},
-                 {text_of(baseline["taken"])},
+                 {moment_of(baseline["taken"])},
                  {baseline["active"] == true ? "active" : "", Colour::Green}});
     }
     print(table.text());
@@ -69,7 +69,8 @@ class Diff final : public ReportCommand {
 
   void show(const Json& report) const override {
     const auto side = [&](const char* which) {
-      return paint(fmt::format("{} ({})", text_of(report[which]["name"]), text_of(report[which]["taken"])));
+      return paint(
+          fmt::format("{} at {}", text_of(report[which]["name"]), moment_of(report[which]["taken"])));
     };
     print(fmt::format("From {} to {}\n\n", side("from"), side("to")));
     const auto or_none = [](const Json& value) { return value.is_null() ? "none" : text_of(value); };

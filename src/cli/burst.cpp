@@ -132,7 +132,8 @@ class ShowBursts final : public ReportCommand {
   // Each column is the highest sample in its share of the time, so that no burst is averaged out of the
   // picture.
   std::string plot(Tally tally) const {
-    constexpr std::size_t most_columns = 80;
+    constexpr std::size_t name_and_total = 30;
+    const std::size_t most_columns = std::min<std::size_t>(80, terminal_columns() - name_and_total);
     std::vector<std::optional<double>> columns(std::min(most_columns, sampling_.slices.size()));
     for (const Slice& slice : sampling_.slices) {
       auto& column = columns.at(

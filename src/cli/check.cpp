@@ -89,7 +89,7 @@ class Check final : public ReportCommand {
           report["store_error"].is_null() ? " (no daemon: own reading)" : " (no daemon, store unreadable)";
     std::string summary = printable(text_of(report["summary"]));
     if (ready_)
-      return print(
+      return print_verbatim(
           fmt::format("rdmawatch {}{}: {}\n", report["ready"] == true ? "READY" : status, notes, summary));
 
     // The line becomes the reason of a drain, which must not change with every other alert.
@@ -105,8 +105,9 @@ class Check final : public ReportCommand {
       status = "MAINTENANCE";
     }
     if (caller_ == Caller::NodeProblemDetector)
-      return print(cut_to(fmt::format("{}{}: {}", status, notes, summary), 79) + "\n");
-    if (caller_ == Caller::Slurm) return print(fmt::format("rdmawatch {}{}: {}\n", status, notes, summary));
+      return print_verbatim(cut_to(fmt::format("{}{}: {}", status, notes, summary), 79) + "\n");
+    if (caller_ == Caller::Slurm)
+      return print_verbatim(fmt::format("rdmawatch {}{}: {}\n", status, notes, summary));
     const auto count = [&](const char* severity) {
       return std::ranges::count_if(report["alerts"],
                                    [&](const Json& alert) { return alert["severity"] == severity; });
@@ -120,7 +121,7 @@ class Check final : public ReportCommand {
             ? ""
             : fmt::format(" | ports_up={};;;0;{} critical={} warning={}", text_of(report["ports_up"]),
                           text_of(report["ports"]), count("critical"), count("warning"));
-    print(fmt::format("RDMA {}{} - {}{}\n", status, notes, summary, figures));
+    print_verbatim(fmt::format("RDMA {}{} - {}{}\n", status, notes, summary, figures));
   }
 
   static bool in_maintenance(const Json& report) {

@@ -55,7 +55,7 @@ class Print final : public Command {
   Exit run() override {
     const Config config = require(load_config(flags_), Exit::Usage);
     warn_of(config.warnings);
-    print(json_ ? config_to_json(config) : config_to_yaml(config));
+    print_verbatim(json_ ? config_to_json(config) : config_to_yaml(config));
     return Exit::Success;
   }
 

@@ -48,45 +48,65 @@ Colour outcome_colour(const Json& outcome) {
   return outcome == "trouble" ? Colour::Red : outcome == "fine" ? Colour::Green : Colour::Faint;
 }
 
-void show_steps(const Json& steps) {
-  Table table({"step", "measure", "", "value", "threshold", "baseline"});
+void show_all_steps(const Json& steps) {
+  Table table({"step", "measure", "", "value", "limit", "usual"});
   for (const Json& step : steps) {
     for (const Json& measured : step["measurements"]) {
       const bool first = &measured == &step["measurements"].front();
-      const bool unmeasured = measured["outcome"] == "unmeasured";
-      table.add({{first ? text_of(step["step"]) : "", Colour::Bold},
-                 {text_of(measured["name"])},
-                 {text_of(measured["outcome"]), outcome_colour(measured["outcome"])},
-                 {text_of(measured["text"]), unmeasured ? Colour::Faint : Colour::Plain},
-                 {text_of(measured["threshold"])},
-                 {text_of(measured["baseline"])}});
+      table.add(
+          {{first ? text_of(step["step"]) : "", Colour::Bold},
+           {text_of(measured["name"])},
+           {text_of(measured["outcome"]), outcome_colour(measured["outcome"])},
+           {text_of(measured["text"]), measured["outcome"] == "unmeasured" ? Colour::Faint : Colour::Plain},
+           {text_of(measured["threshold"])},
+           {text_of(measured["baseline"])}});
     }
   }
-  print("\n" + table.text(2));
+  if (!steps.empty()) print("\n" + table.text(2));
 }
 
-void show_diagnosis(const Json& port, bool in_full) {
-  const bool fine = port["class"] == "none";
-  std::string cause = text_of(port["cause"]);
-  std::ranges::replace(cause, '_', ' ');
+void show_evidence(const Json& steps) {
+  std::vector<Json> rows;
+  for (const Json& step : steps)
+    std::ranges::copy_if(step["measurements"], std::back_inserter(rows),
+                         [](const Json& row) { return row["outcome"] == "trouble"; });
+  const bool has_usual =
+      std::ranges::any_of(rows, [](const Json& row) { return !text_of(row["baseline"]).empty(); });
+  Table table({"evidence", "value", "limit", has_usual ? "usual" : ""});
+  for (const Json& row : rows)
+    table.add({{text_of(row["name"])},
+               {text_of(row["text"]), Colour::Red},
+               {text_of(row["threshold"])},
+               {text_of(row["baseline"])}});
+  if (!rows.empty()) print("\n" + table.text(2));
+}
+
+Cell cause_of(const Json& port) {
+  const bool alerting =
+      std::ranges::any_of(port["alerts"], [](const Json& alert) { return alert["severity"] != "info"; });
+  // A daemon of 0.1.0 gives no title.
+  return {text_of(port.value("title", port["cause"])), port["class"] == "unknown"            ? Colour::Yellow
+                                                       : port["class"] != "none" || alerting ? Colour::Red
+                                                                                             : Colour::Green};
+}
+
+void show_conclusion(const Json& port) {
+  const Cell cause = cause_of(port);
   const std::string kind =
-      fine || port["class"] == "unknown"
+      port["class"] == "none" || port["class"] == "unknown"
           ? ""
           : fmt::format(" ({}; {})", text_of(port["class"]),
                         port["physical"] == true ? "a physical fault" : "not a physical fault");
-  print(fmt::format("{}  {}{}", paint(unit_of(port), Colour::Bold),
-                    paint(cause, fine ? Colour::Green : Colour::Red), kind));
-  if (!in_full) return print(". " + paint(text_of(port["summary"])) + "\n");
-  print("\n" + wrap(text_of(port["summary"]), 2) + wrap("Next: " + text_of(port["next_step"]), 2));
+  print(fmt::format("{}  {}{}\n", paint(unit_of(port), Colour::Bold), paint(cause.text, cause.colour), kind));
+  print(wrap(text_of(port["summary"]), 2) + wrap("Next: " + text_of(port["next_step"]), 2));
   if (!port.value("workloads", Json::array()).empty())
     print(wrap("Used by: " + join_some(port["workloads"].get<std::vector<std::string>>()), 2));
   for (const Json& warning : port["warnings"]) print(wrap("Warning: " + text_of(warning), 2, Colour::Yellow));
   for (const Json& alert : port["alerts"]) {
     print(wrap(fmt::format("Alert: {} ({}) since {}", text_of(alert["rule"]), text_of(alert["severity"]),
-                           text_of(alert["since"])),
+                           moment_of(alert["since"])),
                2));
   }
-  if (!port["steps"].empty()) show_steps(port["steps"]);
 }
 
 std::string coverage_of(const Json& ports, bool of_the_past) {
@@ -97,7 +117,7 @@ std::string coverage_of(const Json& ports, bool of_the_past) {
   std::string period = "the last " + format_age(window);
   if (of_the_past) {
     const WallTime now = Instant::now().wall;
-    const WallTime until = require(parse_moment(text_of(ports[0]["until"]), now));
+    const WallTime until = time_of(ports[0]["until"]);
     period =
         fmt::format("the time from {} to {}", format_clock(until - window, now), format_clock(until, now));
   }
@@ -108,10 +128,10 @@ std::string coverage_of(const Json& ports, bool of_the_past) {
 
 class Diagnose final : public ReportCommand {
   void declare_own(Options& options) override {
-    options.value("port", "PORT", port_,
-                  "A device or port, such as mlx5_0/1 (default: all, with the steps of those in trouble)");
+    options.value("port", "PORT", port_, "A device or port, such as mlx5_0/1 (default: all)");
     options.value("--window", "DURATION", window_,
                   "How far back to look (default: 5m; without a daemon, up to 5m are watched: 5s)");
+    options.flag("--all", all_, "Show every measurement, not only those that support the cause");
     period_.declare(options, "An age or a time, in place of --window");
     daemon_.declare_with_fallback(options);
   }
@@ -145,16 +165,21 @@ class Diagnose final : public ReportCommand {
                 Colour::Yellow) +
           "\n\n");
     const auto in_full = [&](const Json& port) {
-      return port_ || ports.size() == 1 || port["class"] != "none" || !port["warnings"].empty();
+      return all_ || port_ || ports.size() == 1 || cause_of(port).colour != Colour::Green ||
+             !port["warnings"].empty();
     };
+    Table others({"", "", ""});
     for (const Json& port : ports) {
-      if (!in_full(port)) continue;
-      show_diagnosis(port, true);
+      if (!in_full(port)) {
+        others.add({{unit_of(port), Colour::Bold}, cause_of(port), {text_of(port["summary"])}});
+        continue;
+      }
+      show_conclusion(port);
+      all_ ? show_all_steps(port["steps"]) : show_evidence(port["steps"]);
       print("\n");
     }
-    for (const Json& port : ports) {
-      if (!in_full(port)) show_diagnosis(port, false);
-    }
+    print(others.text());
+    if (!all_) print(paint("--all shows every measurement.", Colour::Faint) + "\n");
     if (report["source"] != "own_reading" || window_ || period_.since_parameter() ||
         period_.until_parameter())
       print(paint(coverage_of(ports, period_.until_parameter().has_value()), Colour::Faint) + "\n");
@@ -168,6 +193,7 @@ class Diagnose final : public ReportCommand {
   std::optional<std::string> port_;
   std::optional<std::string> window_;
   PeriodFlags period_;
+  bool all_ = false;
 };
 
 }  // namespace

@@ -25,11 +25,13 @@ class Events final : public ReportCommand {
 
   void show(const Json& report) const override {
     if (report["events"].empty()) return print("No events.\n");
-    Table table({"time", "port", "kind", "event"});
+    const WallTime now = Instant::now().wall;
+    Table table({"time", ">age", "port", "event"});
     for (const Json& event : report["events"]) {
-      table.add({{text_of(event["time"]), Colour::Faint},
+      const WallTime at = time_of(event["time"]);
+      table.add({{format_clock(at, now, Precision::Second)},
+                 {format_distance(at, now), Colour::Faint},
                  {unit_of(event)},
-                 {text_of(event["kind"])},
                  {text_of(event["message"]), event["worrying"] == true ? Colour::Yellow : Colour::Plain}});
     }
     print(table.text());

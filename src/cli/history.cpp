@@ -1,30 +1,25 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <ctime>
 
 #include "daemon_link.hpp"
 #include "period.hpp"
+#include "rdmawatch/base/fold.hpp"
 #include "rdmawatch/base/text.hpp"
 #include "rdmawatch/outputs/csv.hpp"
 
 namespace rdmawatch::cli {
 namespace {
 
-constexpr std::int64_t most_columns = 48;
 // More steps than columns are fetched, so that a short past still fills the chart.
 constexpr std::int64_t most_steps = 288;
 
 std::int64_t unix_seconds_of(const Json& time) {
-  std::tm fields{};
-  if (strptime(text_of(time).c_str(), "%Y-%m-%dT%H:%M:%SZ", &fields) == nullptr)
-    throw CommandError("the daemon's answer is not understood: " + time.dump() + " is no time",
-                       Exit::Failure);
-  return timegm(&fields);
+  return std::chrono::system_clock::to_time_t(time_of(time));
 }
 
 void show_csv(const Json& report) {
-  print(
+  print_verbatim(
       "start,device,port,netdev,counter,priority,name,seconds,growth,mean_per_second,peak_per_second,"
       "alerting,"
       "simulated\n");
@@ -35,10 +30,10 @@ void show_csv(const Json& report) {
     const std::string subject = join(fields, ",");
     for (const Json& point : series["points"]) {
       const auto seconds = point["seconds"].get<double>();
-      print(fmt::format("{},{},{:g},{},{:.6g},{:.4g},{},{}\n", text_of(point["start"]), subject, seconds,
-                        text_of(point["growth"]), point["growth"].get<double>() / seconds,
-                        point["peak_per_second"].get<double>(), text_of(point["alerting"]),
-                        text_of(report["simulated"])));
+      print_verbatim(fmt::format("{},{},{:g},{},{:.6g},{:.4g},{},{}\n", text_of(point["start"]), subject,
+                                 seconds, text_of(point["growth"]), point["growth"].get<double>() / seconds,
+                                 point["peak_per_second"].get<double>(), text_of(point["alerting"]),
+                                 text_of(report["simulated"])));
     }
   }
 }
@@ -64,6 +59,15 @@ std::vector<Cell> trend_row(const Json& series, std::int64_t since, std::int64_t
           {format_quantity(growth)},
           {describe_speed(growth / seconds, counter)},
           {describe_speed(peak, counter)}};
+}
+
+// What the names and the three figures leave.
+std::int64_t columns_for_trends(const Json& all) {
+  constexpr std::int64_t figures = 38;
+  std::int64_t name = 0;
+  for (const Json& series : all)
+    name = std::max(name, static_cast<std::int64_t>(widest_word(describe_series(series))));
+  return std::clamp<std::int64_t>(static_cast<std::int64_t>(terminal_columns()) - name - figures, 12, 49);
 }
 
 class History final : public ReportCommand {
@@ -104,10 +108,11 @@ class History final : public ReportCommand {
     std::int64_t since = until;
     for (const Json& series : all) since = std::min(since, unix_seconds_of(series["points"][0]["start"]));
     const std::int64_t steps = (until - since) / report["step_seconds"].get<std::int64_t>() + 1;
-    const std::int64_t merged = (steps + most_columns) / (most_columns + 1);
+    const std::int64_t most_columns = columns_for_trends(all);
+    const std::int64_t merged = (steps + most_columns - 1) / most_columns;
     const std::int64_t step = merged * report["step_seconds"].get<std::int64_t>();
-    print(fmt::format("From {}, {} to a column; each line has its own scale.\n",
-                      format_time(WallTime(std::chrono::seconds(since))),
+    print(fmt::format("From {}. A column is {}. Each line has its own scale.\n",
+                      format_moment(WallTime(std::chrono::seconds(since)), Instant::now().wall),
                       format_duration(std::chrono::seconds(step))));
     for (auto series = all.begin(); series != all.end();) {
       const std::string unit = unit_of(*series);

@@ -31,9 +31,9 @@ class StartMaintenance final : public ReportCommand {
 
   void show(const Json& report) const override {
     for (const Json& work : report["started"])
-      print(
-          paint(fmt::format("Maintenance on {} until {}.", text_of(work["subject"]), text_of(work["end"]))) +
-          "\n");
+      print(paint(fmt::format("Maintenance on {} until {}.", text_of(work["subject"]),
+                              moment_of(work["end"]))) +
+            "\n");
     print("It raises no alerts meanwhile. What is still broken at the end will.\n");
   }
 
@@ -73,8 +73,8 @@ class ListMaintenance final : public ReportCommand {
     Table table({"on", "since", "until", "by", "reason"});
     for (const Json& work : report["maintenance"])
       table.add({{text_of(work["subject"])},
-                 {text_of(work["start"])},
-                 {text_of(work["end"])},
+                 {moment_of(work["start"])},
+                 {moment_of(work["end"])},
                  {text_of(work["by"])},
                  {text_of(work["reason"])}});
     print(table.text());

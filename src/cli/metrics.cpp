@@ -11,7 +11,7 @@ class Metrics final : public Command {
 
   Exit run() override {
     reading_.read();
-    print(render_metrics(
+    print_verbatim(render_metrics(
         reading_.health(), reading_.now().mono,
         {reading_.runtime().simulated, reading_.runtime().engine->config().node_exporter_compat}));
     return Exit::Success;

@@ -57,6 +57,18 @@ std::string describe_speed(double per_second, const Counter& counter) {
   return counter.name.ends_with("_seconds") ? format_percent(per_second) : format_quantity(per_second) + "/s";
 }
 
+WallTime time_of(const Json& time) {
+  const auto moment = parse_moment(text_of(time), {});
+  if (!moment)
+    throw CommandError("the daemon's answer is not understood: " + time.dump() + " is no time",
+                       Exit::Failure);
+  return *moment;
+}
+
+std::string moment_of(const Json& time) {
+  return format_moment(time_of(time), Instant::now().wall);
+}
+
 std::string unit_of(const Json& entry) {
   return text_of(entry.at("device")) + (entry.at("port").is_null() ? "" : "/" + text_of(entry.at("port")));
 }

@@ -20,7 +20,7 @@ class ReportCommand : public Command {
   virtual void declare_own(Options& options) = 0;
   virtual Json report() = 0;
   virtual void show(const Json& report) const = 0;
-  virtual void show_json(const Json& report) const { print(to_text(report)); }
+  virtual void show_json(const Json& report) const { print_verbatim(to_text(report)); }
   virtual Exit status_of(const Json& /*report*/) const { return Exit::Success; }
   // Whether show() itself says that the readings are simulated.
   virtual bool marks_simulation() const { return false; }
@@ -36,6 +36,9 @@ Colour colour_of(const Json& status);
 Exit nagios_status(const Json& status);
 // A line for each of these alerts.
 void print_cleared(const Json& alerts);
+WallTime time_of(const Json& time);
+// "01:26:07 CET (5m ago)"
+std::string moment_of(const Json& time);
 // "mlx5_0/1" from the fields `device` and `port`.
 std::string unit_of(const Json& entry);
 // From the field `counter`, which a daemon of a later release may fill with a name that we lack.

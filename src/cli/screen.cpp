@@ -14,7 +14,7 @@ namespace rdmawatch::cli {
 namespace {
 
 void send(std::string_view text) {
-  print(text);
+  print_verbatim(text);
   static_cast<void>(std::fflush(stdout));
 }
 

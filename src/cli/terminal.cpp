@@ -1,5 +1,6 @@
 #include "terminal.hpp"
 
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <fmt/format.h>
@@ -10,20 +11,50 @@
 #include <cstdlib>
 #include <utility>
 
+#include "rdmawatch/base/fold.hpp"
 #include "rdmawatch/base/text.hpp"
 
 namespace rdmawatch::cli {
 namespace {
 
-std::size_t width_of(std::string_view text) {
-  return std::ranges::count_if(printable(text), [](char byte) { return (byte & 0xc0) != 0x80; });
+constexpr std::size_t usual_columns = 100;
+
+std::size_t columns_of(int descriptor) {
+  constexpr std::size_t fewest = 40;
+  winsize size{};
+  ioctl(descriptor, TIOCGWINSZ, &size);
+  const char* wanted = std::getenv("COLUMNS");
+  const std::size_t columns = parse_unsigned(wanted != nullptr ? wanted : "").value_or(size.ws_col);
+  return columns == 0 ? usual_columns : std::max(columns, fewest);
+}
+
+// Later lines are indented further than the first.
+std::string fitted(std::string_view line, std::size_t columns) {
+  if (width_of(line) <= columns) return std::string(line) + "\n";
+  const std::size_t indent = std::min(line.find_first_not_of(' '), columns / 4);
+  return std::string(indent, ' ') +
+         join(fold(trim(line), columns - indent - 2), "\n" + std::string(indent + 2, ' ')) + "\n";
 }
 
 }  // namespace
 
-void print(std::string_view text) {
+std::size_t terminal_columns() {
+  static const std::size_t columns = columns_of(STDOUT_FILENO);
+  return columns;
+}
+
+void print_verbatim(std::string_view text) {
   // run() reports a failed write.
   static_cast<void>(std::fwrite(text.data(), 1, text.size(), stdout));
+}
+
+void print(std::string_view text) {
+  static std::string begun;
+  for (auto end = text.find('\n'); end != std::string_view::npos; end = text.find('\n')) {
+    print_verbatim(fitted(std::exchange(begun, {}).append(text.substr(0, end)), terminal_columns()));
+    text.remove_prefix(end + 1);
+  }
+  begun += text;
 }
 
 void warn_of(const std::vector<std::string>& warnings) {
@@ -55,17 +86,9 @@ void erase_progress() {
 }
 
 std::string wrap(std::string_view text, std::size_t indent, Colour colour) {
-  constexpr std::size_t columns = 100;
   std::string lines;
-  std::string line;
-  const auto finish = [&] {
-    lines += std::string(indent, ' ') + paint(std::exchange(line, {}), colour) + "\n";
-  };
-  for (const std::string_view word : split(text, ' ')) {
-    if (!line.empty() && indent + width_of(line) + 1 + width_of(word) > columns) finish();
-    line.append(line.empty() ? "" : " ").append(word);
-  }
-  finish();
+  for (const std::string& line : fold(printable(text), std::min(terminal_columns(), usual_columns) - indent))
+    lines += std::string(indent, ' ') + paint(line, colour) + "\n";
   return lines;
 }
 
@@ -81,36 +104,6 @@ std::string sparkline(const std::vector<std::optional<double>>& values) {
     line +=
         !value ? " " : bars.at(*value > 0 ? static_cast<std::size_t>(std::ceil(*value / largest * 8)) : 0);
   return line;
-}
-
-Table::Table(const std::vector<std::string_view>& headings) {
-  std::vector<Cell> row;
-  for (const std::string_view heading : headings) {
-    right_aligned_.push_back(heading.starts_with('>'));
-    row.push_back({std::string(heading.substr(right_aligned_.back() ? 1 : 0)), Colour::Bold});
-  }
-  if (std::ranges::any_of(row, [](const Cell& cell) { return !cell.text.empty(); })) add(std::move(row));
-}
-
-std::string Table::text(std::size_t indent) const {
-  std::vector<std::size_t> widths(right_aligned_.size());
-  for (const auto& row : rows_) {
-    for (std::size_t column = 0; column < row.size(); ++column)
-      widths.at(column) = std::max(widths.at(column), width_of(row[column].text));
-  }
-  std::string text;
-  for (const auto& row : rows_) {
-    text.append(indent, ' ');
-    for (std::size_t column = 0; column < row.size(); ++column) {
-      const std::size_t padding = widths[column] - width_of(row[column].text);
-      text.append(right_aligned_[column] ? padding : 0, ' ');
-      if (!row[column].text.empty()) text += paint(row[column].text, row[column].colour);
-      text.append(right_aligned_[column] ? 2 : padding + 2, ' ');
-    }
-    text.erase(text.find_last_not_of(' ') + 1);
-    text += '\n';
-  }
-  return text;
 }
 
 }  // namespace rdmawatch::cli

@@ -164,8 +164,9 @@ class Top final : public Command {
 
   void draw() const {
     const Instant now = Instant::now();
-    const std::string title = fmt::format("{}{}  {}", reading_.runtime().simulated ? "SIMULATED  " : "",
-                                          reading_.health().host().name, format_time(now.wall));
+    const std::string title =
+        fmt::format("{}{}  {}", reading_.runtime().simulated ? "SIMULATED  " : "",
+                    reading_.health().host().name, format_clock(now.wall, now.wall, Precision::Second));
     Screen::draw(fmt::format(
         "{}  {}\n\n{}\n{}", paint(title, Colour::Bold), paint("q: quit  p: processes", Colour::Faint),
         port_table(reading_.health().node(), now.mono, interval_), show_processes_ ? processes_ : ""));

@@ -32,7 +32,7 @@ std::string describe(const Alert& alert) {
                                         format_clock(until, until));
   if (is_among({PortDown, NoSubnetManager, FabricLinkLost})) return "It is up " + times;
   if (is_among({DeviceMissing, FabricSwitchDown})) return "It is back " + times;
-  return fmt::format("Not seen {} Before that: {}", times, alert.message);
+  return fmt::format("It has been over {} The fault was: {}", times, alert.message);
 }
 
 std::optional<Evidence> number_behind(const Alert& alert) {

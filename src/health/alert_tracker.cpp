@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "rdmawatch/base/text.hpp"
+#include "rdmawatch/health/next_step.hpp"
 #include "rdmawatch/model/growth_window.hpp"
 
 namespace rdmawatch {
@@ -14,6 +15,15 @@ namespace {
 bool is_news(const Evidence& evidence, const std::optional<Evidence>& before) {
   const bool counts = evidence.measure == Measure::Growth || evidence.measure == Measure::BitErrorRatio;
   return !counts || !before || evidence.value > before->value;
+}
+
+// What names its port on a command line. A description in the subnet may be that of many, and may hold
+// anything.
+std::string arguments_for(const Subject& subject) {
+  if (!subject.is_cable) return unit_name(subject.device, subject.unit.port);
+  const std::string& id = subject.unit.device.text;
+  return unit_name(id.substr(id.find(':') + 1), subject.unit.port) +
+         " --socket /run/rdmawatch-fabric/rdmawatch.sock";
 }
 
 }  // namespace
@@ -127,7 +137,7 @@ void AlertTracker::advance(Track& track, const Judgement& judgement, Instant now
     alert.message = describe(*finding);
     alert.evidence = finding->evidence;
     alert.counted_at = finding->counted_at;
-    alert.next_step = finding->next_step;
+    alert.next_step = with_port_named(finding->next_step, arguments_for(finding->subject));
     alert.netdev = finding->subject.netdev;
     alert.workloads = finding->workloads;
     alert.may_drain = finding->may_drain;

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "rdmawatch/base/text.hpp"
+#include "rdmawatch/base/units.hpp"
 #include "rdmawatch/health/finding.hpp"
 #include "rdmawatch/health/measures.hpp"
 
@@ -22,14 +23,17 @@ struct Statement {
   std::string operator()(const std::string& words) const { return words; }
 
   std::string operator()(const details::Flapping& seen) const {
-    if (of_cable) return fmt::format("{} drops or retrainings in {}.", evidence.value, window());
-    return fmt::format("Link drops in the last {}: {}; retrainings: {}.", window(), seen.drops,
-                       seen.retrainings);
+    if (of_cable) return drops_or_retrainings();
+    std::vector<std::string> what;
+    if (seen.drops > 0) what.push_back("dropped " + format_times(seen.drops));
+    if (seen.retrainings > 0) what.push_back("retrained " + format_times(seen.retrainings));
+    return fmt::format("The link {} in the last {}.", join(what, " and "), window());
   }
 
   std::string operator()(const details::Dropped& /*seen*/) const {
-    if (of_cable) return fmt::format("drops or retrainings in {}: {}.", window(), evidence.value);
-    return fmt::format("Link drops in the last {}: {}. The link is up again.", window(), evidence.value);
+    if (of_cable) return drops_or_retrainings();
+    return fmt::format("The link dropped {} in the last {}, and is up again.", format_times(counted()),
+                       window());
   }
 
   std::string operator()(const details::SymbolErrors& seen) const {
@@ -47,12 +51,12 @@ struct Statement {
   }
 
   std::string operator()(const details::LinkErrors& seen) const {
-    if (of_cable) {
-      return fmt::format("{} damaged packets at {} and {} link integrity or buffer overrun errors in {}.",
-                         seen.damaged_packets, finding.counted_at, seen.grave, window());
-    }
-    return fmt::format("In the last {}, damaged packets: {}; link integrity or buffer overrun errors: {}.",
-                       window(), seen.damaged_packets, seen.grave);
+    std::vector<std::string> what;
+    if (seen.damaged_packets > 0) what.push_back(fmt::format("{} damaged packets", seen.damaged_packets));
+    if (seen.grave > 0) what.push_back(fmt::format("{} link integrity or buffer overrun errors", seen.grave));
+    return fmt::format("{} counted {} in {}{}.", of_cable ? finding.counted_at : "The port",
+                       what.empty() ? "no errors" : join(what, " and "), of_cable ? "" : "the last ",
+                       window());
   }
 
   std::string operator()(const details::Loss& seen) const {
@@ -115,6 +119,12 @@ struct Statement {
     if (evidence.measure == Measure::Rate) return fmt::format("grew by {:.3g} a second {}", value, during);
     if (seen.per) return fmt::format("was {:.3g} times {} {}", value, to_string(*seen.per), during);
     return fmt::format("grew at {:.3g} times its usual rate {}", value, during);
+  }
+
+  std::uint64_t counted() const { return static_cast<std::uint64_t>(evidence.value); }
+
+  std::string drops_or_retrainings() const {
+    return fmt::format("the link dropped or retrained {} in {}.", format_times(counted()), window());
   }
 
   std::string window() const {

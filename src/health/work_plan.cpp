@@ -43,7 +43,7 @@ Status WorkPlan::start(std::vector<Work> works) {
     events_.push_back(
         {work.start, EventKind::Operator, work.on.unit, work.on.device,
          fmt::format("maintenance {} by {}, until {}: {}", known == current_.end() ? "started" : "changed",
-                     work.by, format_time(work.end), work.reason)});
+                     work.by, format_dated(work.end), work.reason)});
     if (known != current_.end()) work.start = known->start;
     (known != current_.end() ? *known : current_.emplace_back()) = std::move(work);
   }

@@ -58,22 +58,4 @@ PortLoad load_of(const PortView& view, Duration window) {
   return load;
 }
 
-std::vector<std::optional<double>> recent_throughput(const PortView& view, Duration step, int slices) {
-  using namespace counters;
-  std::vector<std::optional<double>> rates;
-  Growth newer;
-  for (int slice = 1; slice <= slices; ++slice) {
-    const Growth reach = bytes_carried(view, {receive_bytes, transmit_bytes},
-                                       {phy_receive_bytes, phy_transmit_bytes}, step * slice)
-                             .value_or(newer);
-    rates.push_back(
-        reach.span > newer.span
-            ? std::optional(Growth{reach.count - newer.count, reach.span - newer.span}.per_second())
-            : std::nullopt);
-    newer = reach;
-  }
-  std::ranges::reverse(rates);
-  return rates;
-}
-
 }  // namespace rdmawatch

@@ -5,6 +5,7 @@
 #include <array>
 #include <utility>
 
+#include "rdmawatch/base/fold.hpp"
 #include "rdmawatch/base/text.hpp"
 #include "rdmawatch/health/rules.hpp"
 #include "rdmawatch/outputs/rule_reference.hpp"
@@ -91,22 +92,10 @@ std::string description_of(const Rule& rule) {
   return fmt::format("{} For the details, run 'rdmawatch check{}' on $instance.", text, socket);
 }
 
-// Each line after the first begins with `indent` spaces.
-std::string fold(std::string_view text, std::size_t indent) {
-  constexpr std::size_t columns = 120;
-  std::string folded;
-  std::size_t column = indent;
-  for (const std::string_view word : split(text, ' ')) {
-    const bool fits = column + 1 + word.size() <= columns;
-    if (!folded.empty()) folded += fits ? " " : "\n" + std::string(indent, ' ');
-    column = (fits ? column + 1 : indent) + word.size();
-    folded += word;
-  }
-  return folded;
-}
-
 std::string alert_rule(std::string_view name, std::string_view expression, std::string_view summary,
                        std::string_view description, std::string_view page) {
+  constexpr std::size_t columns = 120;
+  constexpr std::size_t indent = 12;
   return fmt::format(R"(      - alert: {}
         expr: {}
         annotations:
@@ -116,7 +105,9 @@ std::string alert_rule(std::string_view name, std::string_view expression, std::
           runbook_url: >-
             {{{{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}}}/{}#{}
 )",
-                     name, expression, summary, fold(expand(description), 12), page, lowercase(name));
+                     name, expression, summary,
+                     join(fold(expand(description), columns - indent), "\n" + std::string(indent, ' ')), page,
+                     lowercase(name));
 }
 
 }  // namespace

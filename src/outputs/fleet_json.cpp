@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "rdmawatch/base/text.hpp"
+#include "rdmawatch/health/next_step.hpp"
 #include "rdmawatch/outputs/fleet.hpp"
 
 namespace rdmawatch {
@@ -27,7 +28,10 @@ Json observation_json(const fleet::Observation& seen) {
 
 Json suspect_json(const fleet::Suspect& suspect) {
   Json json = observation_json(suspect.lead);
-  json.update({{"next_step", or_null(next_step_for(suspect.lead))},
+  const fleet::Place& place = suspect.lead.place;
+  const std::string port =
+      place.device.empty() || place.port.empty() ? "PORT" : place.device + "/" + place.port;
+  json.update({{"next_step", or_null(with_port_named(next_step_for(suspect.lead), port))},
                {"nodes", nodes_of(suspect)},
                {"also", Json::array()}});
   for (const fleet::Observation& other : suspect.also) json["also"].push_back(describe(other));

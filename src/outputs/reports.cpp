@@ -129,6 +129,7 @@ Json diagnoses_json(const std::vector<Diagnosis>& diagnoses, const NodeHealth& h
                      {"seen_seconds", to_seconds(diagnosis.seen)},
                      {"class", conclusion.trouble_class},
                      {"cause", conclusion.cause},
+                     {"title", conclusion.title()},
                      {"physical", conclusion.physical},
                      {"summary", conclusion.summary},
                      {"next_step", conclusion.next_step},

@@ -76,6 +76,14 @@ void dispatch(const Routes& routes, const http::Request& request, const Exchange
 
 }  // namespace
 
+http::Response page_response(std::shared_ptr<const http::Document> page, http::StatusCode status) {
+  // A browser would otherwise show an old verdict from its history.
+  return {.status = status,
+          .content_type = "text/html; charset=utf-8",
+          .headers = {{"Cache-Control", "no-store"}},
+          .document = std::move(page)};
+}
+
 void route(const Routes& routes, const http::Request& request, const http::Respond& respond) {
   if (request.path.starts_with(api::prefix))
     return dispatch(routes, request, {request, respond, routes.now(), routes.simulated});

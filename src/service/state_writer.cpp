@@ -194,13 +194,13 @@ void StateWriter::note_outcome(const Status& outcome) {
   if (failing_ || !failed_before) return;
   say("the store works again", false);
   if (const Dropped rows = std::exchange(dropped_rows_, {}); rows.count > 0) {
-    say(fmt::format("history from {} to {} was dropped while the store failed", format_time(rows.first),
-                    format_time(rows.last + history_step)),
+    say(fmt::format("history from {} to {} was dropped while the store failed", format_dated(rows.first),
+                    format_dated(rows.last + history_step)),
         true);
   }
   if (const Dropped events = std::exchange(dropped_events_, {}); events.count > 0) {
     say(fmt::format("{} events from {} to {} were dropped while the store failed", events.count,
-                    format_time(events.first), format_time(events.last)),
+                    format_dated(events.first), format_dated(events.last)),
         true);
   }
 }

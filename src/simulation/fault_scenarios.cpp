@@ -34,6 +34,10 @@ void unbalance(SimulatedNode& node) {
   }
 }
 
+void start_job(SimulatedNode& node) {
+  for (SimulatedDevice& device : node.devices) device.uses = {{PortNumber{1}, {"4711"}}};
+}
+
 }  // namespace
 
 // clang-format off
@@ -42,7 +46,7 @@ std::vector<Scenario> fault_scenarios() {
   const Change fabric_waits = grows_per_packet(infiniband, "port_xmit_wait", 0.25);
   const Change narrow_pcie = [](SimulatedNode& node) { node.device(roce).pcie.current = PcieLink{16, 4}; };
   return {
-    {"default", "a failing cable and a congested priority", 30min, {{10min, grows("mlx5_2", "symbol_error", 0.1)}, {20min, congest_mlx5_5}}},
+    {"default", "a failing cable and a congested priority", 30min, {{5min, start_job}, {10min, grows("mlx5_2", "symbol_error", 0.1)}, {20min, congest_mlx5_5}}},
     {"bad-cable", "symbol errors on an InfiniBand link", 12min, {{5min, grows(infiniband, "symbol_error", 0.1)}}},
     {"dying-cable", "symbol errors that damage packets", 12min, {{5min, all({grows(infiniband, "symbol_error", 5), grows(infiniband, "port_rcv_errors", 1)})}}},
     {"error-trickle", "one symbol error every ten minutes, all day", 8h, {{0s, all({two_ports, grows(infiniband, "symbol_error", 1.0 / 600)})}}, {}, 2min},

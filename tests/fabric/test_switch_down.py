@@ -60,6 +60,9 @@ class Rails:
     def excused(self, cause):
         return self.daemon.scrape().select("excused_until_timestamp_seconds", cause=cause)
 
+    def excused_hosts(self):
+        return sorted(excuse.labels["host"] for excuse in self.excused("switch") if "host" in excuse.labels)
+
 
 @pytest.fixture
 def rails(simulate, serve_fabric):
@@ -77,7 +80,7 @@ def test_a_dead_leaf_is_one_page_from_its_death_over_a_restart_to_its_return(rai
         (alert,) = fabric.assert_alerts((RULE, "leaf1", "critical"))
         assert alert["value"] == 6 and mentions(alert["message"], "leaf1", "6 hosts", "gpu1")
         excuses = fabric.excused("switch")
-        assert sorted(excuse.labels["host"] for excuse in excuses) == HOSTS
+        assert fabric.excused_hosts() == HOSTS
         assert {int(excuse.labels["guid"], 16) for excuse in excuses} == {fabric.layout["leaf1"].guid}
         known = daemon.scrape().select("fabric_host_cable_info")
         assert {excuse.labels["cable"] for excuse in excuses} == {
@@ -98,7 +101,7 @@ def test_a_dead_spine_that_cuts_off_no_host_is_one_ticket_until_it_is_accepted(r
     fabric = rails()
     fabric.console('Unlink "spine2"')
     (alert,) = fabric.assert_alerts((RULE, "spine2", "warning"))
-    assert alert["value"] == 0 and fabric.excused("switch") == []
+    assert alert["value"] == 0 and fabric.excused_hosts() == [] and len(fabric.excused("switch")) == 2
     assert fabric.daemon.ask("ack", "spine2").text.count("gone; it was 40 Gb/s") == 2
     fabric.daemon.stop()
     fabric.daemon.start()
@@ -115,7 +118,7 @@ def test_hosts_behind_other_switches_count_and_each_host_counts_once(rails):
     fabric = rails(layout)
     fabric.console('Unlink "spine1"')
     (alert,) = fabric.assert_alerts((RULE, "spine1", "critical"))
-    assert alert["value"] == 7 and "behind it: 2" in alert["message"] and len(fabric.excused("switch")) == 8
+    assert alert["value"] == 7 and "behind it: 2" in alert["message"] and len(fabric.excused_hosts()) == 8
     assert check(fabric.daemon, "gpu7")["status"] == "critical"
 
 
@@ -143,7 +146,7 @@ def test_a_leaf_that_bounces_again_and_again_blames_no_cable(rails):
         (alert,) = fabric.assert_alerts((RULE, "leaf1", "critical"))
         assert mentions(alert["message"], "6 hosts", "is back")
     assert "3 times" in alert["message"] and fabric.ever_fired() == {RULE}
-    assert sorted(excuse.labels["host"] for excuse in fabric.excused("switch")) == HOSTS
+    assert fabric.excused_hosts() == HOSTS
 
     last = max(excuse.value for excuse in fabric.excused("switch"))
     wait_until(lambda: time.time() > last, "the excuses to run out")

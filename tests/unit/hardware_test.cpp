@@ -88,7 +88,9 @@ TEST_CASE("kernel messages are classified", "[sources]") {
 }
 
 TEST_CASE("every kind of reading survives a recording", "[sources]") {
-  test::Story story({});
+  test::Story story({{0s, [](SimulatedNode& node) {
+                        node.devices.front().uses = {{PortNumber{1}, {"4711", "ml", "train-0"}}};
+                      }}});
   std::set<std::size_t> kinds;
   story.runtime.engine->observe({.reading = [&](const Reading& reading) {
     const std::string line = encode_line(

@@ -105,6 +105,20 @@ TEST_CASE("each fault is caught by its rule alone, and diagnosed", "[scenarios]"
   }
 }
 
+TEST_CASE("the evidence of a diagnosis never contradicts its cause", "[scenarios]") {
+  for (const Expected& expected : faults) {
+    for (const Diagnosis& diagnosis :
+         diagnose(play(expected.scenario).engine->health(), {}, 5min, test::story_start)) {
+      INFO(expected.scenario << ": " << diagnosis.conclusion.summary);
+      const Conclusion& conclusion = diagnosis.conclusion;
+      const bool in_trouble = std::ranges::count(diagnosis.steps, Outcome::Trouble, &Step::outcome) > 0;
+      if (!diagnosis.steps.empty()) CHECK(in_trouble == (conclusion.is_trouble() || conclusion.basis));
+      if (conclusion.cause == "bad_cable" && conclusion.summary.find("symbol errors") != std::string::npos)
+        CHECK(diagnosis.steps.front().measurements.front().outcome == Outcome::Trouble);
+    }
+  }
+}
+
 TEST_CASE("nothing benign ever raises a warning", "[scenarios]") {
   for (const auto& [scenario, cause] : benign) {
     INFO(scenario << ", seed " << Catch::rngSeed());

@@ -42,6 +42,12 @@ std::string format_time(WallTime time);
 // In the local zone: "01:26 CET", after the date unless that is `today`'s.
 enum class Precision { Minute, Second };
 std::string format_clock(WallTime time, WallTime today, Precision precision = Precision::Minute);
+// The same with its date, for a sentence that is kept: "2026-03-01 01:26:07 CET".
+std::string format_dated(WallTime time);
+// "5m ago", "in 2h"
+std::string format_distance(WallTime time, WallTime now);
+// "01:26:07 CET (5m ago)"
+std::string format_moment(WallTime time, WallTime now);
 // An age ("2h"), a time of day ("02:13", the last one before `now`), a date with or without a time, or RFC
 // 3339. Without a zone it is local.
 Result<WallTime> parse_moment(std::string_view text, WallTime now);

@@ -25,5 +25,7 @@ std::string format_bit_rate(BitRate rate);
 std::string format_quantity(double value);
 // A ratio from 0 to 1 as "0.02%".
 std::string format_percent(double ratio);
+// "once", "twice", "3 times"
+std::string format_times(std::uint64_t count);
 
 }  // namespace rdmawatch

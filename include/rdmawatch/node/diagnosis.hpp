@@ -22,7 +22,7 @@ struct Measurement {
 };
 
 struct Step {
-  std::string name;  // "physical", then "loss", "congestion", "latency" and "bandwidth"
+  std::string name;  // "physical", then "loss", "congestion", "latency", "bandwidth" and perhaps "state"
   std::vector<Measurement> measurements{};
 
   // Trouble if any measurement is; unmeasured only if all are.
@@ -36,6 +36,11 @@ struct Conclusion {
   bool physical = false;
   std::string summary;
   std::string next_step;
+  std::optional<Alert> basis{};  // if it rests on an alert, which may look further back than the window
+
+  bool is_trouble() const { return trouble_class != "none" && trouble_class != "unknown"; }
+  // The cause in words.
+  std::string title() const;
 };
 
 struct Diagnosis {

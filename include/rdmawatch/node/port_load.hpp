@@ -26,7 +26,4 @@ struct PortLoad {
 
 PortLoad load_of(const PortView& view, Duration window);
 
-// Bytes a second in both directions, oldest first, for each of `slices` stretches of `step`.
-std::vector<std::optional<double>> recent_throughput(const PortView& view, Duration step, int slices);
-
 }  // namespace rdmawatch

@@ -22,8 +22,16 @@ std::string nodes_csv(const fabric::Subnet& subnet);
 std::string links_csv(const fabric::Subnet& subnet);
 std::string format_routes(const fabric::Subnet& subnet);
 
-std::string render_fabric_page(const fabric::Subnet& subnet, const fabric::Assessment& assessment,
-                               WallTime now, bool live);
+struct FabricPage {
+  const fabric::Subnet* subnet = nullptr;  // null before a daemon's first sweep
+  bool outdated = false;                   // the daemon is blind, and this is what it saw last
+  const fabric::Assessment& assessment;
+  const fabric::PhyReadings& phy;
+  std::optional<Verdict> verdict{};  // a daemon's; without one this is a scan's report
+  std::vector<Event> timeline{};     // oldest first
+  WallTime now;
+};
+std::string render_fabric_page(const FabricPage& page);
 
 // What a scrape shows at one moment. Taking it is quick; rendering takes a second on a large subnet, and may
 // be done on any thread.

@@ -31,6 +31,8 @@ struct Routes {
   std::function<DaemonStatus()> status = [] { return DaemonStatus{}; };
 };
 
+http::Response page_response(std::shared_ptr<const http::Document> page,
+                             http::StatusCode status = http::StatusCode::Ok);
 void route(const Routes& routes, const http::Request& request, const http::Respond& respond);
 
 }  // namespace rdmawatch

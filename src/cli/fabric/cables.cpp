@@ -146,15 +146,15 @@ class FabricCables final : public FabricCommand {
     writer.open(report, "cables");
     for (const RankedCable& cable : cables_) {
       writer.add(json_of(cable));
-      print(writer.take());
+      print_verbatim(writer.take());
     }
     writer.close();
-    print(writer.take());
+    print_verbatim(writer.take());
   }
 
   void show(const Json& report) const override {
     if (!csv_) return FabricCommand::show(report);
-    print(cables_csv(snapshot_.subnet, phy_.latest(), cables_));
+    print_verbatim(cables_csv(snapshot_.subnet, phy_.latest(), cables_));
     std::vector<std::string> warnings;
     warnings.reserve(gaps.size());
     for (const fabric::Unchecked& gap : gaps)

@@ -97,10 +97,10 @@ class FabricCounters final : public FabricCommand {
     writer.open(report, "ports");
     each_port([&](const Json& port) {
       writer.add(port);
-      print(writer.take());
+      print_verbatim(writer.take());
     });
     writer.close();
-    print(writer.take());
+    print_verbatim(writer.take());
   }
 
   void show_body(const Json& /*report*/) const override {

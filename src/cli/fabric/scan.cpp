@@ -1,6 +1,9 @@
 #include "rdmawatch/fabric/scan.hpp"
 
+#include <filesystem>
+
 #include "rdmawatch/base/io/file.hpp"
+#include "rdmawatch/base/text.hpp"
 #include "rdmawatch/fabric/topology/topology_file.hpp"
 #include "rdmawatch/outputs/fabric_cables.hpp"
 #include "session.hpp"
@@ -8,19 +11,30 @@
 namespace rdmawatch::cli {
 namespace {
 
+// Its extension, unless it names a folder.
+std::string single_file_kind(const std::filesystem::path& output) {
+  const std::string kind = lowercase(output.extension().string());
+  return (kind == ".html" || kind == ".htm" || kind == ".json") && !is_directory(output) ? kind : "";
+}
+
 class FabricScan final : public FabricCommand {
   void declare_arguments(Options& options) override {
     options.value("--interval", "DURATION", interval_,
                   "Between the two readings of the counters (default: 2s)");
-    options.value("-o,--output", "DIR", folder_, "Also write the report, the topology and the tables there");
+    options.value(
+        "-o,--output", "DIR", output_,
+        "Also write the report, the topology and the tables there; or to NAME.html or NAME.json, only that");
     flags.declare_expectations(options);
     flags.declare_phy(options);
   }
 
   Json inquire() override {
     const Duration interval = duration_flag("--interval", interval_.value_or("2s"), 10ms, 1h);
-    // A folder that cannot be written should show before a long scan, not after it.
-    if (folder_) require(write_file(*folder_ + "/scan.log", ""));
+    const std::string only = output_ ? single_file_kind(*output_) : "";
+    // What cannot be written should show before a long scan, not after it.
+    if (output_ && (only.empty() || !std::filesystem::exists(*output_)))
+      require(write_file(only.empty() ? *output_ + "/scan.log" : *output_, ""));
+    const WallTime began = Instant::now().wall;
     const fabric::Scan scan =
         require(scan_subnet(client(), names(), config().fabric, config().health, interval));
     const fabric::Subnet& subnet = scan.snapshot.subnet;
@@ -29,9 +43,22 @@ class FabricScan final : public FabricCommand {
     report["requests"] = {{"sent", client().traffic().sent}, {"timeouts", client().traffic().timeouts}};
     if (config().fabric.phy)
       report["switches"] = switches_json(subnet, scan.phy.latest(), scan.assessment.findings);
-    if (!folder_) return report;
+    if (!output_) return report;
 
     const WallTime now = Instant::now().wall;
+    const fabric::PhyReadings& phy = scan.phy.latest();
+    const std::string page = render_fabric_page(
+        {.subnet = &subnet,
+         .assessment = scan.assessment,
+         .phy = phy,
+         .timeline = {{.at = began,
+                       .message = "The scan began. What happened before is on the page of 'fabric serve'."},
+                      {.at = now, .message = "The scan ended."}},
+         .now = now});
+    if (!only.empty()) {
+      require(write_file(*output_, only == ".json" ? to_text(report) : page));
+      return report;
+    }
     log += describe(subnet.vantage) + "\n";
     for (const Finding& finding : scan.assessment.findings)
       log += fmt::format("{} {}: {}\n", to_string(finding.severity), finding.subject.part.check,
@@ -41,18 +68,17 @@ class FabricScan final : public FabricCommand {
     log +=
         fmt::format("{} {}: {}\n", format_time(now), text_of(report["status"]), text_of(report["summary"]));
     const auto write = [&](const char* name, const std::string& text) {
-      require(write_file(*folder_ + "/" + name, text));
+      require(write_file(*output_ + "/" + name, text));
     };
     write("scan.json", to_text(report));
     write("nodes.csv", nodes_csv(subnet));
     write("links.csv", links_csv(subnet));
     write("routes.txt", format_routes(subnet));
-    const fabric::PhyReadings& phy = scan.phy.latest();
     if (config().fabric.phy)
       write("cables.csv",
             cables_csv(subnet, phy, rank_cables(subnet, phy, scan.assessment.findings, subnet.linked_ends)));
     write("topology.txt", format_topology(subnet, phy.serials()));
-    write("report.html", render_fabric_page(subnet, scan.assessment, now, false));
+    write("report.html", page);
     write("scan.log", log);
     return report;
   }
@@ -79,7 +105,7 @@ class FabricScan final : public FabricCommand {
   Exit status_of(const Json& report) const override { return nagios_status(report["status"]); }
 
   std::optional<std::string> interval_;
-  std::optional<std::string> folder_;
+  std::optional<std::string> output_;
 };
 
 }  // namespace

@@ -13,19 +13,19 @@ std::string ratio_at(const Json& end) {
 }
 
 void show_work_list(const Json& report) {
-  print(
+  print_verbatim(
       "rank,end_a,end_b,serial,down,drops,bad_days,error_ratio_a,error_ratio_b,damaged_packets_a,damaged_"
       "packets_b,alerts,earlier_serial\n");
   for (std::size_t rank = 1; const Json& cable : report["cables"]) {
     const Json& a = cable["a"];
     const Json& b = cable["b"];
-    print(fmt::format("{},{},{},{},{},{},{},{},{},{},{},{},{}\n", rank++, csv_field(text_of(a["name"])),
-                      csv_field(text_of(b["name"])), csv_field(text_of(cable["serial"])),
-                      cable["down"] == true ? "yes" : "no", text_of(cable["drops"]),
-                      text_of(cable["bad_days"]), ratio_at(a), ratio_at(b), text_of(a["damaged_packets"]),
-                      text_of(b["damaged_packets"]),
-                      csv_field(join(cable["alerts"].get<std::vector<std::string>>(), " ")),
-                      csv_field(text_of(cable["earlier_serial"]))));
+    print_verbatim(fmt::format("{},{},{},{},{},{},{},{},{},{},{},{},{}\n", rank++,
+                               csv_field(text_of(a["name"])), csv_field(text_of(b["name"])),
+                               csv_field(text_of(cable["serial"])), cable["down"] == true ? "yes" : "no",
+                               text_of(cable["drops"]), text_of(cable["bad_days"]), ratio_at(a), ratio_at(b),
+                               text_of(a["damaged_packets"]), text_of(b["damaged_packets"]),
+                               csv_field(join(cable["alerts"].get<std::vector<std::string>>(), " ")),
+                               csv_field(text_of(cable["earlier_serial"]))));
   }
 }
 

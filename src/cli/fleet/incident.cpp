@@ -1,13 +1,10 @@
 #include "fleet.hpp"
 #include "rdmawatch/base/text.hpp"
+#include "rdmawatch/base/units.hpp"
 #include "rdmawatch/fleet/host_list.hpp"
 
 namespace rdmawatch::cli {
 namespace {
-
-std::string times(unsigned count) {
-  return count == 1 ? "once" : count == 2 ? "twice" : fmt::format("{} times", count);
-}
 
 void show_headline(const Json& report) {
   const Json& suspects = report["suspects"];
@@ -32,7 +29,7 @@ void show_headline(const Json& report) {
       missing.empty() ? "" : "; there is none of " + join_some(missing.get<std::vector<std::string>>()));
   if (has_lead && suspects[0]["earlier_drops"] > 0)
     context += fmt::format(" This cable also dropped {} in the week before.",
-                           times(suspects[0]["earlier_drops"].get<unsigned>()));
+                           format_times(suspects[0]["earlier_drops"].get<unsigned>()));
   print(wrap(context, 0));
   if (has_lead && !suspects[0]["next_step"].is_null())
     print(wrap("Next: " + text_of(suspects[0]["next_step"]), 0));
@@ -95,7 +92,6 @@ class FleetIncident final : public FleetCommand {
     }
     show_some("Also at fault", others, usual_suspects);
     show_some("Possible, but the job's traffic may not have met it", possible, usual_suspects);
-    const auto time_of = [](const Json& time) { return require(parse_moment(text_of(time), {})); };
     const WallTime at = time_of(report["at"]);
     std::vector<std::string> events;
     for (const Json& seen : report["timeline"])
@@ -105,7 +101,7 @@ class FleetIncident final : public FleetCommand {
                                   fleet::clock_near(time_of(report["since"]), at),
                                   fleet::clock_near(time_of(report["until"]), at),
                                   report["at_is_end"] == true ? "its end at " : "",
-                                  format_clock(at, Instant::now().wall, Precision::Second)),
+                                  format_moment(at, Instant::now().wall)),
                       0, Colour::Faint));
   }
 

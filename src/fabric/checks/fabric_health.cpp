@@ -233,6 +233,10 @@ bool FabricHealth::can_judge(const Alert& alert, const Rule& rule, const RuleSet
                                           : !end && port.guid != Guid{};
   if (unseen && ((check != "silent_node" && !subnet.unanswered.empty()) || !subnet.unread.empty()))
     return false;
+  // The cable of a dead switch is as bad as it was, and would otherwise seem to fail anew when that returns.
+  if (const auto trouble = switches_.troubles().find(port.guid);
+      of_counters && trouble != switches_.troubles().end() && trouble->second.gone)
+    return false;
   if (of_counters) {
     return !there || std::ranges::all_of(std::array{*end, subnet[*end].peer.value_or(*end)}, [&](End side) {
       return trends_.find(id_of(subnet, side)) != nullptr;

@@ -21,6 +21,23 @@ const Alert* first_of(const std::vector<Alert>& alerts, std::initializer_list<Ru
   return found == alerts.end() ? nullptr : &*found;
 }
 
+Conclusion by_alert(std::string_view cause, std::string_view trouble_class, bool physical, const Alert& alert,
+                    const std::string& opening = "") {
+  return {cause, trouble_class, physical, opening + describe(alert), alert.next_step, alert};
+}
+
+// Its cause lies before the window, or in a counter that only a custom rule reads.
+Conclusion by_other_alert(const PortView& view, const Alert& alert) {
+  const Rule* rule = find_builtin_rule(alert.key.rule);
+  Conclusion conclusion = by_alert("other_alert", "unknown", false, alert,
+                                   rule != nullptr ? std::string(rule->summary) + " " : "");
+  if (conclusion.next_step.empty() || alert.key.is_of(RuleId::PacketLoss))
+    conclusion.next_step =
+        fmt::format("Look at the time when it began, with 'rdmawatch diagnose {} --since 1h'.",
+                    unit_name(view.device.entry.name, view.port.info.number));
+  return conclusion;
+}
+
 const char* switch_counters(const PortView& view) {
   if (view.is_ethernet()) {
     return "on the switch port that faces this host and on the uplinks, check the egress queue drops of the "
@@ -55,7 +72,7 @@ Conclusion without_link(const RuleContext& context, const PortView& view, const 
   if (was_up || ports_expected_up(context).contains(view.unit())) {
     const bool training = context.booting() && !view.port.seen_up;
     return {"link_down", "link", view.status->linked() == false,
-            fmt::format("The port {}. {}{}", was_up ? "has been up before" : "is expected to be up", meaning,
+            fmt::format("The port {}. {}{}", was_up ? "is down" : "should be up, but has never been", meaning,
                         training ? " The node has just booted, so the link may yet come up." : ""),
             rule_of(RuleId::PortDown).next_step};
   }
@@ -83,10 +100,8 @@ std::optional<Conclusion> physical_cause(const Symptoms& found, const std::vecto
   }
   // An older alert on the cable does not explain loss that comes with congestion.
   const bool congested = found.congested() || found.slow_receiver();
-  if (alert != nullptr && (!found.loss || !congested)) {
-    return Conclusion{"bad_cable", trouble_class, true,
-                      "This port's own cable or module is bad. " + describe(*alert), alert->next_step};
-  }
+  if (alert != nullptr && (!found.loss || !congested))
+    return by_alert("bad_cable", trouble_class, true, *alert, "This port's own cable or module is bad. ");
   return std::nullopt;
 }
 
@@ -225,20 +240,23 @@ std::optional<Conclusion> bandwidth_cause(const Symptoms& found) {
 Conclusion with_link(const PortView& view, const Symptoms& found, const std::vector<Alert>& alerts) {
   if (const Alert* fault = first_of(alerts, {RuleId::DriverFault, RuleId::DeviceReset});
       fault != nullptr && fault->severity > Severity::Info)
-    return {"card_fault", "hardware", true, describe(*fault), fault->next_step};
+    return by_alert("card_fault", "hardware", true, *fault);
   if (auto cause = physical_cause(found, alerts, found.loss ? "loss" : "link")) return *cause;
   const Alert* mismatch = first_of(alerts, {RuleId::ConfigMismatch});
   if (mismatch != nullptr && found.loss)
-    return {"misconfiguration", "loss", false,
+    return {"misconfiguration",
+            "loss",
+            false,
             fmt::format("{} And packets are lost: {}.", describe(*mismatch), clauses(found.loss)),
-            mismatch->next_step};
+            mismatch->next_step,
+            *mismatch};
   if (auto cause = traffic_cause(view, found)) return *cause;
   if (const Alert* storm = first_of(alerts, {RuleId::PfcStorm})) {
-    return {storm->key.part.direction == "received" ? "network_congestion" : "slow_receiver", "congestion",
-            false, describe(*storm), storm->next_step};
+    return by_alert(storm->key.part.direction == "received" ? "network_congestion" : "slow_receiver",
+                    "congestion", false, *storm);
   }
   if (const Alert* fault = first_of(alerts, {RuleId::Overheating, RuleId::PcieErrors}))
-    return {"card_fault", "hardware", true, describe(*fault), fault->next_step};
+    return by_alert("card_fault", "hardware", true, *fault);
   // A link that drops takes its connections with it.
   const Alert* drop = first_of(alerts, {RuleId::LinkDowned});
   if (auto cause = drop == nullptr && !found.link_shortfall && !found.pcie_shortfall
@@ -247,25 +265,21 @@ Conclusion with_link(const PortView& view, const Symptoms& found, const std::vec
     return *cause;
   if (auto cause = bandwidth_cause(found)) return *cause;
   if (const Alert* failing = first_of(alerts, {RuleId::ProbeFailing}))
-    return {"peer_unreachable", "loss", false, describe(*failing), failing->next_step};
+    return by_alert("peer_unreachable", "loss", false, *failing);
   if (!found.slow_paths.empty()) {
     return {"slow_path", "latency", false, "This port shows no fault, but " + clauses(found.slow_paths) + ".",
             fmt::format("Compare other peers to find the hop that they share; {}.", switch_counters(view))};
   }
-  if (mismatch != nullptr)
-    return {"misconfiguration", "none", false, describe(*mismatch), mismatch->next_step};
-  if (drop != nullptr) return {"link_dropped", "link", true, describe(*drop), drop->next_step};
+  if (mismatch != nullptr) return by_alert("misconfiguration", "none", false, *mismatch);
+  if (drop != nullptr) return by_alert("link_dropped", "link", true, *drop);
+  if (const Alert* was_down = first_of(alerts, {RuleId::PortDown}))
+    return by_alert("link_dropped", "link", true, *was_down, "The port was down. ");
   if (found.blind || first_of(alerts, {RuleId::SourceStale}) != nullptr) {
     return {"unknown", "unknown", false, "The link is up, but too little could be measured to say more.",
-            "See the steps marked unmeasured, and 'rdmawatch status'."};
+            "'rdmawatch diagnose --all' shows what is unmeasured, and 'rdmawatch status' says why."};
   }
-  if (!alerts.empty() && alerts.front().severity > Severity::Info) {
-    const Alert& alert = alerts.front();
-    return {"other_alert", "unknown", false,
-            fmt::format("No trouble was measured in this window, but {} is firing. {}", alert.key.rule,
-                        describe(alert)),
-            alert.next_step.empty() ? "See 'rdmawatch events', and try a longer --window." : alert.next_step};
-  }
+  if (!alerts.empty() && alerts.front().severity > Severity::Info)
+    return by_other_alert(view, alerts.front());
   if (found.idle)
     return {"idle", "none", false, "The port is up and idle, which is no fault." + traces(found),
             "If a job should be using it, check which device the job selects."};

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "examination.hpp"
+#include "rdmawatch/health/next_step.hpp"
 #include "rdmawatch/model/known_counters.hpp"
 
 namespace rdmawatch {
@@ -22,6 +23,9 @@ Diagnosis diagnose_view(const RuleContext& context, const PortView& view, Durati
   const Duration seen = std::min(coverage(view, window).span, window);
   Examination examination = examine(context, view, window);
   Conclusion conclusion = conclude(context, view, examination, alerts);
+  conclusion.next_step =
+      with_port_named(conclusion.next_step, unit_name(view.device.entry.name, view.port.info.number));
+  add_support(examination.steps, conclusion, view);
   return {view.device.entry.name,
           view.port.info.number,
           window,
@@ -36,16 +40,17 @@ void look_back(const RuleContext& context, const PastView& view, std::pair<WallT
                Diagnosis& diagnosis) {
   const Duration span = coverage(view, history_step).span;
   Diagnosis then = diagnose_view(context, view, std::max(span, history_step), {});
-  const std::string when = fmt::format("Between {} and {}", format_time(alerted.first),
-                                       format_time(std::min(alerted.second, context.now.wall)));
-  if (then.conclusion.trouble_class != "none" && then.conclusion.trouble_class != "unknown") {
+  const std::string when = fmt::format("Between {} and {}", format_dated(alerted.first),
+                                       format_dated(std::min(alerted.second, context.now.wall)));
+  if (then.conclusion.is_trouble()) {
     diagnosis.conclusion = std::move(then.conclusion);
     diagnosis.conclusion.summary = when + ": " + diagnosis.conclusion.summary;
     diagnosis.steps = std::move(then.steps);
   } else if (const std::uint64_t drops = link_drops(view, history_step)) {
     diagnosis.conclusion = {"link_dropped", "link", true,
-                            fmt::format("{}: link drops: {}. The link is up again.", when, drops),
+                            fmt::format("{} the link dropped {}. It is up again.", when, format_times(drops)),
                             rule_of(RuleId::LinkDowned).next_step};
+    mark_drops(diagnosis.steps, drops);
   } else {
     diagnosis.conclusion.summary +=
         fmt::format(" {} a rule found trouble that has ended; 'rdmawatch events' has any alert.", when);
@@ -66,7 +71,7 @@ Diagnosis diagnose_port(const RuleContext& context, const PortView& view, Durati
     look_back(context, {view, own->second.alerting, of_device.alerting}, *own->second.alerted, diagnosis);
   if (const auto replaced = context.node.last_replaced(view.device.id); replaced > context.now.wall - window)
     diagnosis.conclusion.summary += fmt::format(
-        " The card was replaced at {}, so what came before was the old one's.", format_time(*replaced));
+        " The card was replaced at {}, so what came before was the old one's.", format_dated(*replaced));
   return diagnosis;
 }
 
@@ -75,6 +80,15 @@ Diagnosis diagnose_port(const RuleContext& context, const PortView& view, Durati
 std::string_view to_string(Outcome outcome) {
   constexpr auto names = std::to_array<std::string_view>({"fine", "trouble", "unmeasured"});
   return names.at(static_cast<std::size_t>(outcome));
+}
+
+std::string Conclusion::title() const {
+  if (cause == "other_alert" && basis) return basis->key.rule;
+  if (cause == "ecn_not_working") return "ECN not working";
+  if (cause == "degraded_pcie") return "degraded PCIe link";
+  std::string words(cause);
+  std::ranges::replace(words, '_', ' ');
+  return words;
 }
 
 Outcome Step::outcome() const {

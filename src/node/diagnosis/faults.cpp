@@ -36,7 +36,7 @@ void Examiner::physical() {
   const Duration settled = view_.has_sums_only ? window_ : context_.settled(view_.device, window_);
   const std::uint64_t drops =
       settled == Duration::zero() ? 0 : link_drops(view_, settled) + view_.count({retrainings}, settled);
-  keep(found_.cable, count("link drops or retrainings", {link_downed}, Growth{drops, window_},
+  keep(found_.cable, count(drops_row, {link_downed}, Growth{drops, window_},
                            trouble_threshold(rule(RuleId::PortFlapping))));
   found_.upstream_corruption =
       count("packets corrupted on an earlier hop", {remote_physical_errors, icrc_errors}, corrupt_packets);

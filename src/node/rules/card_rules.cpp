@@ -61,7 +61,7 @@ void driver_fault(RuleRun& run) {
     if (const auto& fault = incidents.last_fatal; fault && view.now - fault->at.mono < settings.window) {
       judgement
           .raise(*severity, 1,
-                 fmt::format("At {} the driver reported: {}", format_time(fault->at.wall), fault->text))
+                 fmt::format("At {} the driver reported: {}", format_dated(fault->at.wall), fault->text))
           .expiry =
           EvidenceExpiry{*severity, run.context.now.wall + (fault->at.mono + settings.window - view.now)};
     } else if (incidents.firmware_failed_since &&
@@ -99,7 +99,7 @@ void device_reset(RuleRun& run) {
     if (left <= Duration::zero()) return;
     judgement
         .raise(*severity, 1,
-               fmt::format("At {} {}. That ends every job that uses it.", format_time(reset->at.wall),
+               fmt::format("At {} {}. That ends every job that uses it.", format_dated(reset->at.wall),
                            reset->how))
         .expiry = EvidenceExpiry{*severity, context.now.wall + left};
   });

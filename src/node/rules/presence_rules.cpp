@@ -138,7 +138,7 @@ void port_down(RuleRun& run) {
         }
         const std::size_t named = ports.never_up.size() - candidates.size();
         if (candidates.empty() || ports.owed(expected) <= named) return std::nullopt;
-        return fmt::format("{} active ports are expected, so {} more of these should be up: {}.",
+        return fmt::format("Fewer than the expected {} ports are up. {} more of these should be: {}.",
                            *expected.active_ports, ports.owed(expected) - named, join(candidates, ", "));
       });
   run.each_port([&](const PortView& view, JudgementBuilder& judgement) {
@@ -151,9 +151,9 @@ void port_down(RuleRun& run) {
 
     judgement.raise_at(
         1,
-        fmt::format("The port is {}, and {}. {}{}", describe_state(*view.status),
-                    was_up ? "has been up before" : "is expected to be up",
-                    explain_port(view.port.info, *view.status), down_reasons(view)),
+        fmt::format("The port {} ({}). {}{}", was_up ? "is down" : "should be up, but has never been",
+                    describe_state(*view.status), explain_port(view.port.info, *view.status),
+                    down_reasons(view)),
         run.rule.next_step + " " + how_to_accept(context, view.device.entry, view.port.info.number));
     // Its counters alone may tell of a use that ended long ago.
     judgement.drain_only_if(

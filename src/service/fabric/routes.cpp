@@ -4,30 +4,18 @@
 
 #include <algorithm>
 
+#include "../api/events.hpp"
 #include "rdmawatch/base/text.hpp"
 #include "rdmawatch/outputs/fabric.hpp"
 
 namespace rdmawatch {
-namespace {
-
-std::string live_page(const fabric::Subnet& subnet, const fabric::Assessment& assessment, WallTime now) {
-  return render_fabric_page(subnet, assessment, now, true);
-}
-
-std::string live_scan(const fabric::Subnet& subnet, const fabric::Assessment& assessment, WallTime /*now*/) {
-  Json json = scan_json(subnet, assessment);
-  json["simulated"] = false;
-  return to_text(json);
-}
-
-}  // namespace
 
 FabricRoutes::FabricRoutes(EventLoop& loop, FabricEngine& engine)
     : engine_(engine),
       thread_(loop),
       metrics_(thread_, [this] { return prepare_metrics(); }),
-      page_(thread_, [this] { return prepare_report(live_page); }),
-      scan_(thread_, [this] { return prepare_report(live_scan); }) {
+      page_(thread_, [this] { return prepare_page(); }),
+      scan_(thread_, [this] { return prepare_scan(); }) {
   engine.on_change = [this] {
     for (SharedDocument* document : {&metrics_, &page_, &scan_}) document->invalidate();
   };
@@ -39,13 +27,46 @@ SharedDocument::Render FabricRoutes::prepare_metrics() const {
   };
 }
 
-SharedDocument::Render FabricRoutes::prepare_report(const RenderReport& render) const {
-  const Instant now = Instant::now();
+SharedDocument::Render FabricRoutes::prepare_scan() const {
   const fabric::FabricHealth& health = engine_.health();
   // It was fresh when it was asked for, even if it has gone stale while the request waited.
-  return [render, now, snapshot = health.last_snapshot(), assessment = health.assessment(now)] {
-    return render(snapshot->subnet, assessment, now.wall);
+  return [snapshot = health.last_snapshot(), assessment = health.assessment(Instant::now())] {
+    Json json = scan_json(snapshot->subnet, assessment);
+    json["simulated"] = false;
+    return to_text(json);
   };
+}
+
+SharedDocument::Render FabricRoutes::prepare_page() const {
+  const Instant now = Instant::now();
+  const fabric::FabricHealth& health = engine_.health();
+  const bool blind = health.snapshot(now.mono) == nullptr;
+  return [now, blind, snapshot = health.last_snapshot(),
+          assessment = blind ? fabric::Assessment{} : health.assessment(now), phy = health.phy(),
+          verdict = engine_.verdict(now), timeline = timeline_] {
+    return render_fabric_page(
+        {snapshot ? &snapshot->subnet : nullptr, blind, assessment, phy, verdict, timeline, now.wall});
+  };
+}
+
+void FabricRoutes::answer_page(const http::Request& request, const http::Respond& respond) {
+  constexpr std::size_t events_on_page = 30;
+  api::find_latest_events(
+      engine_.state(), events_on_page,
+      [this, gzip = request.accepts_gzip, respond](const std::vector<Event>& timeline) {
+        // Time alone can change the verdict.
+        const Verdict verdict = engine_.verdict(Instant::now());
+        const bool blind = blindness().has_value();
+        const PageState state{verdict.health, verdict.headline(), blind};
+        if (std::exchange(page_state_, state) != state ||
+            !std::ranges::equal(timeline, timeline_, {}, &Event::message, &Event::message))
+          page_.invalidate();
+        timeline_ = timeline;
+        page_.get(gzip, [respond, blind](std::shared_ptr<const http::Document> page) {
+          respond(
+              page_response(std::move(page), blind ? http::StatusCode::Unavailable : http::StatusCode::Ok));
+        });
+      });
 }
 
 std::optional<Error> FabricRoutes::blindness() const {
@@ -93,13 +114,7 @@ Routes FabricRoutes::routes() {
     if (std::exchange(status_, status) != status) metrics_.invalidate();
     metrics_.get(request.accepts_gzip, take);
   };
-  routes.page = [this](const http::Request& request, const http::Respond& respond) {
-    if (const auto blind = blindness())
-      return respond({http::StatusCode::Unavailable, blind->message + "\n"});
-    page_.get(request.accepts_gzip, [respond](std::shared_ptr<const http::Document> page) {
-      respond({.content_type = "text/html; charset=utf-8", .document = std::move(page)});
-    });
-  };
+  routes.page = std::bind_front(&FabricRoutes::answer_page, this);
   return routes;
 }
 

@@ -13,6 +13,8 @@ struct NodeExchange : Exchange {
 Result<EventSubject> event_subject(const NodeExchange& call);
 void history(const NodeExchange& call);
 void diagnose_ports(const NodeExchange& call);
+void answer_page(NodeEngine& engine, bool simulated, const std::function<Instant()>& now,
+                 const http::Request& request, const http::Respond& respond);
 
 void list_baselines(const NodeExchange& call);
 void diff_baselines(const NodeExchange& call);

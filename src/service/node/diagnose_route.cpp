@@ -1,4 +1,5 @@
 #include "api.hpp"
+#include "history_rows.hpp"
 #include "rdmawatch/outputs/reports.hpp"
 
 namespace rdmawatch::api {
@@ -8,18 +9,11 @@ Result<PastWindows> read_past(Store& store, const std::vector<UnitId>& units, Wa
                               WallTime until) {
   PastWindows past;
   for (const UnitId& unit : units) {
-    HistoryRow row{unit};
-    const auto take = [&](WallTime start, bool alerting, const std::string& series,
-                          const Movement& movement) {
-      if (start != row.start || alerting != row.alerting)
-        past[unit].add(std::exchange(row, {unit, "", start, alerting}));
-      row.series[series].add(movement);
-    };
-    if (const Status read = store.history(
-            {unit, since, until}, [](const std::string& /*series*/) { return true; }, take);
+    if (const Status read = read_rows(
+            store, {unit, since, until}, [](const std::string& /*series*/) { return true; },
+            [&](const HistoryRow& row) { past[unit].add(row); });
         !read)
       return read.error();
-    past[unit].add(row);
   }
   return past;
 }
@@ -51,11 +45,9 @@ void diagnose_ports(const NodeExchange& call) {
     units.push_back({device->id});
     for (const auto& [number, port] : device->ports) units.push_back({device->id, number});
   }
-  std::vector<HistoryRow> unsaved = call.engine.state().unsaved().history;
-  std::ranges::move(call.engine.health().history().open_rows(), std::back_inserter(unsaved));
   call.engine.state().queue().run_if_idle<PastWindows>(
       [units, since, end](Store& store) { return read_past(store, units, since, end); },
-      [answer, unsaved = std::move(unsaved), since, end](Result<PastWindows> past) {
+      [answer, unsaved = unsaved_rows(call.engine), since, end](Result<PastWindows> past) {
         // Without the store, the answer says how little of the window it has seen.
         if (!past) return answer({});
         for (const HistoryRow& row : unsaved) {

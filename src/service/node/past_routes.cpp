@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "api.hpp"
+#include "history_rows.hpp"
 #include "rdmawatch/base/text.hpp"
 #include "trend_writer.hpp"
 
@@ -77,12 +78,10 @@ void history(const NodeExchange& call) {
     query.counters.push_back(accept(parse_counter_name(name)));
 
   const NodeHealth& health = call.engine.health();
-  std::vector<HistoryRow> unsaved = call.engine.state().unsaved().history;
-  std::ranges::move(health.history().open_rows(), std::back_inserter(unsaved));
   call.answer_in_parts(
       call.engine.state().queue(),
       [query, which = call.selector(), unmatched = no_match(call), names = known_units(health, call.now),
-       unsaved = std::move(unsaved),
+       unsaved = unsaved_rows(call.engine),
        trends = std::optional<TrendWriter>()](Store& store, JsonWriter& writer) mutable -> Status {
         if (trends) return trends->write_part(store, writer);
         // A device whose removal was acknowledged is known only by its history.

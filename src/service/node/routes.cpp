@@ -1,12 +1,10 @@
 #include "rdmawatch/service/node/routes.hpp"
 
-#include "../api/events.hpp"
 #include "api.hpp"
 #include "rdmawatch/outputs/audit_json.hpp"
 #include "rdmawatch/outputs/metrics.hpp"
 #include "rdmawatch/outputs/readings_json.hpp"
 #include "rdmawatch/outputs/reports.hpp"
-#include "rdmawatch/outputs/status_page.hpp"
 
 namespace rdmawatch {
 namespace {
@@ -72,13 +70,7 @@ Routes node_routes(NodeEngine& engine, bool simulated, const std::function<Insta
                        {simulated, engine.config().node_exporter_compat, status,
                         engine.config().intervals[Source::Counters]})));
   };
-  routes.page = [=, &engine](const http::Request& /*request*/, const http::Respond& respond) {
-    constexpr std::size_t events_on_page = 20;
-    api::find_latest_events(engine.state(), events_on_page, [=, &engine](const std::vector<Event>& timeline) {
-      respond({http::StatusCode::Ok, render_status_page(engine.health(), timeline, now(), simulated),
-               "text/html; charset=utf-8"});
-    });
-  };
+  routes.page = std::bind_front(api::answer_page, std::ref(engine), simulated, now);
   return routes;
 }
 

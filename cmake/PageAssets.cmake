@@ -1,0 +1,10 @@
+# The pages' style sheet and script become part of the program.
+foreach(kind css js)
+  set(asset ${PROJECT_SOURCE_DIR}/src/outputs/pages/page.${kind})
+  file(READ ${asset} page_${kind})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${asset})
+endforeach()
+set(page_assets ${PROJECT_BINARY_DIR}/page_assets.cpp)
+configure_file(${PROJECT_SOURCE_DIR}/src/outputs/pages/assets.cpp.in ${page_assets} @ONLY)
+set_source_files_properties(${page_assets} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+target_sources(outputs PRIVATE ${page_assets})

@@ -1,4 +1,4 @@
-"""Measures `rdmawatch fabric` on one simulated subnet: its sweeps, what a link drop costs, and NVIDIA's registers.
+"""Measures `rdmawatch fabric` on one simulated subnet: sweeps, a link drop, NVIDIA's registers and the report.
 
 Usage: /usr/bin/python3 bench/fabric.py TOPOLOGY [--against BINARY] [--only GROUP], after scripts/test.sh. TOPOLOGY is
 ibnetdiscover's output, and RDMAWATCH_BINARY names the binary. The exit status is 1 if a target is missed.
@@ -12,11 +12,11 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 
-from fabric_rows import link_drop, registers, sweeps  # noqa: E402
+from fabric_rows import link_drop, registers, report, sweeps  # noqa: E402
 from fabric_rows.common import Row  # noqa: E402
 from lab.ibsim import Manager, Subnet  # noqa: E402
 
-GROUPS = "sweeps", "link_drop", "registers"
+GROUPS = "sweeps", "link_drop", "registers", "report"
 
 
 def measure(group: str, manager: Manager, args: argparse.Namespace) -> Iterator[Row]:
@@ -24,6 +24,8 @@ def measure(group: str, manager: Manager, args: argparse.Namespace) -> Iterator[
         return sweeps.measure(manager.subnet, args.runs, args.against)
     if group == "link_drop":
         return link_drop.measure(manager.subnet, manager)
+    if group == "report":
+        return report.measure(manager.subnet, args.runs)
     return registers.measure(manager.subnet, args.runs)
 
 

@@ -10,7 +10,7 @@ cd "$ROOT"
 # Each starts no VM, waits for little, and covers a different part of the program.
 QUICK_TESTS=(
   tests/system/test_{api,bad_input,baseline,commands,compat,config,demo,hardware_health,hotplug,layouts}.py
-  tests/system/test_{metrics,past,released_formats,roce_commands,signals,status_page,store,top,vendors}.py
+  tests/system/test_{metrics,past,released_formats,roce_commands,signals,store,top,vendors}.py
   tests/fabric/test_{addressing_checks,link_checks,manager_checks,routing_checks,serve}.py
 )
 # The tests mostly wait, so they run in more processes than two cores would suggest.

@@ -11,6 +11,7 @@ import pytest
 from lab import ib_diags, topology
 from lab.fabric import complaints, guid, mentions
 from lab.prometheus import promtool_complaints
+from lab.report import widest_line
 from lab.topology import End
 
 MARKUP = "</title></svg><script>alert(1)</script><img src=x onerror=y>"
@@ -84,6 +85,15 @@ def test_the_files_agree_with_the_commands(subnet):
     assert result.json()["summary"] in (folder / "scan.log").read_text()
 
 
+def test_a_name_that_ends_in_json_is_a_file_unless_it_is_a_folder_already(subnet):
+    folder = subnet.host.scratch()
+    (folder / "old.html").mkdir()
+    result = subnet.fabric("scan", "--interval", "100ms", "--json", "-o", folder / "scan.JSON")
+    assert json.loads((folder / "scan.JSON").read_text()) == result.json()
+    subnet.fabric("scan", "--interval", "100ms", "-o", folder / "old.html")
+    assert (folder / "old.html/report.html").is_file()
+
+
 def test_a_folder_that_cannot_be_made_is_named(subnet):
     path = subnet.file("a file") / "report"
     result = subnet.fabric("scan", "--interval", "100ms", "-o", path, check=False)
@@ -123,7 +133,7 @@ def test_the_page_is_self_contained_and_marks_only_the_bad_link(managed):
 
     (finding,) = result.json()["findings"]
     assert finding["message"] in page.texts("html")[0]
-    (picture,) = page.texts("svg")
+    (picture,) = page.texts("svg", marked="tiers")
     assert mentions(picture, "spine1", "spine2", "leaf1", "leaf2", "leaf3", "leaf4")
     assert not mentions(" ".join(page.texts("text")), "H1"), "hosts are folded into their switch"
     (marked,) = page.texts("line", "path", marked="warning")
@@ -162,6 +172,20 @@ def test_hostile_descriptions_stay_text_on_a_terminal(hostile, simulate):
         for form in [], ["--json"]:
             text = hostile.fabric(*command, *form, check=False).text
             assert "[31m" in text and not re.search("[\x07\x1b\x9b]", text), command
+
+
+@pytest.mark.parametrize("columns", [100, 60])
+def test_every_report_fits_with_the_longest_descriptions(managed, real_ports, columns):
+    layout = topology.small()
+    for name, node in layout.nodes.items():
+        node.description = f"MF0;{name}-{'x' * 40}:MQM8700/U1"
+    subnet = managed(layout)
+    real_ports(subnet).phy.spread(seed=1)
+    for command in ["nodes"], ["links"], ["counters"], ["routes"], ["path", 11, 13], ["sa", "nodes"], ["cables"], \
+            ["sa", "groups"], ["sa", "managers"], ["scan", "--interval", "100ms", "--expect-speed", "HDR"]:
+        text = subnet.host.run(["env", f"COLUMNS={columns}", *subnet.launcher(), subnet.host.rdmawatch, "fabric",
+                                *command], check=False).text
+        assert 20 < widest_line(text) <= columns, text
 
 
 def test_hostile_descriptions_stay_text_in_the_daemon(hostile, serve_fabric):

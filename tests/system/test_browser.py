@@ -1,89 +1,16 @@
-"""The status page in headless Chromium, driven over its DevTools pipe."""
+"""The node's page in a real browser."""
 
-import base64
 import contextlib
-import itertools
 import json
-import os
-import socket
-from pathlib import Path
+import re
 
 import pytest
 
-from lab import tools
+from lab.browser import Browser
 from lab.daemon import Daemon
 from lab.host import Host
-from lab.wait import wait_until
 
-FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
-         "--disable-component-update", "--disable-sync", "--disable-dev-shm-usage", "--no-proxy-server",
-         "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--remote-debugging-pipe"]
-# The lowest contrast ratio of any text, as WCAG defines it, and the brightness of the background.
-COLOURS = """(() => {
-  const light = colour => colour.match(/[\\d.]+/g).slice(0, 3).map(c => ((c / 255 + .055) / 1.055) ** 2.4)
-    .reduce((sum, c, i) => sum + c * [.2126, .7152, .0722][i], 0) + .05;
-  const back = light(getComputedStyle(document.body).backgroundColor);
-  const texts = [...document.querySelectorAll('body *')].map(e => light(getComputedStyle(e).color));
-  return [Math.min(...texts.map(text => Math.max(text / back, back / text))), back];
-})()"""
-
-
-class Browser:
-    def __init__(self, host):
-        self._socket, theirs = socket.socketpair()
-        self._socket.settimeout(120)
-        self._numbers, self._received, self._events, self._session = itertools.count(1), b"", [], {}
-        # Chromium does not start as root with its sandbox on.
-        flags = [*FLAGS, f"--user-data-dir={host.scratch()}"] + ["--no-sandbox"] * (os.geteuid() == 0)
-        with theirs:
-            # It reads commands from descriptor 3 and answers on 4.
-            self.process = host.start(["bash", "-c", f'exec "$@" 3<&{theirs.fileno()} 4<&3', "bash",
-                                       tools.installed("chromium"), *flags], pass_fds=[theirs.fileno()])
-        target = self.call("Target.createTarget", url="about:blank")
-        self._session = self.call("Target.attachToTarget", flatten=True, **target)
-        for domain in ("Page", "Network", "Log"):
-            self.call(f"{domain}.enable")
-
-    def _receive(self):
-        while b"\0" not in self._received:
-            more = self._socket.recv(1 << 16)
-            assert more, self.process.output()
-            self._received += more
-        message, self._received = self._received.split(b"\0", 1)
-        self._events.append(json.loads(message))
-        return self._events[-1]
-
-    def call(self, method, **parameters):
-        request = {"id": next(self._numbers), "method": method, "params": parameters, **self._session}
-        self._socket.sendall(json.dumps(request).encode() + b"\0")
-        while (reply := self._receive()).get("id") != request["id"]:
-            pass
-        assert "error" not in reply, reply
-        return reply["result"]
-
-    def events(self, method):
-        return [event["params"] for event in self._events if event.get("method") == method]
-
-    def open(self, daemon, scheme="light", width=1200):
-        self.call("Emulation.setEmulatedMedia", features=[{"name": "prefers-color-scheme", "value": scheme}])
-        self.call("Emulation.setDeviceMetricsOverride", width=width, height=800, deviceScaleFactor=1, mobile=False)
-        # The page before would otherwise go on refreshing itself.
-        for url in ("about:blank", f"http://127.0.0.1:{daemon.port}/"):
-            self._events.clear()
-            self.call("Page.navigate", url=url)
-            while not self.events("Page.loadEventFired"):
-                self._receive()
-        return url
-
-    def evaluate(self, expression):
-        reply = self.call("Runtime.evaluate", expression=expression, returnByValue=True)
-        assert "exceptionDetails" not in reply, reply
-        return reply["result"]["value"]
-
-    def close(self):
-        # At the end of its pipe it shuts down together with its child processes.
-        self._socket.close()
-        self.process.wait()
+AT_ONCE = {"rules": {"RdmaPortDown": {"for": "0s"}}}
 
 
 @pytest.fixture(scope="module")
@@ -94,34 +21,111 @@ def browser():
 
 @pytest.fixture(scope="module")
 def demo():
-    with contextlib.closing(Host()) as host, contextlib.closing(Daemon(host, "--demo")) as daemon:
+    with contextlib.closing(Host()) as host, contextlib.closing(Daemon(host, "--demo", config="{}")) as daemon:
         yield daemon.start()
 
 
-@pytest.mark.parametrize("scheme, width", [("light", 1200), ("dark", 1200), ("light", 390)])
-def test_it_renders_legibly_from_one_request(demo, browser, scheme, width):
-    url = browser.open(demo, scheme, width)
-    if folder := os.environ.get("RDMAWATCH_SCREENSHOTS"):
-        picture = browser.call("Page.captureScreenshot", captureBeyondViewport=True)["data"]
-        Path(folder, f"status-{scheme}-{width}.png").write_bytes(base64.b64decode(picture))
-
-    assert browser.evaluate("document.body.innerText").startswith("simulated-node: warning")
-    assert browser.evaluate("[...document.querySelectorAll('svg')].filter(e => e.getBBox().height > 0).length") == 8
-    assert browser.evaluate("document.documentElement.scrollWidth") <= width
-    contrast, background = browser.evaluate(COLOURS)
-    assert contrast >= 4.5 and (background > 0.5) == (scheme == "light")
-    requests = {event["request"]["url"] for event in browser.events("Network.requestWillBeSent")}
-    assert requests - {f"{url}favicon.ico"} == {url}
-    # What the page's own policy blocks is logged instead of requested.
-    assert [event for event in browser.events("Log.entryAdded") if "favicon" not in str(event)] == []
+@pytest.mark.parametrize("scheme, width", [("light", 1200), ("dark", 1200), ("light", 1000), ("light", 390)])
+def test_it_is_legible_and_loads_nothing_else(demo, browser, scheme, width):
+    browser.open(demo, scheme, width)
+    assert browser.text().startswith("simulated-node: warning")
+    browser.assert_legible("node", scheme, width)
 
 
-def test_markup_in_a_device_name_is_shown_as_text(sysfs, serve, browser):
-    name = "<img src=x><b id=\"made\">&amp;'"
-    port = sysfs.add_device(name).port()
-    daemon = serve({"rules": {"RdmaPortDown": {"for": "0s"}}})
-    port.set_up(False)
-    wait_until(lambda: daemon.scrape().alerts("RdmaPortDown"), "the alert")
+@pytest.mark.parametrize("scripts", [True, False])
+def test_what_is_wrong_comes_first_with_its_charts_events_and_job(demo, browser, scripts):
+    browser.open(demo, scripts=scripts)
+    assert browser.text("#state") == "warning" and browser.texts("h2")[0] == "What is wrong"
+    assert browser.texts("#faults h3") == ["mlx5_2/1: bad cable", "mlx5_5/1: network congestion"]
+    cable, congested = (f"#faults article:nth-of-type({number})" for number in (1, 2))
+    assert "Next: Clean and reseat" in browser.text(cable)
+    assert re.match(r"Errors in 5m up to [23]\d", browser.text(f"{cable} figcaption"))
+    assert "Most are port_symbol_errors" in browser.text(f"{cable} .reading")
+    assert "firing: RdmaSymbolErrors" in browser.text(f"{cable} .event")
+    assert "RdmaSymbolErrors" not in browser.text(f"{congested} .event")
+    assert browser.texts(f"{cable} .chart text") == ["job 4711"] * 3
+    assert re.search(r"Errors in 5m none Time in pauses .* up to 8[.\d]*%", browser.text(f"{congested} figcaption"))
+    assert len(browser.texts(".chart")) == 3 * 8
+
+
+def test_only_the_rows_of_failing_ports_are_marked(demo, browser):
+    browser.open(demo)
+    colours = browser.evaluate("[...document.querySelectorAll('#ports tbody tr')]"
+                               ".map(row => getComputedStyle(row).backgroundColor)")
+    assert [index for index, colour in enumerate(colours) if colour != colours[0]] == [2, 5]
+
+
+def test_the_charts_can_look_further_back(host, start_daemon, browser):
+    url = browser.open(start_daemon(host, "--demo", "error-trickle", config="{}"))
+    assert re.match("2h", browser.text("#faults .axis"))
+    browser.go_to(url + "?last=24h")
+    assert re.match("7h5|8h", browser.text("#faults .axis"))
+    assert re.match("Errors in 30m up to [34] ", browser.text("#faults figcaption"))
+
+
+def test_the_next_step_is_that_of_diagnose(host, start_daemon, browser):
+    daemon = start_daemon(host, "--demo", "cnp-ignored", config="{}")
+    (port,) = (port for port in json.loads(daemon.get("/api/v1/diagnose").body)["ports"] if port["class"] != "none")
     browser.open(daemon)
-    assert f"RdmaPortDown on {name}/1" in browser.evaluate("document.body.innerText")
-    assert browser.evaluate("document.querySelectorAll('img, #made').length") == 0
+    assert [text for text in browser.texts("#faults p") if text.startswith("Next")] == ["Next: " + port["next_step"]]
+    assert "on this NIC" in port["next_step"]
+
+
+def test_times_are_in_the_readers_zone_with_their_age(demo, browser):
+    browser.open(demo, zone="Asia/Kolkata")
+    assert re.search(r"since .*\d\d:\d\d:\d\d GMT\+5:30 \(\d+m ago\)", browser.text("#faults li"))
+
+
+def test_a_stopped_daemon_is_out_of_date_and_the_page_recovers_where_it_was(sysfs, serve, browser):
+    ports = [sysfs.add_device(f"mlx5_{number}").port() for number in range(4)]
+    daemon = serve(AT_ONCE)
+    browser.open(daemon, width=390)
+    assert browser.text("#state") == "ok" and browser.text("#stale") == ""
+    browser.evaluate("document.querySelector('details').open = false; scrollTo(0, 600); 0")
+    with daemon.process.paused():
+        browser.wait_for("#stale", "Out of date")
+        assert browser.text("#state") == "out of date" and "out of date" in browser.evaluate("document.title")
+        assert browser.evaluate("document.querySelector('#stale').getBoundingClientRect().top") == 0
+        ports[3].set_up(False)
+    browser.wait_for("#state", "critical")
+    assert browser.text("#stale") == "" and "critical" in browser.evaluate("document.title")
+    assert browser.texts("#faults h3") == ["mlx5_3/1: link down"]
+    assert browser.evaluate("[scrollY > 300, document.querySelector('details').open]") == [True, False]
+
+
+def test_it_does_not_come_back_stale_from_the_history(sysfs, serve, browser):
+    port = sysfs.add_device("mlx5_0").port()
+    daemon = serve(AT_ONCE)
+    url = browser.open(daemon)
+    assert browser.text("#state") == "ok"
+    browser.go_to(url + "-/healthy")
+    port.set_up(False)
+    daemon.wait_until(lambda scrape: scrape.alerts("RdmaPortDown"), "the alert")
+    browser.go_back()
+    browser.wait_for("h1", ":")
+    assert browser.text("#state") in ("critical", "out of date")
+
+
+def test_without_scripts_it_refreshes_and_says_when_that_has_not_worked(demo, browser):
+    browser.open(demo, scripts=False)
+    assert browser.evaluate("document.querySelector('meta[http-equiv=refresh]').content") == "15"
+    assert browser.text("#stale") == ""
+    browser.evaluate("document.getAnimations().forEach(animation => animation.finish()); 0")
+    assert browser.text("#stale").startswith("Out of date")
+
+
+def test_a_devices_name_is_only_text(sysfs, serve, browser):
+    name = "<img src=x><b id=\"made\">&amp;'"
+    port = sysfs.add_device(name + "\u202e").port()
+    daemon = serve(AT_ONCE)
+    port.set_up(False)
+    daemon.wait_until(lambda scrape: scrape.alerts("RdmaPortDown"), "the alert")
+    browser.open(daemon)
+    assert f"RdmaPortDown on {name}" in browser.text() and "\u202e" not in browser.text()
+    assert browser.texts("img, #made") == []
+
+
+def test_the_policy_stops_any_other_script(demo, browser):
+    browser.open(demo)
+    assert browser.evaluate("document.body.append(Object.assign(document.createElement('script'), "
+                            "{text: 'window.ran = true'})); 'ran' in window") is False

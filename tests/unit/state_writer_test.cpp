@@ -192,8 +192,10 @@ TEST_CASE("what was dropped while the store failed is mentioned afterwards", "[s
   node.after(12h);
   fs::remove(folder / "blocked");
   const auto timeline = *node.after(1min).store->events({.limit = 5});
-  CHECK(mentions(timeline, "history from 2027-01-15T08:00:00Z to 2027-01-15T11:40:00Z was dropped") == 1);
-  CHECK(mentions(timeline, "events from 2027-01-15T08:00:00Z to 2027-01-15T08:00:00Z were dropped") == 1);
+  CHECK(mentions(timeline, "history from 2027-01-15 08:00:00 UTC to 2027-01-15 11:40:00 UTC was dropped") ==
+        1);
+  CHECK(mentions(timeline, "events from 2027-01-15 08:00:00 UTC to 2027-01-15 08:00:00 UTC were dropped") ==
+        1);
 }
 
 TEST_CASE("long answers hold each event and each point once, in order", "[service]") {

@@ -59,7 +59,7 @@ class ChartDrawing {
                         {{"class", style},
                          {"x", percent(x_of(since))},
                          {"width", percent(x_of(until) - x_of(since))},
-                         {"height", "100%"}},
+                         {"height", style == "job" ? "16" : "100%"}},
                         element("title", tip));
   }
 

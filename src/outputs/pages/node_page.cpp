@@ -154,7 +154,7 @@ class NodePage {
                     : element_with("a", {{"href", fmt::format("?last={}", range.name)}}, range.name) + " ";
     Html content = element(
         "p",
-        ranges + element("span", "Dots mark events, and shaded spans are jobs. Point at either for more.",
+        ranges + element("span", "Dots mark events, and bars at the top are jobs. Point at a chart for more.",
                          "faint"));
     for (const Diagnosis& diagnosis : diagnoses_) {
       const std::string name = unit_name(diagnosis.device, diagnosis.port);

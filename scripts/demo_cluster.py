@@ -50,62 +50,72 @@ class Demo:
         self._last_tick, self._notifications_shown = time.monotonic(), 0
 
     def play(self) -> None:
+        self.begin()
+        self.break_job()
+        self.help()
+
+    def begin(self) -> None:
         cluster = self._cluster
         print(f"Prometheus    {self._prometheus}   (the data source for your Grafana)\n"
-              f"Alertmanager  http://127.0.0.1:{cluster.site.alertmanager.port}\n"
-              f"Sockets       {cluster.folder}/{{gpu1..gpu{len(cluster.nodes)},fabric}}.sock\n", flush=True)
+              f"Alertmanager  http://127.0.0.1:{cluster.site.alertmanager.port}\n", flush=True)
         self._start_job(["gpu1", "gpu2", "gpu3", "gpu4"])
         self._start_job(["gpu5", "gpu6"])
-        self._wait_for(f"count(rdmawatch_workload_info) == {len(cluster.cables)} and count(rdmawatch_fabric_up == 1)")
-        self._wait(2 * self._scrape)
+        self.wait_for(f"count(rdmawatch_workload_info) == {len(cluster.cables)} and count(rdmawatch_fabric_up == 1)")
+        self.wait(2 * self._scrape)
+
+    def break_job(self) -> None:
         cable = self._cable("gpu3", "mlx5_1")
         say("The cable of gpu3 mlx5_1 begins to damage symbols.")
         cable.dirty = True
-        self._wait(2 * self._scrape)
+        self.wait(2 * self._scrape)
         say("Its link drops.")
         self._flap(cable)
-        self._wait_for('rdmawatch_workload_end_timestamp_seconds{hpc_job="4711"}')
-        self._wait(2 * self._scrape)
-        self._help()
+        self.wait_for('rdmawatch_workload_end_timestamp_seconds{hpc_job="4711"}')
+        self.wait(2 * self._scrape)
 
     def take_orders(self) -> None:
         for line in self._typed_lines():
             if line.split() == ["quit"]:
                 return
             try:
-                self._obey(line.split())
+                self.obey(line.split())
             except Mistake as mistake:
                 say(str(mistake))
 
-    def _help(self) -> None:
+    def help(self) -> None:
+        daemons = {"mgmt": self._cluster.fabric} | {name: node.daemon for name, node in self._cluster.nodes.items()}
+        pages = "\n".join(f"  {name}  http://127.0.0.1:{daemon.port}/" for name, daemon in daemons.items())
         print(f"""
-Try these in another terminal:
+The daemons' pages; that of mgmt shows the fabric:
+{pages}
+
+Try these in another terminal. './on gpu3' alone opens a shell on that node.
   cd {self._cluster.folder}
-  ./rdmawatch fleet incident --job 4711 --prometheus {self._prometheus}
-  ./rdmawatch fleet status --prometheus {self._prometheus}
-  ./rdmawatch fleet cables --prometheus {self._prometheus}
-  ./rdmawatch diagnose --socket gpu3.sock
-  ./rdmawatch check --socket fabric.sock
-  ./rdmawatch maintenance start mlx5_1/1 --for 1h --reason 'cable swap' --socket gpu3.sock
+  ./on mgmt rdmawatch fleet incident --job 4711
+  ./on mgmt rdmawatch fleet status
+  ./on mgmt rdmawatch fleet cables
+  ./on mgmt rdmawatch check
+  ./on gpu3 rdmawatch diagnose
+  ./on gpu3 rdmawatch maintenance start mlx5_1/1 --for 1h --reason 'cable swap'
 Type 'repair' here, and then there:
-  ./rdmawatch verify mlx5_1/1 --for 1s --clear --socket gpu3.sock
-  ./rdmawatch maintenance end --socket gpu3.sock
+  ./on gpu3 rdmawatch verify mlx5_1/1 --for 1s --clear
+  ./on gpu3 rdmawatch maintenance end
 
 {ORDERS}
 """, flush=True)
 
-    def _obey(self, words: list[str]) -> None:
+    def obey(self, words: list[str]) -> None:
         cluster = self._cluster
         match words:
             case []:
                 return
             case ["help"]:
-                return self._help()
+                return self.help()
             case ["job", *names] if names:
                 return self._start_job(names)
             case ["repair"]:
                 cluster.pull_dirty_cables()
-                self._wait(self._scrape)
+                self.wait(self._scrape)
                 cluster.repair()
             case ["cut", node, device]:
                 cluster.set_cut(self._cable(node, device), True)
@@ -148,10 +158,10 @@ Type 'repair' here, and then there:
 
     def _flap(self, cable: Cable) -> None:
         self._cluster.set_cut(cable, True)
-        self._wait(max(1.0, self._scrape))
+        self.wait(max(1.0, self._scrape))
         self._cluster.set_cut(cable, False)
 
-    def _tick(self) -> None:
+    def tick(self) -> None:
         now = time.monotonic()
         self._cluster.pass_time(now - self._last_tick)
         self._last_tick = now
@@ -164,17 +174,17 @@ Type 'repair' here, and then there:
                       for labels in (alert["labels"] for alert in notification["alerts"])}
             say(f"Alertmanager: {notification['path'][1:]}, {notification['status']}: {', '.join(sorted(alerts))}")
 
-    def _wait(self, seconds: float) -> None:
+    def wait(self, seconds: float) -> None:
         end = time.monotonic() + seconds
         while time.monotonic() < end:
             time.sleep(0.5)
-            self._tick()
+            self.tick()
 
-    def _wait_for(self, expression: str) -> None:
+    def wait_for(self, expression: str) -> None:
         deadline = time.monotonic() + 120
         while not self._cluster.site.prometheus.query(expression):
             assert time.monotonic() < deadline, f"Prometheus never had {expression}"
-            self._wait(0.5)
+            self.wait(0.5)
 
     def _typed_lines(self) -> Iterator[str]:
         """The cluster runs on while nothing is typed, and after the input has ended."""
@@ -185,7 +195,7 @@ Type 'repair' here, and then there:
                 inputs = inputs if typed else []
                 *lines, pending = (pending + typed).split(b"\n")
                 yield from (line.decode(errors="replace") for line in lines)
-            self._tick()
+            self.tick()
 
 
 def ignore_signals() -> None:

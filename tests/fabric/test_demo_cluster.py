@@ -50,7 +50,7 @@ def test_the_printed_commands_find_the_cable_and_confirm_its_repair_and_ctrl_c_l
             return wait_until(search, f"the demo to print {pattern!r}", timeout=180, pause=0.2)
 
         def follow(words):
-            (command,) = re.findall(rf"^  (\./rdmawatch {words} .*)", log.read_text(), re.M)
+            (command,) = re.findall(rf"^  (\./on \w+ rdmawatch {words}.*)", log.read_text(), re.M)
             return host.run(f"cd {folder}; {command}", check=False)
 
         shown("help, quit")
@@ -60,6 +60,11 @@ def test_the_printed_commands_find_the_cable_and_confirm_its_repair_and_ctrl_c_l
             assert re.findall(r"gpu\d mlx5_\d", follow(words).text) == ["gpu3 mlx5_1"]
         assert "bad cable" in follow("diagnose").text
         assert "gpu3 mlx5_1" in follow("check").text
+        for page in "mgmt", "gpu3":
+            assert host.get(int(shown(rf"  {page}  http://127.0.0.1:(\d+)/")[1]), "/").status == 200
+        for node in "mgmt", "gpu3":
+            assert host.run([folder / "on", node, "rdmawatch", "config", "check"]).text.strip().endswith("is valid.")
+        assert host.run([folder / "on", "gpu9", "true"], check=False).status == 2
         assert follow("verify").status == 1
         shown("Alertmanager: page, firing: .*RdmaSymbolErrors")
 

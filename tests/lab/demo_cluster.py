@@ -2,8 +2,11 @@
 
 import contextlib
 import dataclasses
-import json
 import random
+import re
+import shlex
+from pathlib import Path
+from typing import Any
 
 import yaml
 
@@ -21,6 +24,31 @@ HOSTS, RAILS = 6, (0, 1)
 BUSY = 120 * 10**9 // 32
 PACKET_WORDS = 1024
 ERRORS_A_SECOND = 5
+ON = r"""#!/usr/bin/env bash
+# Usage: on NODE [COMMAND...]. As ssh does, it runs a command or a shell on a node of the demo.
+home=$(dirname "$(realpath "$0")")/${1:-}
+[[ ${1:-} && -d $home/.bin ]] || { echo "usage: on NODE [COMMAND...]; the nodes are @NODES@" >&2; exit 2; }
+cd "$home" && export PATH=$home/.bin:$PATH
+(($# > 1)) && exec "${@:2}"
+PS1="$1\$ " exec bash --norc
+"""
+# What `rdmawatch` is on a node: the binary, with that node's config in the place of the one in /etc.
+WRAPPER = r"""#!/usr/bin/env bash
+words=("$@")
+[[ $# == 0 || " $* " =~ \ (--config|--version|--demo|--replay|config\ check\ [^-]|config\ print\ [^-]) ]] ||
+  if [[ $1 == config && ${2:-} != reload ]]; then words+=(@CONFIG@); else words+=(--config @CONFIG@); fi
+[[ ${1:-} == fabric ]] || exec @BINARY@ "${words[@]}"
+# The simulator's library greets on standard error.
+set -o pipefail
+{ @LAUNCHER@ @BINARY@ "${words[@]}" 2>&1 >&3 | sed -u '/^ibwarn: .* sim_connect: /d' >&2; } 3>&1
+"""
+
+
+def write_script(path: Path, text: str, **values: str) -> None:
+    for name, value in values.items():
+        text = text.replace(f"@{name}@", value)
+    path.write_text(text)
+    path.chmod(0o755)
 
 
 @dataclasses.dataclass
@@ -53,8 +81,8 @@ class Node:
                                 "sm_lid": hex(layout["mgmt"].lid), "hw_counters/req_transport_retries_exceeded": 0,
                                 "gids/0": f"fe80:0000:0000:0000:{grouped(adapter.guid + 1)}"})
             self.cables[f"mlx5_{rail}"] = Cable(adapter.name, adapter.peers[1], card.port())
-        config = yaml.safe_load(site.daemon_config) | {"sources": {"job_folder": str(self._job_folder)}}
-        self.daemon = Daemon(site.host, "--sysfs-root", sysfs.root, config=json.dumps(config))
+        self.settings = {"sysfs_root": str(sysfs.root), "sources": {"job_folder": str(self._job_folder)}}
+        self.daemon = Daemon(site.host)
 
     def run(self, job: str | None) -> None:
         self.job = job
@@ -64,12 +92,22 @@ class Node:
 
 
 class Cluster:
-    """`folder` has the binary and the daemons' sockets. All of it lasts until `stack` is closed."""
+    """`folder` has the script `on`, and a home for each node. All of it lasts until `stack` is closed.
 
-    def __init__(self, stack: contextlib.ExitStack, speed: int) -> None:
+    With `lasting_alerts` no alert runs out by itself, and a flap never counts as an outage. So a slow machine
+    shows what a fast one does.
+    """
+
+    def __init__(self, stack: contextlib.ExitStack, speed: int, lasting_alerts: bool = False) -> None:
         self.site = stack.enter_context(contextlib.closing(Site(speed))).start()
         self.folder = self.site.host.scratch()
-        (self.folder / "rdmawatch").symlink_to(self.site.host.rdmawatch)
+        self._settings = self._useful_settings()
+        if lasting_alerts:
+            for rule in self._settings["rules"].values():
+                for key in "window", "clear_after":
+                    rule.pop(key, None)
+            for name in "RdmaPortDown", "RdmaFabricLinkLost", "RdmaFabricLinkInit":
+                self._settings["rules"][name]["for"] = "5s"
         self._layout = layout = topology.rails(HOSTS)
         for part in layout.nodes.values():
             part.rates = dict.fromkeys(part.rates, "4xHDR")
@@ -87,12 +125,14 @@ class Cluster:
         self._serials = 0
         for cable in self.cables:
             self._plug_new(cable)
-        fabric = FabricDaemon(self._subnet, "--phy", config=self.site.daemon_config)
-        fabric.socket = self.folder / "fabric.sock"
-        self.site.scrape(fabric.start(), instance="mgmt")
+        self.fabric = FabricDaemon(self._subnet, "--phy")
+        fabric_settings = self._settings.get("fabric", {}) | {"state_dir": str(self.fabric.state_dir)}
+        self._make_home("mgmt", self.fabric, {"fabric": fabric_settings})
+        self.site.scrape(self.fabric.start(), instance="mgmt")
         for node in self.nodes.values():
-            node.daemon.socket = self.folder / f"{node.name}.sock"
+            self._make_home(node.name, node.daemon, node.settings)
             self._boot(node)
+        write_script(self.folder / "on", ON, NODES=f"mgmt and gpu1 to gpu{HOSTS}")
 
     def pass_time(self, seconds: float) -> None:
         """Jobs send, and dirty cables damage symbols."""
@@ -152,6 +192,26 @@ class Cluster:
                 self._boot(node)
         self._settle()
         self._wait_until_seen()
+
+    def _useful_settings(self) -> Any:
+        """The site's sped-up config, less what a rule does not use: commands would warn of that."""
+        settings, file = yaml.safe_load(self.site.daemon_config), self.site.host.scratch() / "config.yaml"
+        file.write_text(self.site.daemon_config)
+        for warning in self.site.host.cli("config", "check", file, "--json").json()["warnings"]:
+            if unused := re.search(r"rules\.(\w+)\.(\w+): this rule does not use", warning):
+                del settings["rules"][unused[1]][unused[2]]
+        return settings
+
+    def _make_home(self, name: str, daemon: Daemon, settings: dict[str, object]) -> None:
+        home = self.folder / name
+        (home / ".bin").mkdir(parents=True)
+        daemon.socket, daemon.config_path = self.folder / f"{name}.sock", home / "rdmawatch.yaml"
+        own = {"socket": str(daemon.socket), "fleet": {"prometheus": f"http://127.0.0.1:{self.site.prometheus.port}"}}
+        daemon.configure(yaml.safe_dump(self._settings | own | settings, default_flow_style=None, sort_keys=False))
+        # Files that a command writes belong in the home, not in the simulator's folder.
+        launcher = [word for word in self._subnet.launcher() if not word.startswith("--chdir=")]
+        write_script(home / ".bin/rdmawatch", WRAPPER, CONFIG=shlex.quote(str(daemon.config_path)),
+                     BINARY=shlex.quote(str(self.site.host.rdmawatch)), LAUNCHER=shlex.join(launcher))
 
     def _wait_until_seen(self) -> None:
         for node in (node for node in self.nodes.values() if node.running):

@@ -28,7 +28,8 @@ class Argument:
     @classmethod
     def parse(cls, term: str, text: str) -> "Argument":
         names, _, value = term.partition(" ")
-        return cls(re.split(", ?", names), value.replace("REQUIRED", "").removesuffix("...").strip(), text)
+        return cls(re.split(", ?", names), value.replace("REQUIRED", "").removesuffix("...").strip(),
+                   "Required. " * ("REQUIRED" in value) + text)
 
     @property
     def choices(self) -> list[str]:

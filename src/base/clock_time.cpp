@@ -86,17 +86,17 @@ std::string format_moment(WallTime time, WallTime now) {
   return fmt::format("{} ({})", format_clock(time, now, Precision::Second), format_distance(time, now));
 }
 
-Result<WallTime> parse_moment(std::string_view written, WallTime now) {
+Result<WallTime> parse_moment(std::string_view text, WallTime now) {
   const Error malformed{
       fmt::format("'{}' is not a time; write an age such as 2h, or 02:13, or 2026-03-01 02:13, or RFC 3339",
-                  printable(written.substr(0, 80)))};
-  const std::string text = lowercase(trim(written));
-  if (text == "now") return now;
-  if (const auto age = parse_duration(text.ends_with(" ago") ? text.substr(0, text.size() - 4) : text))
+                  printable(text.substr(0, 80)))};
+  const std::string lower = lowercase(trim(text));
+  if (lower == "now") return now;
+  if (const auto age = parse_duration(lower.ends_with(" ago") ? lower.substr(0, lower.size() - 4) : lower))
     return now - *age;
 
   std::tm fields{};
-  const char* rest = text.c_str();
+  const char* rest = lower.c_str();
   const bool has_date = take(rest, "%Y-%m-%d", fields);
   if (has_date && *rest == 't') ++rest;
   const bool has_time = take(rest, " %H:%M:%S", fields) || take(rest, " %H:%M", fields);

@@ -157,8 +157,8 @@ class Audit final : public ReportCommand {
       print(wrap(fmt::format("Unknown on {}: {}.", unit_of(gap), text_of(gap["what"])), 0, Colour::Faint));
     for (const Json& finding : report["findings"]) {
       print(paint(text_of(finding["severity"]), colour_of(finding["severity"])) + " " +
-            paint(fmt::format("{} on {} {}", text_of(finding["check"]), unit_of(finding),
-                              text_of(finding["netdev"])),
+            paint(trim(fmt::format("{} on {} {}", text_of(finding["check"]), unit_of(finding),
+                                   text_of(finding["netdev"]))),
                   Colour::Bold) +
             "\n");
       print(wrap(text_of(finding["message"]), 2) +

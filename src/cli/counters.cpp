@@ -42,10 +42,14 @@ class ShowCounters final : public ReportCommand {
     for (auto entry = counters.begin(); entry != counters.end();) {
       const std::string unit = unit_of(*entry);
       print((entry == counters.begin() ? "" : "\n") + paint(unit, Colour::Bold) + "\n");
-      Table table = interval_ ? Table({"counter", ">value", ">growth", ">rate", "driver's name", ""})
-                              : Table({"counter", ">value", "driver's name", ""});
-      for (; entry != counters.end() && unit_of(*entry) == unit; ++entry) table.add(row_of(*entry));
-      print(table.text(2));
+      Table table = interval_ ? Table({"counter", ">value", ">growth", ">rate"})
+                              : Table({"counter", ">value", "driver's name"});
+      std::string remarks;
+      for (; entry != counters.end() && unit_of(*entry) == unit; ++entry) {
+        table.add(row_of(*entry));
+        remarks += remark_on(*entry);
+      }
+      print(table.text(2) + (remarks.empty() ? "" : "\n" + remarks));
     }
     for (const Json& problem : report["problems"]) {
       print(paint(fmt::format("Not read: {} {}: {}", text_of(problem["device"]), text_of(problem["source"]),
@@ -60,23 +64,31 @@ class ShowCounters final : public ReportCommand {
     return reading_.health().node().devices().empty() ? "No RDMA devices.\n" : "No counters to show.\n";
   }
 
-  std::vector<Cell> row_of(const Json& entry) const {
-    const Counter& counter = counter_of(entry);
+  bool is_notable(const Json& entry) const {
     const Json& moved = entry[interval_ ? "growth" : "value"];
-    const bool notable = counter.kind == CounterKind::Error && !moved.is_null() && moved != 0;
-    const Colour colour = notable ? (interval_ ? Colour::Red : Colour::Yellow) : Colour::Plain;
-    std::vector<Cell> row{{describe_series(entry), colour}, {text_of(entry["value"]), colour}};
-    if (interval_) {
-      row.push_back({moved.is_null() ? "-" : text_of(moved), colour});
-      row.push_back({moved.is_null() ? "-" : describe_speed(entry["per_second"], counter), colour});
-    }
-    row.push_back({text_of(entry["raw_name"]), Colour::Faint});
-    if (entry["saturated"] == true) {
-      row.push_back({"saturated: stuck at its maximum, so growth cannot be seen", Colour::Yellow});
-    } else if (notable) {
-      row.push_back({std::string(counter.help)});
-    }
-    return row;
+    return counter_of(entry).kind == CounterKind::Error && !moved.is_null() && moved != 0;
+  }
+
+  std::vector<Cell> row_of(const Json& entry) const {
+    const Colour colour = is_notable(entry) ? (interval_ ? Colour::Red : Colour::Yellow) : Colour::Plain;
+    const Cell name{describe_series(entry), colour};
+    const Cell value{text_of(entry["value"]), colour};
+    if (!interval_) return {name, value, {text_of(entry["raw_name"]), Colour::Faint}};
+    if (entry["growth"].is_null()) return {name, value, {"-"}, {"-"}};
+    return {name,
+            value,
+            {text_of(entry["growth"]), colour},
+            {describe_speed(entry["per_second"], counter_of(entry)), colour}};
+  }
+
+  std::string remark_on(const Json& entry) const {
+    if (entry["saturated"] == true)
+      return wrap_item(
+          describe_series(entry) + " is saturated: it is stuck at its maximum, so growth cannot be seen.",
+          Colour::Yellow);
+    return is_notable(entry)
+               ? wrap_item(fmt::format("{}: {}", describe_series(entry), counter_of(entry).help))
+               : "";
   }
 
   LocalReading reading_;

@@ -34,7 +34,7 @@ class StartMaintenance final : public ReportCommand {
       print(paint(fmt::format("Maintenance on {} until {}.", text_of(work["subject"]),
                               moment_of(work["end"]))) +
             "\n");
-    print("It raises no alerts meanwhile. What is still broken at the end will.\n");
+    print("It raises no alerts meanwhile. What is still broken at the end alerts then.\n");
   }
 
   DaemonLink daemon_;

@@ -31,9 +31,8 @@ void Table::add(std::vector<Cell> row) {
   rows_.push_back(std::move(row));
 }
 
-std::optional<std::vector<std::size_t>> Table::widths_within(std::size_t room) const {
-  // A short cell is one thing, such as "400 Gb/s", and a sentence needs some room to be read.
-  constexpr std::size_t narrowest_text = 20;
+std::optional<std::vector<std::size_t>> Table::widths_within(std::size_t room,
+                                                             std::size_t narrowest_text) const {
   std::vector<std::size_t> widths(right_aligned_.size());
   std::vector<std::size_t> least(widths.size());
   for (const auto& row : rows_) {
@@ -95,7 +94,9 @@ std::string Table::as_records(std::size_t indent, std::size_t room) const {
 
 std::string Table::text(std::size_t indent) const {
   const std::size_t room = terminal_columns() - indent;
-  const auto widths = widths_within(room);
+  // A short cell is one thing, such as "400 Gb/s", and a sentence needs some room to be read.
+  auto widths = widths_within(room, 24);
+  if (!widths) widths = widths_within(room, 12);
   if (!widths) return as_records(indent, room);
   std::string text;
   for (const auto& row : rows_) text += row_text(row, *widths, indent);

@@ -46,7 +46,7 @@ class Table {
   std::string text(std::size_t indent = 0) const;
 
  private:
-  std::optional<std::vector<std::size_t>> widths_within(std::size_t room) const;
+  std::optional<std::vector<std::size_t>> widths_within(std::size_t room, std::size_t narrowest_text) const;
   std::string row_text(const std::vector<Cell>& row, const std::vector<std::size_t>& widths,
                        std::size_t indent) const;
   std::string as_records(std::size_t indent, std::size_t room) const;

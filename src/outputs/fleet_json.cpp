@@ -26,12 +26,17 @@ Json observation_json(const fleet::Observation& seen) {
   return json;
 }
 
+std::string next_step_at(const fleet::Observation& seen) {
+  const std::string_view general = next_step_for(seen);
+  const fleet::Place& place = seen.place;
+  if (place.node.empty() || place.port.empty()) return std::string(general);
+  const std::string step = with_port_named(general, place.device + "/" + place.port);
+  return step == general ? step : step + " Run that on " + place.node + ".";
+}
+
 Json suspect_json(const fleet::Suspect& suspect) {
   Json json = observation_json(suspect.lead);
-  const fleet::Place& place = suspect.lead.place;
-  const std::string port =
-      place.device.empty() || place.port.empty() ? "PORT" : place.device + "/" + place.port;
-  json.update({{"next_step", or_null(with_port_named(next_step_for(suspect.lead), port))},
+  json.update({{"next_step", or_null(next_step_at(suspect.lead))},
                {"nodes", nodes_of(suspect)},
                {"also", Json::array()}});
   for (const fleet::Observation& other : suspect.also) json["also"].push_back(describe(other));

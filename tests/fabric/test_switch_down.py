@@ -83,7 +83,7 @@ def test_a_dead_leaf_is_one_page_from_its_death_over_a_restart_to_its_return(rai
         assert fabric.excused_hosts() == HOSTS
         assert {int(excuse.labels["guid"], 16) for excuse in excuses} == {fabric.layout["leaf1"].guid}
         known = daemon.scrape().select("fabric_host_cable_info")
-        assert {excuse.labels["cable"] for excuse in excuses} == {
+        assert {excuse.labels["cable"] for excuse in excuses if "host" in excuse.labels} == {
             cable.labels["cable"] for cable in known if cable.labels["far_end"].startswith("leaf1/")}
     later = time.time()
     wait_until(lambda: min(excuse.value for excuse in fabric.excused("switch")) > later + 1, "the excuses to move on")

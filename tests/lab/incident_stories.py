@@ -299,6 +299,15 @@ def fault_before_the_start(cluster):
     cluster.finish()
 
 
+@story("no_fault_seen")
+def outage_that_ends_just_before_the_start(cluster):
+    outage(cluster.start("gpu07", job=None), "gpu07", -3 * MINUTE, -135)
+    cluster.until(-90)
+    for node in cluster.each_node():
+        node.run(JOB)
+    cluster.finish()
+
+
 # Switches
 
 def cut_off_leaf4(cluster):

@@ -41,7 +41,7 @@ def test_a_port_that_is_not_there_is_not_found(daemon):
 
 def test_an_unknown_parameter_is_refused_with_the_known_ones(daemon):
     assert get(daemon, "history?counter=zzz", 400) == {
-        "error": "unknown parameter 'counter'; this route takes port, since, step, counters"}
+        "error": "unknown parameter 'counter'; this route takes port, since, until, step, counters"}
     assert get(daemon, "baselines?port=mlx5_0", 400)["error"].endswith("takes none")
 
 
@@ -91,4 +91,4 @@ def test_history_has_the_same_times_and_names_in_json_and_csv(host, start_daemon
     assert [(row["start"], row["priority"], row["name"]) for row in rows[:len(starts)]] == [
         (start, "3", "") for start in starts]
     drawn = host.run(["env", "TZ=EST5", host.rdmawatch, *question, "--socket", daemon.socket]).text
-    assert f"From {starts[0]}," in drawn and "priority=3" in drawn
+    assert f"{time(starts[0]) - datetime.timedelta(hours=5):%H:%M:%S} EST (" in drawn and "priority=3" in drawn

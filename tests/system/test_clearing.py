@@ -51,7 +51,7 @@ def test_other_states_that_are_over_say_so_too(sysfs, tree, serve):
     wait_for_clearing(daemon, 3)
     starts = {alert["device"]: alert["message"].partition(" since ")[0] for alert in check(daemon)["alerts"]
               if alert["clears_at"]}
-    assert starts == {"init": "It is up", "slow": "Not seen", "gone": "It is back"}
+    assert starts == {"init": "It is up", "slow": "It has been over", "gone": "It is back"}
 
 
 def test_a_port_that_went_from_one_bad_state_to_another_is_not_called_up(tree, serve):

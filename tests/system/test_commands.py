@@ -71,8 +71,8 @@ def test_counters_are_exact_and_flag_saturation(sysfs, cli):
     counters = by_counter(cli("counters", "--json", "--nonzero").json())
     assert {name: (entry["value"], entry["saturated"]) for name, entry in counters.items()} == {
         "port_receive_bytes": (2**62 + 4, False), "port_link_downed": (255, True)}
-    value, _, remark = rows(cli("counters").text)["port_link_downed"]
-    assert value == "255" and "saturated" in remark
+    text = cli("counters").text
+    assert rows(text)["port_link_downed"] == ["255", "link_downed"] and "port_link_downed is saturated" in text
 
 
 @pytest.mark.parametrize("second, growth", [(1250, 1000), (5, 20)], ids=["grew", "reset"])

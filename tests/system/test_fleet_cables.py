@@ -202,7 +202,7 @@ def test_a_fleet_too_large_to_read_whole_gives_the_same_list(cables, ranked):
     """The drop that a reboot wiped out between two looks is found by its alert."""
     idle = {"__name__": "rdmawatch_port_up", "cluster": "whole", "device": "mlx5_0", "port": "1"}
     cables.server.write((idle | {"instance": f"idle{number}"}, encode([(time.time() - 60, 1)]))
-                         for number in range(2000))
+                        for number in range(2000))
     assert [(name, cable["drops"]) for name, cable in by_name(cables("--json").json()).items()] == [
         (name, cable["drops"]) for name, cable in ranked.items()]
 

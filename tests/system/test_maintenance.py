@@ -127,7 +127,8 @@ def test_it_outlasts_a_kill_and_so_does_its_end(host, cards, daemon):
     cards[0].port().set_up(False)
     assert_alerts(daemon.start())
     assert daemon.ask("maintenance", "list", "--json").json()["maintenance"] == before
-    assert f"maintenance started by operator, until {before[0]['end']}: ticket 7" in timeline(daemon, "mlx5_0/1")
+    end = datetime.datetime.fromisoformat(before[0]["end"]).astimezone()
+    assert f"maintenance started by operator, until {end:%F %T %Z}: ticket 7" in timeline(daemon, "mlx5_0/1")
     daemon.ask("maintenance", "end")
     daemon.process.kill()
     assert_alerts(daemon.start(), ("RdmaPortDown", "mlx5_0", "critical"))

@@ -156,7 +156,8 @@ def test_the_man_page_has_every_command_and_option_without_a_warning(host, unpac
         options, _, rest = host.cli(*words, "--help").text.partition("Subcommands:\n")
         for line in options.splitlines():
             if line.startswith(("Usage:", "  --")):
-                assert " ".join(line.removeprefix("Usage:").replace(" ... ", " ").split()) in shown
+                words_of_line = line.removeprefix("Usage:").replace(" ... ", " ").replace("REQUIRED", "Required.")
+                assert " ".join(words_of_line.split()) in shown
         return 1 + sum(check(*words, name) for name in re.findall(r"^  (\S+)", rest.split("\n\n")[0], re.M))
 
     assert check() > 20

@@ -207,8 +207,8 @@ def test_a_cables_page_has_both_ends_the_serial_and_the_numbers(run_rules, devic
         {"instance": "n1", "rule": rule, "device": device, "port": "1", "cable": "0x10/1", "far_end": "leaf/1",
          "serial": "S1"},
         "An RDMA link is slower than it should be.",
-        f"{device}/1 on n1 fell below its accepted or expected rate or width or that of like ports, or its bond lost a "
-        "member. The rate is 10Gb/s, and should be 400Gb/s. The far end is leaf/1. The cable's serial is S1. Reseat "
+        f"{device}/1 on n1 became slower than it should be. "
+        "The rate is 10Gb/s, and should be 400Gb/s. The far end is leaf/1. The cable's serial is S1. Reseat "
         "the cable and compare the settings of both ends. Confirm the repair with "
         f"'rdmawatch verify {device}/1 --for 15m --clear'. If the link is meant to be so, accept it with "
         "'rdmawatch ack'. For the details, run 'rdmawatch check' on n1.")], interval="30s")

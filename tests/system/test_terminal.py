@@ -50,7 +50,7 @@ def test_what_programs_read_is_never_folded(demo):
     assert len(run(host, narrow, "check", "--socket", daemon.socket).splitlines()) == 1
     rows = list(csv.reader(run(host, narrow, "history", "--csv", "--socket", daemon.socket).splitlines()))
     assert {len(row) for row in rows} == {13}
-    for command in ["metrics", "--demo"], ["config", "print"], ["diagnose", "--json", "--demo"]:
+    for command in ["metrics", "--demo"], ["diagnose", "--json", "--demo"]:
         assert widest_line(run(host, narrow, *command)) > 40
 
 

@@ -163,21 +163,20 @@ class FabricCables final : public FabricCommand {
   }
 
   void show_body(const Json& report) const override {
-    Table table({"status", "a", "b", "link", "medium", "serial", "raw (at a / b)", "effective", "symbol"});
+    Table table({"status", "ends", "link", "serial", ">raw", ">effective", ">symbol"});
     for (const RankedCable& ranked : cables_) {
       const Json cable = json_of(ranked);
-      const auto both = [&](const char* stage) {
-        return Cell{ratio_at(cable["a"], stage) + " / " + ratio_at(cable["b"], stage)};
-      };
-      table.add({{text_of(cable["status"]), colour_of(cable["status"])},
-                 {end_of(cable["a"])},
-                 {end_of(cable["b"])},
-                 {text_of(cable["width"]) + " " + text_of(cable["speed"])},
-                 {of_modules(cable, "medium")},
-                 {of_modules(cable, "serial")},
-                 both("raw"),
-                 both("effective"),
-                 both("symbol")});
+      for (const bool first : {true, false}) {
+        const Json& end = cable[first ? "a" : "b"];
+        table.add(
+            {{first ? text_of(cable["status"]) : "", colour_of(cable["status"])},
+             {end_of(end)},
+             {first ? text_of(cable["width"]) + " " + text_of(cable["speed"]) : of_modules(cable, "medium")},
+             {end["module"].is_null() ? "-" : text_of(end["module"]["serial"])},
+             {ratio_at(end, "raw")},
+             {ratio_at(end, "effective")},
+             {ratio_at(end, "symbol")}});
+      }
     }
     print(cables_.empty() ? "No cables.\n" : table.text());
     if (cables_.size() == 1) {

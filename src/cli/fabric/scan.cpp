@@ -97,6 +97,7 @@ class FabricScan final : public FabricCommand {
       if (count > most_of_a_check)
         print(fmt::format("{} more of {} are in --json and -o.\n", count - most_of_a_check, check));
     }
+    if (output_) print(wrap("Wrote " + *output_ + ".", 0));
     print(wrap(text_of(report["seen_from"]["summary"]), 0, Colour::Faint));
     print(paint(text_of(report["status"]), colour_of(report["status"])) + ": " + text_of(report["summary"]) +
           ".\n");

@@ -1,5 +1,6 @@
 #include "fleet.hpp"
 #include "rdmawatch/base/text.hpp"
+#include "rdmawatch/health/rules.hpp"
 
 namespace rdmawatch::cli {
 namespace {
@@ -32,6 +33,7 @@ class FleetStatus final : public FleetCommand {
     for (const Json& cause : report["causes"]) {
       print("\n" + wrap(text_of(cause["severity"]) + ": " + text_of(cause["message"]), 0,
                         colour_of(cause["severity"])));
+      if (const Rule* rule = find_builtin_rule(text_of(cause["rule"]))) print(wrap(rule->summary, 2));
       if (cause["nodes"].size() > 1 || (cause["node"].is_null() && !cause["nodes"].empty()))
         print(wrap("Nodes: " + some_of(cause["nodes"]) + ".", 2));
       if (!cause["next_step"].is_null()) print(wrap("Next: " + text_of(cause["next_step"]), 2));

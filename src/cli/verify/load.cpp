@@ -16,7 +16,7 @@ Result<Json> load_link(const Json& end, const probe::IpAddress& peer, Duration d
     call.peer.from = *own;
   const auto elsewhere = [&](const std::string& device,
                              std::optional<PortNumber> port) -> std::optional<Error> {
-    if (unit_name(device, port) == end["name"]) return std::nullopt;
+    if (unit_name(device, port) == text_of(end["name"])) return std::nullopt;
     return Error{fmt::format("traffic to {} leaves by {}, so it cannot load {}", peer.text(),
                              unit_name(device, port), text_of(end["name"]))};
   };

@@ -30,7 +30,7 @@ void show_end(const Json& end) {
   table.add({{"errors"},
              {end["errors"].is_null() ? "unknown: the port has no error counters"
               : end["errors"].empty() ? "0"
-                                      : "some"}});
+                                      : "yes; they are listed below"}});
   table.add({{"serial"},
              {end["serial"].is_null()
                   ? "unknown"

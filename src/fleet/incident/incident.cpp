@@ -66,6 +66,14 @@ void discount_what_came_after(Scene& scene) {
   }
 }
 
+// A node and the fabric both tell of a host's cable.
+std::string gist_of(const Observation& seen) {
+  const bool is_of_cable =
+      !seen.place.port.empty() && (seen.cause == Cause::LinkErrors || seen.cause == Cause::LinkDown);
+  if (!is_of_cable && seen.rule.empty()) return describe(seen);
+  return seen.place.key() + "\n" + (seen.rule.empty() ? std::string(to_string(seen.cause)) : seen.rule);
+}
+
 // Scrapes come at different moments, so a symptom may have been seen before its cause.
 std::vector<Observation> as_timeline(const Scene& scene) {
   std::vector<Observation> causes;
@@ -77,7 +85,7 @@ std::vector<Observation> as_timeline(const Scene& scene) {
     // Other jobs' cables served only to tell a switch from a cable.
     if ((!seen.place.node.empty() && !scene.nodes.contains(seen.place.node) &&
          seen.cause != Cause::ProbesFailAtCard) ||
-        !told.insert(describe(seen)).second)
+        !told.insert(gist_of(seen)).second)
       continue;
     for (const Observation& cause : causes) {
       if (seen.weight == Weight::Symptom && cause.earliest <= seen.latest)
@@ -142,9 +150,6 @@ Incident investigate(Prometheus& prometheus, const Settings& settings, const Inc
   Incident incident{.at = question.at.value_or(run.running ? now : run.end),
                     .at_is_end = !question.at && !run.running};
   incident.window = {incident.at - question.around, std::min(incident.at + question.around, now)};
-  // What was over before a job began did not end it. It may have begun a scrape before it was seen.
-  if (question.workload)
-    incident.window.since = std::max(incident.window.since, std::min(run.start, incident.at) - 1min);
 
   // A cable that died a while ago is in no later sample.
   Cabling cabling(inquiry, {incident.window.since - 30min, incident.window.until}, incident.window.since);
@@ -154,7 +159,15 @@ Incident investigate(Prometheus& prometheus, const Settings& settings, const Inc
               .at = incident.at,
               .now = now,
               .job_ports = run.ports};
-  const Names missing = find_scrapes(scene, run.nodes);
+  Names missing = find_scrapes(scene, run.nodes);
+  // What was over before a job began did not end it. It may have begun a scrape before it was seen, and one
+  // more shows how things were.
+  if (const WallTime began = std::min(run.start, incident.at) - 2 * scene.interval - 2s;
+      question.workload && began > scene.window.since) {
+    incident.window.since = scene.window.since = began;
+    scene.scrapes.clear();
+    missing = find_scrapes(scene, run.nodes);
+  }
   if (scene.scrapes.empty()) require_data(inquiry, scene.window, now);
   scene.unused_ports = unused_ports_in(scene);
   cabling.learn_nodes(scene.nodes);

@@ -29,13 +29,16 @@ Result<std::string> read_of(pid_t thread, const char* name, const ProcessFiles& 
   return read_file(fmt::format("{}/{}/{}", files.proc, thread, name), longest);
 }
 
-std::optional<pid_t> parent_of(pid_t thread, const ProcessFiles& files) {
-  // The state and the parent follow the name, which may hold anything.
+// The fields of its `stat` from the state on. They follow the name, which may hold anything.
+std::vector<std::string> state_of(pid_t thread, const ProcessFiles& files) {
   const std::string stat = read_of(thread, "stat", files).value_or("");
-  const auto fields = split(std::string_view(stat).substr(stat.rfind(')') + 1), ' ');
-  const auto state = std::ranges::find(fields, 1U, &std::string_view::size);
-  const auto parent =
-      std::distance(state, fields.end()) > 1 ? parse_unsigned(*std::next(state)) : std::nullopt;
+  const auto fields = split(trim(std::string_view(stat).substr(stat.rfind(')') + 1)), ' ');
+  return {fields.begin(), fields.end()};
+}
+
+std::optional<pid_t> parent_of(pid_t thread, const ProcessFiles& files) {
+  const std::vector<std::string> state = state_of(thread, files);
+  const auto parent = state.size() > 1 ? parse_unsigned(state[1]) : std::nullopt;
   return parent > 1U ? std::optional(static_cast<pid_t>(*parent)) : std::nullopt;
 }
 
@@ -82,7 +85,9 @@ std::string job_of_step_daemon(std::string_view command_line) {
 }
 
 bool thread_exists(pid_t thread) {
-  // Signal 0 is not sent; it only asks.
+  // A process that has ended stays for as long as its parent does not wait for it, as in many containers.
+  if (const std::vector<std::string> state = state_of(thread, {}); !state.empty()) return state[0] != "Z";
+  // It may be hidden. Signal 0 is not sent; it only asks.
   return kill(thread, 0) == 0 || errno == EPERM;
 }
 

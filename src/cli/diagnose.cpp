@@ -49,13 +49,12 @@ Colour outcome_colour(const Json& outcome) {
 }
 
 void show_all_steps(const Json& steps) {
-  Table table({"step", "measure", "", "value", "limit", "usual"});
+  Table table({"measure", "", "value", "limit", "usual"});
   for (const Json& step : steps) {
+    table.add({{text_of(step["step"]) + ":", Colour::Bold}});
     for (const Json& measured : step["measurements"]) {
-      const bool first = &measured == &step["measurements"].front();
       table.add(
-          {{first ? text_of(step["step"]) : "", Colour::Bold},
-           {text_of(measured["name"])},
+          {{text_of(measured["name"])},
            {text_of(measured["outcome"]), outcome_colour(measured["outcome"])},
            {text_of(measured["text"]), measured["outcome"] == "unmeasured" ? Colour::Faint : Colour::Plain},
            {text_of(measured["threshold"])},

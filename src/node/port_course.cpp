@@ -26,7 +26,10 @@ PortSlice slice_of(const std::map<std::string, Movement>& sums) {
     if (!key || movement.watched == Duration::zero()) continue;
     rates[key->counter] += movement.per_second();
     if (counts_errors(*key->counter)) {
-      slice.errors = slice.errors.value_or(0) + static_cast<double>(movement.growth);
+      // One error in a slice that has just begun is no storm.
+      const double minutes = std::max(to_seconds(movement.watched) / 60, 1.0);
+      slice.errors_per_minute =
+          slice.errors_per_minute.value_or(0) + static_cast<double>(movement.growth) / minutes;
       if (movement.growth > most_errors)
         std::tie(most_errors, slice.commonest_error) = std::pair(movement.growth, key->counter);
     }

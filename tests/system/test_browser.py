@@ -39,12 +39,12 @@ def test_what_is_wrong_comes_first_with_its_charts_events_and_job(demo, browser,
     assert browser.texts("#faults h3") == ["mlx5_2/1: bad cable", "mlx5_5/1: network congestion"]
     cable, congested = (f"#faults article:nth-of-type({number})" for number in (1, 2))
     assert "Next: Clean and reseat" in browser.text(cable)
-    assert re.match(r"Errors in 5m up to [23]\d", browser.text(f"{cable} figcaption"))
+    assert re.match(r"Errors a minute up to [5-7]", browser.text(f"{cable} figcaption"))
     assert "Most are port_symbol_errors" in browser.text(f"{cable} .reading")
     assert "firing: RdmaSymbolErrors" in browser.text(f"{cable} .event")
     assert "RdmaSymbolErrors" not in browser.text(f"{congested} .event")
     assert browser.texts(f"{cable} .chart text") == ["job 4711"] * 3
-    assert re.search(r"Errors in 5m none Time in pauses .* up to 8[.\d]*%", browser.text(f"{congested} figcaption"))
+    assert re.search(r"Errors a minute none Pauses .* up to 8[.\d]*%", browser.text(f"{congested} figcaption"))
     assert len(browser.texts(".chart")) == 3 * 8
 
 
@@ -60,7 +60,7 @@ def test_the_charts_can_look_further_back(host, start_daemon, browser):
     assert re.match("2h", browser.text("#faults .axis"))
     browser.go_to(url + "?last=24h")
     assert re.match("7h5|8h", browser.text("#faults .axis"))
-    assert re.match("Errors in 30m up to [34] ", browser.text("#faults figcaption"))
+    assert re.match(r"Errors a minute up to (0\.[1-9]|1 )", browser.text("#faults figcaption"))
 
 
 def test_the_next_step_is_that_of_diagnose(host, start_daemon, browser):

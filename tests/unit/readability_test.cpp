@@ -57,8 +57,8 @@ TEST_CASE("a port's course adds up the steps of each slice, and leaves gaps unme
                   {"pfc_pause_sent_seconds/4/", {1'000'000, 0, 100s}}}});
   const std::vector<PortSlice> slices = courses.of(port);
   REQUIRE(slices.size() == 3);
-  CHECK_FALSE((slices[0].errors || slices[1].errors || slices[2].bits_per_second.sent));
-  CHECK(slices[2].errors == 8);
+  CHECK_FALSE((slices[0].errors_per_minute || slices[1].errors_per_minute || slices[2].bits_per_second.sent));
+  CHECK(*slices[2].errors_per_minute == Approx(2.4));
   CHECK(slices[2].commonest_error->name == "port_symbol_errors");
   CHECK(slices[2].bits_per_second.received == 8000);
   CHECK(*slices[2].paused_share.sent == Approx(0.1));

@@ -16,7 +16,7 @@ struct PortSlice {
   BothWays paused_share;             // of the worst priority
   BothWays pause_frames_per_second;  // the same
   std::optional<double> wait_ticks_per_second;
-  std::optional<double> errors;  // of all error counters together
+  std::optional<double> errors_per_minute;  // of all error counters together
   const Counter* commonest_error = nullptr;
 };
 

@@ -17,9 +17,7 @@ constexpr Duration earlier_stretch = 5min;
 void Examiner::latency() {
   const RuleSettings settings = rule(RuleId::LatencyDeviation);
   const auto paths = latencies(context_, view_, std::min(window_, settings.window));
-  if (paths.empty())
-    add({"round trip", Outcome::Unmeasured,
-         "no peer is probed through this port; see 'probe:' in the config"});
+  if (paths.empty()) add({"round trip", Outcome::Unmeasured, "no peer is probed"});
   for (const Latency& path : paths) {
     const std::string name = "round trip to " + path.peer;
     if (!path.median || !path.usual) {
@@ -94,7 +92,7 @@ void Examiner::carried() {
     found_.throughput->fell_from = BitRate::from_bytes_per_second(*before);
   add({"throughput", outcome_of(found_.full), words(*bytes), *bytes * 8,
        rate ? format_percent(full_share) + " of " + format_bit_rate(*rate) : "",
-       !before ? "" : words(*before) + (before == usual ? "" : " at best in the hour before")});
+       !before ? "" : words(*before) + (before == usual ? "" : " earlier")});
 }
 
 void Examiner::link_rate() {

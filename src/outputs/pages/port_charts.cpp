@@ -27,11 +27,11 @@ std::string as_rate(double per_second) {
   return format_quantity(per_second) + "/s";
 }
 
-Chart error_chart(Slices slices, Duration slice) {
-  Chart chart{"Errors in " + format_duration(slice),
+Chart error_chart(Slices slices) {
+  Chart chart{"Errors a minute",
               format_quantity,
-              {line_of("errors", slices, &PortSlice::errors)},
-              10};
+              {line_of("errors a minute", slices, &PortSlice::errors_per_minute)},
+              1};
   chart.of_faults = true;
   for (const PortSlice& one : slices)
     chart.remarks.push_back(
@@ -45,7 +45,7 @@ Chart pause_chart(Slices slices, bool ethernet) {
   if (std::ranges::any_of(slices, [](const PortSlice& slice) {
         return slice.paused_share.received || slice.paused_share.sent;
       }))
-    return {"Time in pauses", format_percent, both_ways(slices, &PortSlice::paused_share), 0.05};
+    return {"Pauses", format_percent, both_ways(slices, &PortSlice::paused_share), 0.05};
   return {"Pause frames", as_rate, both_ways(slices, &PortSlice::pause_frames_per_second)};
 }
 
@@ -62,7 +62,7 @@ Html port_charts(const PortView& view, const WorkloadLog& workloads, const NodeP
   const std::vector<PortSlice> all = past.courses.of(view.unit());
   // The charts begin where the data does.
   const auto first = std::find_if(all.begin(), std::prev(all.end()), [](const PortSlice& slice) {
-    return slice.errors || slice.bits_per_second.received;
+    return slice.errors_per_minute || slice.bits_per_second.received;
   });
   const Slices slices(first, all.end());
   ChartAxis axis{past.courses.since() + (first - all.begin()) * past.courses.slice(), now,
@@ -78,7 +78,7 @@ Html port_charts(const PortView& view, const WorkloadLog& workloads, const NodeP
       axis.jobs.push_back({use->began.wall, until, to_string(use->workload)});
   }
   return element("div",
-                 draw_chart(error_chart(slices, axis.slice), axis) +
+                 draw_chart(error_chart(slices), axis) +
                      draw_chart(pause_chart(slices, view.is_ethernet()), axis) +
                      draw_chart(traffic_chart(slices, view), axis),
                  "charts");

@@ -78,8 +78,8 @@ def test_planted_values_as_csv(subnet, planted):
 
 
 def test_planted_values_as_text(subnet, planted):
-    first = subnet.fabric("cables").text.splitlines()[1]
-    assert mentions(first, "ok", "S1/3", "S2/3", "optical", "SN41 / SN42", "4e-09 / 3e-07", "0 / 2e-14", "0 / 1e-15")
+    assert [line.split() for line in subnet.fabric("cables").text.splitlines()[1:3]] == [
+        ["ok", "S1/3", "4X", "HDR", "SN41", "4e-09", "0", "0"], ["S2/3", "optical", "SN42", "3e-07", "2e-14", "1e-15"]]
     in_full = subnet.fabric("cables", "S2/3").text.partition("\nS2/3\n")[2]
     assert mentions(in_full, "Acme P-1", "61.5 °C", "3.25 V", "0.9, 0.8, 1.1, 0.7 mW", "15: 115", "unplugged", "S1/3")
 
@@ -108,7 +108,7 @@ def test_the_worst_comes_first(subnet, ports):
              ("ok", "S1", 1)]
     assert [(cable["status"], cable["a"]["name"], cable["a"]["port"]) for cable in Cables(subnet).all] == order
     assert [(row["status"], row["a_name"], int(row["a_port"])) for row in rows(subnet)] == order
-    assert [line.split()[:2] for line in subnet.fabric("cables").text.splitlines()[1:7]] == [
+    assert [line.split()[:2] for line in subnet.fabric("cables").text.splitlines()[1:13:2]] == [
         [status, f"{name}/{port}"] for status, name, port in order]
 
 

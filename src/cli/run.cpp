@@ -6,6 +6,7 @@
 #include <span>
 
 #include "command.hpp"
+#include "rdmawatch/base/fold.hpp"
 #include "rdmawatch/base/io/log.hpp"
 #include "rdmawatch/base/text.hpp"
 #include "rdmawatch/base/version.hpp"
@@ -13,8 +14,13 @@
 namespace rdmawatch::cli {
 namespace {
 
+// CLI11 begins each line of a description at column 30.
+std::string described(const char* help) {
+  return join(fold(help, 70), "\n");
+}
+
 CLI::App& add_subcommand(CLI::App& parent, const char* name, const char* summary, const char* example) {
-  return *parent.add_subcommand(name, summary)->footer(std::string("Example:\n  ") + example);
+  return *parent.add_subcommand(name, described(summary))->footer(std::string("Example:\n  ") + example);
 }
 
 int fail(std::string_view message, Exit status) {
@@ -81,13 +87,13 @@ Options Options::group(const char* name, const char* summary, const char* exampl
 }
 
 void Options::flag(const char* name, bool& target, const char* help) {
-  app_.add_flag_callback(name, [&target] { target = true; }, help);
+  app_.add_flag_callback(name, [&target] { target = true; }, described(help));
 }
 
 void Options::value(const char* name, const char* placeholder, std::optional<std::string>& target,
                     const char* help) {
   app_.add_option_function<std::string>(
-          name, [&target](const std::string& text) { target = text; }, help)
+          name, [&target](const std::string& text) { target = text; }, described(help))
       ->type_name(placeholder)
       ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
 }
@@ -99,16 +105,16 @@ void Options::value_or(const char* name, const char* placeholder,
     take(given.empty() || given.back().empty() ? implied : given.back());
     return true;
   };
-  app_.add_option(name, take_last, help)->type_name(placeholder)->expected(0, 1);
+  app_.add_option(name, take_last, described(help))->type_name(placeholder)->expected(0, 1);
 }
 
 void Options::required(const char* name, const char* placeholder, std::string& target, const char* help) {
-  app_.add_option(name, target, help)->type_name(placeholder)->required();
+  app_.add_option(name, target, described(help))->type_name(placeholder)->required();
 }
 
 void Options::values(const char* name, const char* placeholder, std::vector<std::string>& target,
                      const char* help) {
-  app_.add_option(name, target, help)->type_name(placeholder);
+  app_.add_option(name, target, described(help))->type_name(placeholder);
 }
 
 int run(int argc, char** argv) {

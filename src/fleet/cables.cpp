@@ -40,6 +40,7 @@ class CableCensus {
   std::vector<CableRecord> run(std::size_t worst, std::size_t& with_trouble) {
     const std::vector<Series> alerts = cable_alerts();
     std::vector<std::pair<Source, std::vector<Series>>> grown;
+    grown.reserve(std::size(sources));
     for (const Source& source : sources) grown.emplace_back(source, growth_of(source, alerts));
     Names nodes;
     Names guids;

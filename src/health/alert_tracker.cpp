@@ -17,13 +17,14 @@ bool is_news(const Evidence& evidence, const std::optional<Evidence>& before) {
   return !counts || !before || evidence.value > before->value;
 }
 
-// What names its port on a command line. A description in the subnet may be that of many, and may hold
-// anything.
-std::string arguments_for(const Subject& subject) {
-  if (!subject.is_cable) return unit_name(subject.device, subject.unit.port);
+std::string next_step_of(const Finding& finding) {
+  const Subject& subject = finding.subject;
+  if (!subject.is_cable)
+    return with_port_named(finding.next_step, unit_name(subject.device, subject.unit.port));
+  // By its GUID, since a description in the subnet may be that of many.
   const std::string& id = subject.unit.device.text;
-  return unit_name(id.substr(id.find(':') + 1), subject.unit.port) +
-         " --socket /run/rdmawatch-fabric/rdmawatch.sock";
+  return with_port_named(finding.next_step, unit_name(id.substr(id.find(':') + 1), subject.unit.port),
+                         " --socket /run/rdmawatch-fabric/rdmawatch.sock");
 }
 
 }  // namespace
@@ -130,14 +131,14 @@ void AlertTracker::advance(Track& track, const Judgement& judgement, Instant now
                        : std::nullopt;
   if (alert.clearing && alert.key.is_of(RuleId::PortDown) && alert.key.unit.port)
     alert.next_step =
-        fmt::format("If it was repaired, confirm that with 'rdmawatch verify {} --for 15m --clear'.",
-                    unit_name(alert.device, alert.key.unit.port));
+        with_port_named("If it was repaired, confirm that with 'rdmawatch verify PORT --for 15m --clear'.",
+                        unit_name(alert.device, alert.key.unit.port));
   // While a worse severity runs out its clear_after, the evidence for it stays.
   if (finding != nullptr && finding->severity >= after) {
     alert.message = describe(*finding);
     alert.evidence = finding->evidence;
     alert.counted_at = finding->counted_at;
-    alert.next_step = with_port_named(finding->next_step, arguments_for(finding->subject));
+    alert.next_step = next_step_of(*finding);
     alert.netdev = finding->subject.netdev;
     alert.workloads = finding->workloads;
     alert.may_drain = finding->may_drain;

@@ -12,23 +12,23 @@ std::string Url::authority() const {
          (port == (secure ? "443" : "80") ? "" : ":" + port);
 }
 
-Result<Url> parse_url(std::string_view written) {
-  std::string_view text = trim(written);
-  if (text.find('@') != std::string_view::npos)
+Result<Url> parse_url(std::string_view text) {
+  std::string_view rest = trim(text);
+  if (rest.find('@') != std::string_view::npos)
     return Error{"a URL may not hold a login; give a user name and a password file instead", EINVAL};
   const Error malformed{
-      fmt::format("'{}' is not a URL such as http://prometheus:9090", printable(text.substr(0, 200))),
+      fmt::format("'{}' is not a URL such as http://prometheus:9090", printable(rest.substr(0, 200))),
       EINVAL};
   Url url;
-  if (const auto mark = text.find("://"); mark != std::string_view::npos) {
-    const std::string scheme = lowercase(text.substr(0, mark));
+  if (const auto mark = rest.find("://"); mark != std::string_view::npos) {
+    const std::string scheme = lowercase(rest.substr(0, mark));
     if (scheme != "http" && scheme != "https") return malformed;
     url.secure = scheme == "https";
-    text.remove_prefix(mark + 3);
+    rest.remove_prefix(mark + 3);
   }
-  if (printable(text) != text || text.find_first_of(" ?#") != std::string_view::npos) return malformed;
-  const std::string_view authority = text.substr(0, text.find('/'));
-  url.path = text.substr(authority.size());
+  if (printable(rest) != rest || rest.find_first_of(" ?#") != std::string_view::npos) return malformed;
+  const std::string_view authority = rest.substr(0, rest.find('/'));
+  url.path = rest.substr(authority.size());
   url.path.erase(url.path.find_last_not_of('/') + 1);
   const auto colon = authority.ends_with(']') ? std::string_view::npos : authority.rfind(':');
   url.host = authority.substr(0, colon);

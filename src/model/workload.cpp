@@ -42,7 +42,9 @@ std::vector<Event> WorkloadLog::take(const NamedUnit& device, const PortUses& us
   }
   std::size_t excess = uses_.size() - std::min(uses_.size(), most_kept);
   std::erase_if(uses_, [&](const Use& use) {
-    return use.ended && (at.mono - use.ended->mono > longest_window || (excess > 0 && excess-- > 0));
+    if (!use.ended || (excess == 0 && at.mono - use.ended->mono <= longest_window)) return false;
+    if (excess > 0) --excess;
+    return true;
   });
   return events;
 }

@@ -79,7 +79,7 @@ std::vector<Acknowledgement::Loss> losses_of(const RuleContext& context, const N
 std::string in_one_line(const std::vector<Acknowledgement::Loss>& losses) {
   std::vector<std::string> parts;
   parts.reserve(losses.size());
-  for (const auto& [subject, text] : losses) parts.push_back(subject + ": " + text);
+  for (const auto& [subject, text] : losses) parts.push_back(fmt::format("{}: {}", subject, text));
   return parts.empty() ? "" : ": " + join(parts, ". ");
 }
 

@@ -86,6 +86,14 @@ def test_the_verdict_is_that_of_check_across_a_restart(subnet, serve_fabric, bro
     browser.assert_legible("fabric-live", "light", 1200)
 
 
+def test_a_host_is_still_found_when_its_cable_is_out(subnet, serve_fabric, browser):
+    daemon = serve_fabric(subnet)
+    subnet.console('Unlink "S2"[1]')
+    daemon.wait_for_log("H3/1.* is gone")
+    browser.open(daemon)
+    assert browser.search("H3") == ["S2/1 H3/1 no link now"]
+
+
 def test_a_blind_daemon_says_so_and_its_page_recovers(subnet, real_ports, serve_fabric, browser):
     ports = real_ports(subnet)
     daemon = serve_fabric(subnet, config={"fabric": {"timeout": "100ms"}})
@@ -93,6 +101,7 @@ def test_a_blind_daemon_says_so_and_its_page_recovers(subnet, real_ports, serve_
         wait_until(lambda: daemon.get("/").status == 503, "the daemon to go blind")
         browser.open(daemon)
         assert browser.text("#state") == "unknown" and browser.texts("#switches") == []
+        assert "cannot see the subnet" in browser.text("header")
         assert "as they were last seen" in browser.text("#directory")
     browser.wait_for("#state", "ok")
     assert browser.texts("#switches .tile") == ["S1", "S2"]

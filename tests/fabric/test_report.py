@@ -94,6 +94,12 @@ def test_a_name_that_ends_in_json_is_a_file_unless_it_is_a_folder_already(subnet
     assert (folder / "old.html/report.html").is_file()
 
 
+def test_a_scan_that_fails_leaves_no_report(subnet):
+    folder = subnet.host.scratch()
+    assert subnet.fabric("scan", "--port", "absent/1", "-o", folder / "report.html", check=False).status == 3
+    assert list(folder.iterdir()) == []
+
+
 def test_a_folder_that_cannot_be_made_is_named(subnet):
     path = subnet.file("a file") / "report"
     result = subnet.fabric("scan", "--interval", "100ms", "-o", path, check=False)

@@ -139,7 +139,8 @@ void fuzz_mad(const std::string& input) {
   const auto scan = subnet.scan();
   if (!scan) return;
   to_text(scan_json(scan->snapshot.subnet, scan->assessment));
-  render_fabric_page(scan->snapshot.subnet, scan->assessment, {}, false);
+  render_fabric_page(
+      {.subnet = &scan->snapshot.subnet, .assessment = scan->assessment, .phy = scan->phy.latest()});
   insist(static_cast<bool>(fabric::parse_topology(format_topology(scan->snapshot.subnet), "written")));
 }
 

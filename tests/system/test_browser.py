@@ -123,6 +123,7 @@ def test_a_devices_name_is_only_text(sysfs, serve, browser):
     browser.open(daemon)
     assert f"RdmaPortDown on {name}" in browser.text() and "\u202e" not in browser.text()
     assert browser.texts("img, #made") == []
+    assert "'rdmawatch verify PORT --for" in browser.text("#faults"), "such a name stays out of commands"
 
 
 def test_the_policy_stops_any_other_script(demo, browser):

@@ -70,3 +70,21 @@ def test_diagnose_shows_only_the_rows_that_support_its_cause(host, scenario, evi
     assert re.search(evidence, row) and "'rdmawatch verify mlx5_0/1 --for 15m --clear'" in text
     everything = host.cli("diagnose", "mlx5_0/1", "--demo", scenario, "--all").text
     assert everything.count(" trouble ") == 1 and everything.count(" fine ") > 5
+
+
+@pytest.mark.parametrize("scenario, cause", [("port-down", "link_down"), ("dead-at-start", "link_down"),
+                                             ("no-subnet-manager", "no_subnet_manager")])
+def test_a_past_time_in_an_outage_that_still_lasts_is_not_called_over(host, scenario, cause):
+    (port,) = host.cli("diagnose", "mlx5_0/1", "--since", "1m", "--until", "10s", "--json",
+                       "--demo", scenario).json()["ports"]
+    assert port["cause"] == cause and port["steps"][-1]["measurements"][0]["outcome"] == "trouble"
+
+
+def test_a_slow_link_is_shown_beside_the_rate_that_it_should_have(host):
+    assert re.search(r"link rate +200 Gb/s \(2X\) +400 Gb/s \(4X\)\n",
+                     host.cli("diagnose", "--demo", "ndr-node-faults").text)
+
+
+@pytest.mark.parametrize("words", [[], ["diagnose"], ["fabric", "scan"], ["maintenance", "start"]])
+def test_the_help_fits(host, words):
+    assert widest_line(host.cli(*words, "--help").text) <= 100

@@ -56,7 +56,7 @@ const std::vector<Expected> faults{
   {"link-full", {}, "link_full"},
   {"uneven-bond", {}, "uneven_bond"},
   {"no-buffers", {}, "slow_receiver"},
-  {"saturated", {"RdmaCounterSaturated mlx5_0/1 info"}, ""},
+  {"saturated", {"RdmaCounterSaturated mlx5_0/1 info"}, "unknown"},
 };
 
 const std::vector<std::pair<std::string, std::string>> benign{

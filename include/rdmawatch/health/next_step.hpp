@@ -6,6 +6,6 @@
 namespace rdmawatch {
 
 // The rule table's steps write PORT in the commands that they suggest. With this they can be pasted.
-std::string with_port_named(std::string_view next_step, const std::string& arguments);
+std::string with_port_named(std::string_view next_step, const std::string& port, std::string_view flags = "");
 
 }  // namespace rdmawatch

@@ -27,8 +27,9 @@ struct FabricPage {
   bool outdated = false;                   // the daemon is blind, and this is what it saw last
   const fabric::Assessment& assessment;
   const fabric::PhyReadings& phy;
-  std::optional<Verdict> verdict{};  // a daemon's; without one this is a scan's report
-  std::vector<Event> timeline{};     // oldest first
+  std::optional<Verdict> verdict{};   // a daemon's; without one this is a scan's report
+  std::vector<Event> timeline{};      // oldest first
+  std::vector<fabric::Cable> lost{};  // seen before, and gone now
   WallTime now;
 };
 std::string render_fabric_page(const FabricPage& page);

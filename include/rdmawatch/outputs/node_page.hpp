@@ -20,6 +20,7 @@ inline constexpr std::size_t most_charted_ports = 32;
 struct NodePast {
   std::vector<Event> timeline;  // oldest first
   PortCourses courses;
+  std::string missing{};  // why the courses lack what is stored
 };
 
 // Those with alerts come first.

@@ -32,8 +32,11 @@ class FabricScan final : public FabricCommand {
     const Duration interval = duration_flag("--interval", interval_.value_or("2s"), 10ms, 1h);
     const std::string only = output_ ? single_file_kind(*output_) : "";
     // What cannot be written should show before a long scan, not after it.
-    if (output_ && (only.empty() || !std::filesystem::exists(*output_)))
-      require(write_file(only.empty() ? *output_ + "/scan.log" : *output_, ""));
+    if (output_) {
+      const std::string trial = *output_ + (only.empty() ? "/scan.log" : ".trial");
+      require(write_file(trial, ""));
+      if (!only.empty()) std::filesystem::remove(trial);
+    }
     const WallTime began = Instant::now().wall;
     const fabric::Scan scan =
         require(scan_subnet(client(), names(), config().fabric, config().health, interval));

@@ -76,14 +76,14 @@ std::vector<Path> paths_of(Scene& scene, Cabling& cabling, const std::map<std::s
 }
 
 template <typename Holds>
-std::pair<std::size_t, std::size_t> failed_and_all(const std::vector<Path>& paths, Holds holds) {
+std::pair<std::size_t, std::size_t> failed_and_all(const std::vector<Path>& paths, const Holds& holds) {
   return {std::ranges::count_if(paths, [&](const Path& path) { return path.failed && holds(path); }),
           std::ranges::count_if(paths, holds)};
 }
 
 // Takes the paths out, so that they vote no further.
 template <typename Holds>
-void blame(Scene& scene, std::vector<Path>& paths, Holds holds, Cause cause, const Place& place,
+void blame(Scene& scene, std::vector<Path>& paths, const Holds& holds, Cause cause, const Place& place,
            std::string_view where) {
   const auto [failed, all] = failed_and_all(paths, holds);
   Rise first{.by = WallTime::max()};

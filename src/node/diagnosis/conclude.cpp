@@ -27,14 +27,12 @@ Conclusion by_alert(std::string_view cause, std::string_view trouble_class, bool
 }
 
 // Its cause lies before the window, or in a counter that only a custom rule reads.
-Conclusion by_other_alert(const PortView& view, const Alert& alert) {
+Conclusion by_other_alert(const Alert& alert) {
   const Rule* rule = find_builtin_rule(alert.key.rule);
   Conclusion conclusion = by_alert("other_alert", "unknown", false, alert,
                                    rule != nullptr ? std::string(rule->summary) + " " : "");
   if (conclusion.next_step.empty() || alert.key.is_of(RuleId::PacketLoss))
-    conclusion.next_step =
-        fmt::format("Look at the time when it began, with 'rdmawatch diagnose {} --since 1h'.",
-                    unit_name(view.device.entry.name, view.port.info.number));
+    conclusion.next_step = "Look at the time when it began, with 'rdmawatch diagnose PORT --since 1h'.";
   return conclusion;
 }
 
@@ -44,6 +42,8 @@ const char* switch_counters(const PortView& view) {
            "RoCE class, the ingress "
            "(headroom) drops of its priority, ECN marks, and PFC pauses sent and received";
   }
+  if (view.link.layer != LinkLayer::InfiniBand)
+    return "ask the network's operator for the drops along the path";
   return "on the switch ports along the path, check PortXmitDiscards and PortXmitWait";
 }
 
@@ -250,8 +250,12 @@ Conclusion with_link(const PortView& view, const Symptoms& found, const std::vec
             fmt::format("{} And packets are lost: {}.", describe(*mismatch), clauses(found.loss)),
             mismatch->next_step,
             *mismatch};
-  if (auto cause = traffic_cause(view, found)) return *cause;
-  if (const Alert* storm = first_of(alerts, {RuleId::PfcStorm})) {
+  const Alert* storm = first_of(alerts, {RuleId::PfcStorm});
+  if (auto cause = traffic_cause(view, found)) {
+    if (storm != nullptr && !storm->clearing) cause->summary.insert(0, "There is a pause storm. ");
+    return *cause;
+  }
+  if (storm != nullptr) {
     return by_alert(storm->key.part.direction == "received" ? "network_congestion" : "slow_receiver",
                     "congestion", false, *storm);
   }
@@ -278,8 +282,12 @@ Conclusion with_link(const PortView& view, const Symptoms& found, const std::vec
     return {"unknown", "unknown", false, "The link is up, but too little could be measured to say more.",
             "'rdmawatch diagnose --all' shows what is unmeasured, and 'rdmawatch status' says why."};
   }
-  if (!alerts.empty() && alerts.front().severity > Severity::Info)
-    return by_other_alert(view, alerts.front());
+  if (!alerts.empty() && alerts.front().severity > Severity::Info) return by_other_alert(alerts.front());
+  if (found.stuck) {
+    return {"unknown", "unknown", false,
+            "An error counter is stuck at its maximum, so a bad cable would not show." + traces(found),
+            rule_of(RuleId::CounterSaturated).next_step};
+  }
   if (found.idle)
     return {"idle", "none", false, "The port is up and idle, which is no fault." + traces(found),
             "If a job should be using it, check which device the job selects."};

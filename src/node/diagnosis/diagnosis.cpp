@@ -48,12 +48,33 @@ void look_back(const RuleContext& context, const PastView& view, std::pair<WallT
     diagnosis.steps = std::move(then.steps);
   } else if (const std::uint64_t drops = link_drops(view, history_step)) {
     diagnosis.conclusion = {"link_dropped", "link", true,
-                            fmt::format("{} the link dropped {}. It is up again.", when, format_times(drops)),
+                            fmt::format("{} the link dropped {}.{}", when, format_times(drops),
+                                        view.knows_state ? " It is up again." : ""),
                             rule_of(RuleId::LinkDowned).next_step};
     mark_drops(diagnosis.steps, drops);
+  } else if (!view.knows_state) {
+    diagnosis.conclusion = {"unknown", "unknown", false,
+                            when + " a rule found trouble, but the counters do not show its cause.",
+                            "See 'rdmawatch events' for the alert and the port's state at that time."};
   } else {
     diagnosis.conclusion.summary +=
         fmt::format(" {} a rule found trouble that has ended; 'rdmawatch events' has any alert.", when);
+  }
+}
+
+// History keeps no states, but an alert that still fires tells of the time since it began.
+void take_outage_from(const std::vector<Alert>& alerts, const UnitId& port,
+                      std::pair<WallTime, WallTime> period, Diagnosis& diagnosis) {
+  for (const Alert& alert : alerts) {
+    const bool down = alert.key.is_of(RuleId::PortDown);
+    if (alert.key.unit != port || (!down && !alert.key.is_of(RuleId::NoSubnetManager)) ||
+        alert.since > period.second || (alert.clearing && alert.clearing->since < period.first))
+      continue;
+    const std::string state = down ? "down" : "without a subnet manager";
+    diagnosis.conclusion = {down ? "link_down" : "no_subnet_manager", "link", down,
+                            fmt::format("The port was {} from {} on.", state, format_dated(alert.since)),
+                            alert.next_step};
+    diagnosis.steps.push_back({"state", {{"port state", Outcome::Trouble, state, std::nullopt, "ACTIVE"}}});
   }
 }
 
@@ -69,6 +90,8 @@ Diagnosis diagnose_port(const RuleContext& context, const PortView& view, Durati
   const std::string_view cause = diagnosis.conclusion.cause;
   if (own->second.alerted && (cause == "healthy" || cause == "idle"))
     look_back(context, {view, own->second.alerting, of_device.alerting}, *own->second.alerted, diagnosis);
+  diagnosis.conclusion.next_step =
+      with_port_named(diagnosis.conclusion.next_step, unit_name(diagnosis.device, diagnosis.port));
   if (const auto replaced = context.node.last_replaced(view.device.id); replaced > context.now.wall - window)
     diagnosis.conclusion.summary += fmt::format(
         " The card was replaced at {}, so what came before was the old one's.", format_dated(*replaced));
@@ -150,6 +173,7 @@ std::vector<Diagnosis> diagnose_past(const NodeHealth& health, const Selector& w
                                      const PastWindows& past) {
   const RuleContext context = health.context(now);
   const auto [since, until] = period;
+  const std::vector<Alert> alerts = health.alerts();
   const auto history_of = [&](const UnitId& unit) {
     return past.contains(unit) ? past.at(unit) : PastWindow{};
   };
@@ -173,6 +197,8 @@ std::vector<Diagnosis> diagnose_past(const NodeHealth& health, const Selector& w
                       "'rdmawatch events' shows whether it was up."};
       if (own.alerted && conclusion.trouble_class == "none")
         look_back(context, {present, own.alerting, of_device.alerting}, *own.alerted, diagnosis);
+      take_outage_from(alerts, present.unit(), period, diagnosis);
+      conclusion.next_step = with_port_named(conclusion.next_step, unit_name(device->entry.name, number));
       diagnosis.until = until;
       diagnosis.workloads = context.node.workloads().on(present.unit(), since, until);
     }

@@ -43,6 +43,7 @@ void Examiner::add_unmeasured(const std::string& name, Counters needed) {
   });
   const bool exists =
       std::ranges::any_of(needed, [&](const Counter* counter) { return !view_.observe(*counter).empty(); });
+  found_.stuck |= stuck && steps_.back().name == "physical";
   add({name, Outcome::Unmeasured,
        stuck    ? "a counter is stuck at its maximum"
        : exists ? "no two fresh readings"

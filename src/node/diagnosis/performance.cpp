@@ -102,7 +102,14 @@ void Examiner::link_rate() {
   if (const auto rate = port_rate())
     measured = {"link rate", Outcome::Fine, format_bit_rate(*rate), rate->bits_per_second};
   if (found_.link_shortfall) measured.outcome = Outcome::Trouble;
-  if (accepted != nullptr && accepted->rate) measured.baseline = format_bit_rate(*accepted->rate);
+  const auto* slow =
+      found_.link_shortfall ? std::get_if<details::SlowLink>(&*found_.link_shortfall) : nullptr;
+  if (slow != nullptr) {
+    measured.text = to_string(slow->actual);
+    measured.threshold = to_string(slow->wanted);
+  }
+  if (accepted != nullptr && accepted->rate && (slow == nullptr || accepted->rate != port_rate()))
+    measured.baseline = format_bit_rate(*accepted->rate);
   add(std::move(measured));
 }
 

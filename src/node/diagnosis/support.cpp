@@ -32,8 +32,12 @@ std::string amount_of(Measure measure, double value) {
 }
 
 Measurement measurement_of(const Alert& alert, std::string name) {
-  const auto number = alert.clearing ? std::nullopt : number_behind(alert);
-  if (!number) return {std::move(name), Outcome::Trouble, alert.clearing ? "before this window" : "firing"};
+  if (alert.clearing)
+    return {std::move(name), Outcome::Trouble,
+            "until " + format_clock(alert.clearing->since, alert.clearing->until)};
+  const auto number = number_behind(alert);
+  // A rule may have a second reason to fire.
+  if (!number || number->value < number->limit) return {std::move(name), Outcome::Trouble, "firing"};
   return {std::move(name), Outcome::Trouble,
           amount_of(number->measure, number->value) +
               (number->window > Duration::zero() ? " over " + format_duration(number->window) : ""),
@@ -57,7 +61,7 @@ void add_support(std::vector<Step>& steps, const Conclusion& conclusion, const P
         {"state", {{"port state", Outcome::Trouble, describe_state(*view.status), std::nullopt, "ACTIVE"}}});
   if (!conclusion.basis) return;
   Measurement* row = find_row(steps, row_for(*conclusion.basis));
-  if (row == nullptr) {
+  if (row == nullptr || (conclusion.basis->clearing && row->outcome != Outcome::Trouble)) {
     steps.push_back({"state", {measurement_of(*conclusion.basis, conclusion.basis->key.rule)}});
   } else if (row->outcome != Outcome::Trouble) {
     // The value stays that of the window.

@@ -103,6 +103,7 @@ struct Symptoms {
   bool full = false;
   bool idle = false;
   bool blind = false;
+  bool stuck = false;  // a counter of the cable's errors is at its maximum
 
   bool congested() const { return marked || paused_by_network || waiting_to_send; }
   bool slow_receiver() const { return pausing_network || !receiver_stalls.empty(); }

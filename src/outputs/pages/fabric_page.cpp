@@ -104,6 +104,8 @@ Html signal_section(const SubnetMap& map, const FabricPage& page) {
                cable.share_of_limit > 0 ? format_percent(cable.share_of_limit) : ""},
               map.style_at(cable.a));
   }
+  const bool any_read =
+      std::ranges::any_of(page.phy.ports, [](const auto& port) { return port.second->errors.has_value(); });
   const Html legend =
       cables.empty()
           ? Html()
@@ -111,15 +113,20 @@ Html signal_section(const SubnetMap& map, const FabricPage& page) {
   return section_element(
       "signal", "The worst cables by signal",
       legend + table.html(page.phy.nodes.empty() ? "Not read. That takes --phy."
+                          : !any_read            ? "No cable's bit errors could be read."
                                                  : "No cable that was read has counted a bit error."));
 }
 
 // The script searches these two tables. Without it, the browser's own search does.
-Html directory_section(const SubnetMap& map, bool outdated) {
+Html directory_section(const SubnetMap& map, const FabricPage& page) {
   constexpr std::size_t most_unfolded = 30;
   const fabric::Subnet& subnet = map.subnet;
   HtmlTable cables({"[From]", "[To]", "[Link]", "[Serial]"});
-  std::size_t count = 0;
+  std::size_t count = page.lost.size();
+  for (const fabric::Cable& cable : page.lost)
+    cables.add({unit_name(cable.a.name, cable.a.id.port), unit_name(cable.b.name, cable.b.id.port),
+                "no link now", cable.a.serial},
+               "faint");
   for (const fabric::End end : subnet.linked_ends) {
     if (!(subnet[end].peer > end) || !has_cable(subnet, end)) continue;
     cables.add({map.label(end), map.label(*subnet[end].peer), map.link_at(end), map.serial_at(end)},
@@ -138,13 +145,15 @@ Html directory_section(const SubnetMap& map, bool outdated) {
               severity ? to_string(*severity) : "");
   }
   return section_element(
-      "directory", outdated ? "Cables and nodes, as they were last seen" : "Cables and nodes",
+      "directory", page.outdated ? "Cables and nodes, as they were last seen" : "Cables and nodes",
       disclosure("cables", fmt::format("Cables: {}", count), cables.html("None."), count <= most_unfolded) +
           disclosure("nodes", fmt::format("Nodes: {}", subnet.nodes.size()), nodes.html("None."), false));
 }
 
 Html notes_on(const FabricPage& page) {
-  if (page.subnet == nullptr || page.outdated) return {};
+  if (page.subnet == nullptr || page.outdated)
+    return element("p", "The daemon cannot see the subnet at present. Any alert below is from before that.",
+                   "mark warning");
   Html notes;
   for (const fabric::Unchecked& gap : page.assessment.unchecked)
     notes += element("p", fmt::format("Could not check {}: {}.", gap.check, gap.reason), "mark warning");
@@ -171,7 +180,7 @@ std::string render_fabric_page(const FabricPage& page) {
       "findings", page.verdict ? "Found in the last sweep, but not alerting" : "Findings", findings, present);
   if (present != nullptr) sections += signal_section(*present, page) + draw_switches(*present);
   sections += timeline_section(page.timeline);
-  if (map) sections += directory_section(*map, page.outdated);
+  if (map) sections += directory_section(*map, page);
   return render_page(
       {.subject = "InfiniBand subnet",
        .health = page.verdict ? page.verdict->health : page.assessment.health(),

@@ -156,6 +156,8 @@ class NodePage {
         "p",
         ranges + element("span", "Dots mark events, and bars at the top are jobs. Point at a chart for more.",
                          "faint"));
+    if (!past_.missing.empty())
+      content += element("p", "The charts lack the stored history: " + past_.missing, "mark warning");
     for (const Diagnosis& diagnosis : diagnoses_) {
       const std::string name = unit_name(diagnosis.device, diagnosis.port);
       if (const Html drawn = charts_of(diagnosis); !drawn.empty() && !needs_a_look(diagnosis))

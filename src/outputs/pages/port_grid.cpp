@@ -63,7 +63,7 @@ Html node_tile(const SubnetMap& map, fabric::NodeIndex node, const std::string& 
 
 // Whether its other ports are well tells a bad cable from a bad switch.
 std::string note_on(const SubnetMap& map, fabric::End end) {
-  const std::string port = end.port == PortNumber{} ? "" : fmt::format("Port {}. ", to_string(end.port));
+  std::string port = end.port == PortNumber{} ? "" : fmt::format("Port {}. ", to_string(end.port));
   const fabric::SubnetNode& node = map.subnet[end.node];
   if (!node.is_switch()) return port;
   unsigned others = 0;

@@ -98,12 +98,17 @@ void find_latest_events(StateWriter& state, std::size_t count,
                         const std::function<void(const std::vector<Event>&)>& done) {
   EventQuery query{.limit = count};
   const std::vector<Event> unsaved = take_unsaved(state, query);
-  state.queue().run_if_idle<std::vector<Event>>([query](Store& store) { return store.events(query); },
-                                                [done, unsaved](const Result<std::vector<Event>>& stored) {
-                                                  std::vector<Event> all = stored.value_or({});
-                                                  all.insert(all.end(), unsaved.begin(), unsaved.end());
-                                                  done(all);
-                                                });
+  state.queue().run_if_idle<std::vector<Event>>(
+      [query](Store& store) { return store.events(query); },
+      [done, unsaved](const Result<std::vector<Event>>& stored) {
+        std::vector<Event> all = stored.value_or({});
+        if (!stored)
+          all.push_back({.at = Instant::now().wall,
+                         .message = "The stored past is missing here: " + stored.error().message,
+                         .worrying = true});
+        all.insert(all.end(), unsaved.begin(), unsaved.end());
+        done(all);
+      });
 }
 
 }  // namespace rdmawatch::api

@@ -10,6 +10,21 @@
 
 namespace rdmawatch {
 
+namespace {
+
+std::vector<fabric::Cable> lost_cables(const fabric::FabricHealth& health) {
+  std::vector<fabric::Cable> lost;
+  const auto snapshot = health.last_snapshot();
+  if (snapshot == nullptr) return lost;
+  for (const auto& [key, cable] : health.accepted()) {
+    if (const auto end = snapshot->subnet.find(cable.a.id); !end || !snapshot->subnet[*end].peer)
+      lost.push_back(cable);
+  }
+  return lost;
+}
+
+}  // namespace
+
 FabricRoutes::FabricRoutes(EventLoop& loop, FabricEngine& engine)
     : engine_(engine),
       thread_(loop),
@@ -43,9 +58,9 @@ SharedDocument::Render FabricRoutes::prepare_page() const {
   const bool blind = health.snapshot(now.mono) == nullptr;
   return [now, blind, snapshot = health.last_snapshot(),
           assessment = blind ? fabric::Assessment{} : health.assessment(now), phy = health.phy(),
-          verdict = engine_.verdict(now), timeline = timeline_] {
+          verdict = engine_.verdict(now), timeline = timeline_, lost = lost_cables(health)] {
     return render_fabric_page(
-        {snapshot ? &snapshot->subnet : nullptr, blind, assessment, phy, verdict, timeline, now.wall});
+        {snapshot ? &snapshot->subnet : nullptr, blind, assessment, phy, verdict, timeline, lost, now.wall});
   };
 }
 

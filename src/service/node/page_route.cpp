@@ -38,6 +38,7 @@ void answer_page(NodeEngine& engine, bool simulated, const std::function<Instant
         },
         [=, &engine, unsaved = unsaved_rows(engine)](const Result<PortCourses>& stored) {
           NodePast past{timeline, stored.value_or(empty)};
+          if (!stored) past.missing = stored.error().message;
           for (const HistoryRow& row : unsaved) past.courses.add(row);
           respond(page_response(
               std::make_shared<http::Document>(render_node_page(engine.health(), past, now(), simulated))));

@@ -175,7 +175,7 @@ void FakeFabric::answer_register(std::span<std::uint8_t> data, std::size_t index
   std::ranges::copy(request.part(36, 8).bytes(), data.begin());
   const unsigned id = request.get({160, 32});
   if (id == 0x9001) put(data, 4, 2, 0b11);
-  if (id == 0x900a) put(data, 6, 2, 8 * 50);
+  if (id == 0x900a) put(data, 6, 2, std::uint64_t{8} * 50);
   if (id >= 0x9000 || data[1] >= nodes[index].ports.size()) return;
   const FakePort& port = nodes[index].ports[data[1]];
   const auto content = data.subspan(8);

@@ -35,7 +35,7 @@ constexpr auto sources = std::to_array<Source>({
 class CableCensus {
  public:
   CableCensus(Inquiry& inquiry, Period period)
-      : inquiry_(inquiry), period_(period), cabling_(inquiry, period, period.until) {}
+      : inquiry_(inquiry), period_(period), cabling_(inquiry, period, {period.until}) {}
 
   std::vector<CableRecord> run(std::size_t worst, std::size_t& with_trouble) {
     const std::vector<Series> alerts = cable_alerts();
@@ -60,6 +60,7 @@ class CableCensus {
     for (const Series& alert : alerts) record_of(alert).alerts.insert(alert["rule"]);
     add_rates_and_states();
     add_earlier_serials();
+    discount_excused_drops();
     std::vector<CableRecord> ranked;
     ranked.reserve(records_.size());
     for (auto& [key, record] : records_) ranked.push_back(std::move(record));
@@ -216,6 +217,65 @@ class CableCensus {
       }
     }
     for (auto& [key, record] : records_) record.down |= watched.contains(key) && !up.contains(key);
+  }
+
+  // A cable is not to blame for the drops of its switch, or of announced work.
+  void discount_excused_drops() {
+    constexpr int steps = 1000;
+    const Duration step =
+        std::max<Duration>(std::chrono::ceil<std::chrono::seconds>(period_.length() / steps), 15s);
+    const Period grid{period_.until - period_.length() / step * step, period_.until};
+    // While it lasts, an excuse ends in the future.
+    std::map<std::string, Series> excuses;
+    for (Series& excuse :
+         inquiry_.steps(fmt::format("max by (cable) (max_over_time(({0} - timestamp({0}))[{1}ms:{2}ms])) > 0",
+                                    inquiry_.metric("excused_until_timestamp_seconds"), 2 * step / 1ms,
+                                    std::min<Duration>(step / 3, 1min) / 1ms),
+                        grid, step))
+      excuses[excuse["cable"]] = std::move(excuse);
+    std::map<std::string, std::vector<Point>> excused_at;
+    std::vector<const Series*> ports;
+    for (const auto& [key, record] : records_) {
+      for (const std::string& id : excuses.empty() ? Names() : cabling_.ids_of(record.place)) {
+        if (excuses.contains(id)) std::ranges::copy(excuses[id].points, std::back_inserter(excused_at[key]));
+      }
+    }
+    std::ranges::copy_if(seen_, std::back_inserter(ports), [&](const Series* port) {
+      return excused_at.contains(cabling_.place_of(*port).key());
+    });
+    std::map<std::string, double> excused;
+    for (const Source& source : sources) {
+      for (const std::string& matchers : source.counts == Counts::Drops
+                                             ? matchers_of(ports, source.of_fabric())
+                                             : std::vector<std::string>()) {
+        for (const Series& drops :
+             inquiry_.steps(fmt::format("{0} - {0} offset {1}ms > 0", inquiry_.metric(source.name, matchers),
+                                        step / 1ms),
+                            grid, step)) {
+          const std::string key = cabling_.place_of(drops).key();
+          double count = 0;
+          // The fabric daemon learns of a dead switch a sweep later.
+          for (const Point& drop : drops.points)
+            count += std::ranges::any_of(excused_at[key],
+                                         [&](const Point& excuse) {
+                                           return excuse.at >= drop.at &&
+                                                  excuse.at <= drop.at + std::max<Duration>(step, 1min);
+                                         })
+                         ? drop.value
+                         : 0;
+          excused[key] = std::max(excused[key], count);
+        }
+      }
+    }
+    for (auto& [key, record] : records_) {
+      if (excused[key] == 0) continue;
+      // One that stayed dead is on the list for that.
+      record.drops = std::max(record.down ? 1.0 : 0.0, record.drops - excused[key]);
+      if (record.drops > 0) continue;
+      for (const RuleId id : {RuleId::PortDown, RuleId::PortFlapping, RuleId::LinkDowned})
+        record.alerts.erase(rule_of(id).name);
+    }
+    std::erase_if(records_, [](const auto& entry) { return entry.second.score() == 0; });
   }
 
   // Lest a technician pull the new cable for the faults of the old.

@@ -8,7 +8,8 @@ std::vector<Series> Cabling::info(std::string_view name, const std::string& matc
   const std::string selector = inquiry_.metric(name, matchers);
   std::vector<Series> found = inquiry_.at(seen_within(selector, period_.length()), period_.until);
   // What is later in the list overwrites the rest.
-  std::ranges::move(inquiry_.at(selector, decisive_), std::back_inserter(found));
+  for (const WallTime time : decisive_)
+    std::ranges::move(inquiry_.at(selector, time), std::back_inserter(found));
   return found;
 }
 
@@ -148,6 +149,20 @@ Place Cabling::place_of(const Series& series) const {
   return of_end({series["guid"], series["port"]})
       .value_or(Place{.switch_name = series["device"].empty() ? series["guid"] : series["device"],
                       .switch_port = series["port"]});
+}
+
+Names Cabling::ids_of(const Place& place) const {
+  Names ids;
+  for (const auto& [guid, owners] : cards_) {
+    if (owners.contains({place.node, place.device})) ids.insert(guid + "/" + place.port);
+  }
+  for (const auto& [end, link] : links_) {
+    if (place.node.empty() && link.name == place.switch_name && end.second == place.switch_port)
+      ids.insert({end.first + "/" + end.second, link.far.first + "/" + link.far.second});
+  }
+  if (const auto adapter = adapters_.find(place.key()); adapter != adapters_.end())
+    ids.insert(adapter->second.first + "/" + adapter->second.second);
+  return ids;
 }
 
 bool Cabling::has_hosts(const std::string& guid) const {

@@ -11,9 +11,9 @@ class Cabling {
  public:
   using End = std::pair<std::string, std::string>;  // the labels guid and port
 
-  // Where something changed in the period, what held at `decisive` counts.
-  Cabling(Inquiry& inquiry, Period period, WallTime decisive)
-      : inquiry_(inquiry), period_(period), decisive_(decisive) {}
+  // Where something changed in the period, what held at the last of the `decisive` times counts.
+  Cabling(Inquiry& inquiry, Period period, std::vector<WallTime> decisive)
+      : inquiry_(inquiry), period_(period), decisive_(std::move(decisive)) {}
 
   // These nodes' cards, and their cables.
   void learn_nodes(const Names& nodes);
@@ -26,6 +26,9 @@ class Cabling {
   Place place_of(const Series& series) const;
   Place of_port(const std::string& node, const std::string& device, const std::string& port) const;
   std::optional<Place> of_end(const End& end) const;
+
+  // The labels `cable` by which a daemon may name it.
+  Names ids_of(const Place& place) const;
 
   struct Link {
     std::string name;
@@ -46,7 +49,7 @@ class Cabling {
 
   Inquiry& inquiry_;
   Period period_;
-  WallTime decisive_;
+  std::vector<WallTime> decisive_;
   std::map<std::string, std::string> full_names_;                               // by short name
   std::map<std::string, std::set<std::pair<std::string, std::string>>> cards_;  // node and device, by GUID
   std::map<std::string, Place> ports_;                                          // what the nodes know, by key

@@ -21,7 +21,7 @@ std::string identity_of(const Series& alert) {
 }
 
 // The alerts whose fault another daemon knows to be dealt with: by work, or by the return of a switch.
-Names excused_alerts(Inquiry& inquiry, WallTime now) {
+Names excused_alerts(Inquiry& inquiry, std::map<std::string, double>& last_evidence, WallTime now) {
   // An excuse outlasts its daemon, since a node is often switched off for the work.
   const std::string excuses = inquiry.metric("excused_until_timestamp_seconds") + range_of(remembered);
   std::map<std::pair<std::string, std::string>, double> until;
@@ -33,9 +33,6 @@ Names excused_alerts(Inquiry& inquiry, WallTime now) {
   }
   Names excused;
   if (until.empty()) return excused;
-  std::map<std::string, double> last_evidence;
-  for (const Series& alert : inquiry.at(inquiry.metric("alert_last_evidence_timestamp_seconds"), now))
-    last_evidence[identity_of(alert)] = alert.value();
   // Only a fabric daemon shows that a GUID is unique.
   const Names in_a_fabric =
       inquiry.values_of("cable",
@@ -165,11 +162,14 @@ FleetStatus find_status(Prometheus& prometheus, const Settings& settings, WallTi
   const auto starts = starts_of(inquiry, selector, now);
   WallTime oldest = now;
   for (const auto& [alert, start] : starts) oldest = std::min(oldest, start);
-  Cabling cabling(inquiry, {oldest - remembered, now}, now);
+  Cabling cabling(inquiry, {oldest - remembered, now}, {now});
   cabling.learn_fabric(guids);
   cabling.learn_hosts_of_adapters();
   cabling.learn_nodes(nodes);
-  const Names excused = excused_alerts(inquiry, now);
+  std::map<std::string, double> last_evidence;
+  for (const Series& alert : inquiry.at(inquiry.metric("alert_last_evidence_timestamp_seconds"), now))
+    last_evidence[identity_of(alert)] = alert.value();
+  const Names excused = excused_alerts(inquiry, last_evidence, now);
   std::vector<Observation> observations;
   for (const Series& alert : alerts) {
     if (excused.contains(identity_of(alert))) continue;
@@ -181,6 +181,9 @@ FleetStatus find_status(Prometheus& prometheus, const Settings& settings, WallTi
     const std::string detail =
         alert["check"].empty() || seen.cause != Cause::Subnet ? alert["peer"] : alert["check"];
     seen.what = fmt::format("has {}{}", seen.rule, detail.empty() ? "" : " (" + detail + ")");
+    // Its daemon may only be waiting to clear it.
+    if (const double last = last_evidence[identity_of(alert)]; last > 0 && last < to_unix_seconds(now - 2min))
+      seen.what += ", last seen at " + format_moment(from_unix_seconds(last), now);
   }
   status.causes = find_suspects(observations, now);
   fold_shared_causes(inquiry, status.causes, now);

@@ -208,6 +208,20 @@ def test_maintenance_on_a_switch_covers_its_hosts_and_forgives_its_restart(rails
     assert fabric.ever_fired() == set()
 
 
+def test_an_outage_before_the_maintenance_is_no_news_after_it(rails):
+    fabric = rails()
+    fabric.console('Unlink "leaf1"')
+    fabric.assert_alerts((RULE, "leaf1", "critical"))
+    fabric.console('ReLink "leaf1"')
+    fabric.assert_alerts()
+    announce(fabric.daemon, "leaf1")
+    for order, nodes in ("Unlink", 10), ("ReLink", 17):
+        fabric.console(f'{order} "leaf1"')
+        fabric.daemon.wait_until(lambda scrape: len(scrape.select("fabric_node_info")) == nodes, f"{nodes} nodes")
+    fabric.daemon.ask("maintenance", "end", "leaf1")
+    fabric.assert_alerts()
+
+
 def test_a_switch_that_is_still_gone_after_its_maintenance_pages(rails):
     fabric = rails()
     announce(fabric.daemon, "leaf1")

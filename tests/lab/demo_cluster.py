@@ -10,7 +10,7 @@ from typing import Any
 
 import yaml
 
-from lab import topology
+from lab import tools, topology
 from lab.cables import equip, plug
 from lab.daemon import Daemon
 from lab.fabric import FabricDaemon
@@ -82,7 +82,8 @@ class Node:
                                 "gids/0": f"fe80:0000:0000:0000:{grouped(adapter.guid + 1)}"})
             self.cables[f"mlx5_{rail}"] = Cable(adapter.name, adapter.peers[1], card.port())
         self.settings = {"sysfs_root": str(sysfs.root), "sources": {"job_folder": str(self._job_folder)}}
-        self.daemon = Daemon(site.host)
+        self.daemon = Daemon(site.host, launcher=[tools.installed("unshare"), "--map-root-user", "--uts", "sh", "-ec",
+                                                  'hostname "$0"; exec "$@"', name])
 
     def run(self, job: str | None) -> None:
         self.job = job

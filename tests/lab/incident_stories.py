@@ -308,6 +308,23 @@ def outage_that_ends_just_before_the_start(cluster):
     cluster.finish()
 
 
+@story("network", {"cause": "link_down", **CABLE, "serial": SERIAL,
+                   "message": f"gpu07 {CARD}/1 <-> leaf4/8 (serial {SERIAL}) was down for 8s from 02:12:51."})
+def cable_is_pulled_for_its_repair_after_the_end(cluster):
+    outage(cluster.start("gpu07", fabric="with serial"), "gpu07", -9, -1)
+    cluster.until(0)
+    cluster.end_job()
+    outage(cluster, "gpu07", 90, 120)
+    cluster.until(6 * MINUTE)
+
+
+@story("unknown", question=(*BY_JOB, "--around", "20s"))
+def node_that_was_not_scraped_since_the_end(cluster):
+    """The window ends before its silence is long enough to be called a crash."""
+    crash(cluster.start("gpu07"), "gpu07", -2)
+    cluster.finish()
+
+
 # Switches
 
 def cut_off_leaf4(cluster):

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import tempfile
 
 from lab.machine import as_bytes
 
@@ -126,4 +127,7 @@ class Sysfs:
         return self.device(new_name)
 
     def remove_device(self, name):
-        shutil.rmtree((self._class / name).rename(self._staging / "removed"))
+        # Its folder stays, empty. Otherwise the next device could get the same inode number, as it never does in sysfs.
+        removed = (self._class / name).rename(tempfile.mkdtemp(dir=self._staging))
+        for entry in removed.iterdir():
+            shutil.rmtree(entry) if entry.is_dir() and not entry.is_symlink() else entry.unlink()

@@ -105,6 +105,13 @@ def week():
     week.set("port_link_downed_total", steps(0, (3.6, 1), (3.5, 0)), **week.node(3, 1))
     week.add("alert", steps(None, (3.6, 1), (3.55, None)), **week.node(3, 1), rule="RdmaLinkDowned", severity="warning")
     week.add("module_info", steps(1), **week.node(3, 1), serial=FORMULA)
+    # n2's other cable drops with its switch, and n1 has one drop more, during announced work.
+    week.set("port_link_downed_total", steps(0, (2.2, 1)), **week.node(2, 1))
+    week.add("alert", steps(None, (2.2, 1), (2.19, None)), **week.node(2, 1), rule="RdmaPortDown", severity="critical")
+    week.set("port_link_downed_total", lambda age: drops(age) + (age <= 0.2), **week.node(1, 0))
+    for adapter, cause, age in ("n2r1", "switch", 2.2), ("n1r0", "work", 0.2):
+        week.add("excused_until_timestamp_seconds", steps(None, (age, time.time() + DAY), (age - 0.01, None)), **admin,
+                 cable=week.end(adapter, 1)["guid"] + "/1", cause=cause)
     # An uplink has errors, and then dies.
     week.set("fabric_port_symbol_errors_total", steps(0, (5.5, 40)), **week.end("spine", 2))
     for end in ("spine", 2), ("leaf1", 7):

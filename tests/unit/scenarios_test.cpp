@@ -96,21 +96,15 @@ std::vector<Event> timeline(const NodeRuntime& runtime, EventKind kind) {
 
 }  // namespace
 
-TEST_CASE("each fault is caught by its rule alone, and diagnosed", "[scenarios]") {
+TEST_CASE("each fault is caught by its rule alone, and diagnosed with evidence that agrees", "[scenarios]") {
   for (const Expected& expected : faults) {
     INFO(expected.scenario << ", seed " << Catch::rngSeed());
     const NodeRuntime runtime = play(expected.scenario);
     CHECK(test::names_of(runtime.engine->health().alerts()) == expected.alerts);
     CHECK(causes_in(runtime) == expected.cause);
-  }
-}
-
-TEST_CASE("the evidence of a diagnosis never contradicts its cause", "[scenarios]") {
-  for (const Expected& expected : faults) {
-    for (const Diagnosis& diagnosis :
-         diagnose(play(expected.scenario).engine->health(), {}, 5min, test::story_start)) {
-      INFO(expected.scenario << ": " << diagnosis.conclusion.summary);
+    for (const Diagnosis& diagnosis : diagnose(runtime.engine->health(), {}, 5min, test::story_start)) {
       const Conclusion& conclusion = diagnosis.conclusion;
+      INFO(conclusion.summary);
       const bool in_trouble = std::ranges::count(diagnosis.steps, Outcome::Trouble, &Step::outcome) > 0;
       if (!diagnosis.steps.empty()) CHECK(in_trouble == (conclusion.is_trouble() || conclusion.basis));
       if (conclusion.cause == "bad_cable" && conclusion.summary.find("symbol errors") != std::string::npos)

@@ -150,7 +150,9 @@ std::map<PortId, MonoTime> SwitchWatch::excuse_drops(Trends& trends, Duration in
 
 void SwitchWatch::forgive(const std::function<bool(Guid)>& which, MonoTime since) {
   for (auto& [guid, trouble] : troubles_) {
-    if (which(guid)) std::erase_if(trouble.bounces, [&](MonoTime at) { return at >= since; });
+    // A bounce from before the work is no news after it.
+    if (which(guid) && std::erase_if(trouble.bounces, [&](MonoTime at) { return at >= since; }) > 0)
+      trouble.told = true;
   }
 }
 

@@ -152,11 +152,13 @@ Incident investigate(Prometheus& prometheus, const Settings& settings, const Inc
   incident.window = {incident.at - question.around, std::min(incident.at + question.around, now)};
 
   // A cable that died a while ago is in no later sample.
-  Cabling cabling(inquiry, {incident.window.since - 30min, incident.window.until}, incident.window.since);
+  Cabling cabling(inquiry, {incident.window.since - 30min, incident.window.until},
+                  {incident.window.since, incident.at});
   Scene scene{.inquiry = inquiry,
               .cabling = cabling,
               .window = incident.window,
               .at = incident.at,
+              .at_is_end = incident.at_is_end,
               .now = now,
               .job_ports = run.ports};
   Names missing = find_scrapes(scene, run.nodes);

@@ -120,7 +120,10 @@ void look_at_states(Scene& scene) {
                   "was already down at " + scene.clock(gaps.front().by), gaps.front().by, gaps.front().by);
       gaps.erase(gaps.begin());
     }
-    if (!gaps.empty()) note_outage(scene, times, port, gaps.front(), gaps.size());
+    // Those after a job's end may be its repair.
+    const auto in_time = std::ranges::count_if(
+        gaps, [&](const Absence& gap) { return !scene.at_is_end || gap.after <= scene.at; });
+    if (!gaps.empty()) note_outage(scene, times, port, gaps.front(), static_cast<std::size_t>(in_time));
   }
 }
 

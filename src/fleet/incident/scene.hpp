@@ -22,6 +22,7 @@ struct Scene {
   const Cabling& cabling;
   Period window;
   WallTime at;
+  bool at_is_end = false;
   WallTime now;
   Names nodes;
   std::string own_nodes;                  // a matcher for those that have data

@@ -38,6 +38,23 @@ bool is_witnessed(const Scene& scene, const std::vector<Series>& attempts, Perio
          std::ranges::any_of(scene.scrapes, [&](const auto& entry) { return has_sample(entry.second); });
 }
 
+// It takes a few scrapes to tell a node that has crashed from one whose turn has not come.
+void note_too_recent(Scene& scene, Duration longest_gap) {
+  WallTime newest;
+  for (const auto& [node, scrapes] : scene.scrapes) newest = std::max(newest, scrapes.points.back().at);
+  const WallTime due = scene.at_is_end ? scene.at : std::min(scene.at, newest - 3 * scene.interval / 2);
+  std::vector<std::string> nodes;
+  for (const auto& [node, scrapes] : scene.scrapes) {
+    if (const WallTime last = scrapes.points.back().at;
+        last < due && scene.window.until - last <= longest_gap)
+      nodes.push_back(node);
+  }
+  if (nodes.empty()) return;
+  scene.not_seen.insert(
+      fmt::format("There is no scrape of {} since then. Ask again in a minute", join_some(nodes)));
+  scene.blind = true;
+}
+
 void note_unreadable(Scene& scene) {
   std::vector<std::string> cards;
   const std::string source_up =
@@ -59,6 +76,7 @@ void look_at_silence(Scene& scene) {
   constexpr std::size_t several = 3;
   note_unreadable(scene);
   const Duration longest_gap = 7 * scene.interval / 2;
+  note_too_recent(scene, longest_gap);
   std::vector<std::string> late;
   std::vector<std::string> partial;
   for (const auto& [node, scrapes] : scene.scrapes) {

@@ -291,7 +291,7 @@ Conclusion with_link(const PortView& view, const Symptoms& found, const std::vec
   if (found.idle)
     return {"idle", "none", false, "The port is up and idle, which is no fault." + traces(found),
             "If a job should be using it, check which device the job selects."};
-  const std::string carrying = found.throughput ? " It carries " + clauses(found.throughput) + "." : "";
+  const std::string carrying = found.throughput ? " It averaged " + clauses(found.throughput) + "." : "";
   return {"healthy", "none", false, "No trouble was measured on this port." + carrying + traces(found),
           found.throughput_fell() ? "If the job is slow, look at its other nodes, and at the job itself."
                                   : "Nothing."};

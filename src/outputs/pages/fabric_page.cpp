@@ -95,8 +95,17 @@ Html signal_section(const SubnetMap& map, const FabricPage& page) {
   HtmlTable table({"[Cable]", "Serial", "Raw", "After FEC", "Symbols", "Of the limit"});
   std::vector<RankedCable> cables =
       rank_cables(subnet, page.phy, page.assessment.findings, subnet.linked_ends);
+  // The standard counters may have seen errors since the registers were last read.
+  std::set<fabric::PortId> damaging;
+  for (const Finding& finding : page.assessment.findings) {
+    if (finding.rule == rule_of(RuleId::SymbolErrors).name ||
+        finding.rule == rule_of(RuleId::LinkErrors).name)
+      damaging.insert(fabric::port_of(finding.subject.unit));
+  }
   std::erase_if(cables,
                 [](const RankedCable& cable) { return cable.finding == nullptr && cable.raw_ratio == 0; });
+  std::ranges::stable_sort(
+      cables, {}, [&](const RankedCable& cable) { return !damaging.contains(id_of(subnet, cable.a)); });
   for (const RankedCable& cable : std::span(cables).first(std::min(cables.size(), worst))) {
     using enum fabric::ErrorStage;
     table.add({map.label(cable.a) + " <-> " + map.label(*subnet[cable.a].peer), map.serial_at(cable.a),
@@ -172,9 +181,10 @@ std::string render_fabric_page(const FabricPage& page) {
       for (const SubnetFault& fault : *faults) map->mark(fault.unit, fault.severity, fault.what);
     }
   }
+  const bool alerting = !alerts.empty() && alerts.front().severity > Severity::Info;
   const SubnetMap* present = map && !page.outdated ? &*map : nullptr;
-  Html sections =
-      element_with("div", {{"id", "found"}}) + fault_section("alerts", "What is wrong", alerts, present);
+  Html sections = element_with("div", {{"id", "found"}}) +
+                  fault_section("alerts", alerting ? "What is wrong" : "Worth a look", alerts, present);
   if (page.verdict) sections += waiting_section(*page.verdict);
   sections += fault_section(
       "findings", page.verdict ? "Found in the last sweep, but not alerting" : "Findings", findings, present);

@@ -340,8 +340,10 @@ def test_the_37_sick_cables_among_5007_nodes(managed, real_ports):
 
     # OpenSM's default routes have a credit loop on this topology.
     config = subnet.file(json.dumps({"rules": {"RdmaFabricRouting": {"enabled": False}}}))
+    page = subnet.host.scratch() / "report.html"
     report = subnet.host.run([*subnet.launcher(), subnet.host.rdmawatch, "fabric", "scan", "--phy", "--json",
-                              "--interval", "100ms", "--config", config], check=False, timeout=600).json()
+                              "--interval", "100ms", "--config", config, "-o", page], check=False, timeout=600).json()
+    assert page.stat().st_size < 3_000_000 and page.read_text().count('class="neighbourhood"') == 37
     assert report["unchecked"] == []
     assert [finding["check"] for finding in report["findings"]] == ["signal_degraded"] * 37
     messages = {(guid(finding["guid"]), finding["port"]): finding["message"] for finding in report["findings"]}

@@ -21,5 +21,7 @@ set_source_files_properties(support/main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS 
 foreach(module base model sources health fabric fleet probe store outputs http config service scenarios machines golden parity)
   add_test(NAME ${module} COMMAND unit_tests "[${module}]" --warn NoAssertions)
 endforeach()
+# The longest go first, so that none runs alone at the end.
+set_tests_properties(scenarios machines PROPERTIES COST 100)
 add_test(NAME captures COMMAND unit_tests "[captures]")
 set_tests_properties(captures PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED: ")

@@ -19,8 +19,11 @@ Json stored_unit(const UnitId& unit) {
 }
 
 UnitId unit_from(const Json& stored) {
-  return {{stored.at(0).get<std::string>()},
-          stored.at(1).is_null() ? std::nullopt : std::optional(stored.at(1).get<PortNumber>())};
+  UnitId unit{{stored.at(0).get<std::string>()}};
+  // Unlike `get`, this refuses a number that is not whole.
+  if (!stored.at(1).is_null())
+    unit.port = static_cast<PortNumber>(stored.at(1).get_ref<const Json::number_unsigned_t&>());
+  return unit;
 }
 
 WallTime time_from(const Json& stored) {

@@ -312,7 +312,8 @@ const std::map<std::string, FuzzTarget> targets{
      {fuzz_maintenance,
       [] {
         return Seeds{
-            R"({"work":[{"unit":["a",1],"name":"a","reason":"b","by":"c","start":1,"end":2e9}],"settled":[{"unit":["",null],"at":1}]})"};
+            R"({"work":[{"unit":["a",1],"name":"a","reason":"b","by":"c","start":1,"end":2e9}],"settled":[{"unit":["",null],"at":1}]})",
+            R"({"work":[],"settled":[{"unit":["a",1e53],"at":1}]})"};
       }}},
     {"netlink", {fuzz_netlink, netlink_seeds}},
     {"eeprom",

@@ -9,6 +9,7 @@ without --lean 8 GB of memory. RDMAWATCH_BINARY names the binary. The exit statu
 
 import argparse
 import contextlib
+import functools
 import http.server
 import os
 import re
@@ -66,9 +67,13 @@ class Fleet:
     def _guid(self, node: int, device: str) -> str:
         return self._guids[device].replace(DEMO_GUID, f"0x{node:08x}")
 
-    def node(self, number: int) -> str:
+    @functools.cache
+    def _calm_node(self, number: int) -> str:
         text = self._demo.replace(DEMO_GUID, f"0x{number:08x}")
-        text = text.replace("simulated-leaf", f"leaf{number // NODES_ON_A_LEAF}")
+        return text.replace("simulated-leaf", f"leaf{number // NODES_ON_A_LEAF}")
+
+    def node(self, number: int) -> str:
+        text = self._calm_node(number)
         for device, rule in STORM.items() if self.storm else []:
             labels = f'rule="{rule}",severity="critical",device="{device}",port="1"'
             values = {"": 1, "_value": 3, "_limit": 3, "_last_evidence_timestamp_seconds": time.time()}
@@ -126,11 +131,18 @@ def time_groups(host: Host, servers: dict[int, Prometheus]) -> dict[int, dict[st
     return times
 
 
+def interval_of(group: str) -> float:
+    text = "".join(file.read_text() for file in PROMETHEUS_FILES.iterdir())
+    own = re.search(rf"name: {group}\n +interval: (\d+)m", text)
+    return 60 * int(own[1]) if own else INTERVAL
+
+
 def rows(weather: str, times: dict[int, dict[str, list[float]]]) -> list[Row]:
     small, large = ({group: statistics.median(took) for group, took in times[nodes].items()} for nodes in SIZES)
     table = [Row(f"{weather}, {group.removeprefix('rdmawatch-')}",
                  f"{small[group]:.3f} s and {large[group]:.3f} s, at worst {max(took):.3f} s",
-                 f"{INTERVAL / 3:g} s", max(took) < INTERVAL / 3) for group, took in times[SIZES[1]].items()]
+                 f"{interval_of(group) / 3:g} s", max(took) < interval_of(group) / 3)
+             for group, took in times[SIZES[1]].items()]
     growth = sum(large.values()) / sum(small.values())
     return [*table, Row(f"{weather}, all groups", f"{sum(small.values()):.3f} s and {sum(large.values()):.3f} s, "
                         f"{growth:.1f} times as much", str(MOST_GROWTH), growth <= MOST_GROWTH)]

@@ -35,5 +35,5 @@ def measure(subnet: Subnet, runs: int) -> Iterator[Row]:
             if not browser.search(switch.description.strip()):
                 sys.exit("the search found nothing")
             times.append(time.monotonic() - started)
-    yield Row("opening it, and a first search", f"{statistics.median(times):.2f} s, at worst {max(times):.2f} s",
+    yield Row("opening and searching it", f"{statistics.median(times):.2f} s, at worst {max(times):.2f} s",
               str(MOST_SECONDS), max(times) < MOST_SECONDS)

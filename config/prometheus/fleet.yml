@@ -28,6 +28,10 @@ groups:
           runbook_url: >-
             {{ or $externalLabels.rdmawatch_docs "/usr/share/doc/rdmawatch/docs" }}/prometheus.md#rdmawatchdown
 
+  # These read every port, and wait for half an hour or more.
+  - name: rdmawatch-peers
+    interval: 1m
+    rules:
       # Long enough for a rolling upgrade.
       - alert: RdmaFirmwareDrift
         expr: |

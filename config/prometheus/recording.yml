@@ -1,6 +1,7 @@
 # Rates and shares for dashboards. No alert depends on them.
 groups:
   - name: rdmawatch-recording
+    interval: 1m
     rules:
       - record: port:rdmawatch_receive_bytes:rate5m
         expr: rate(rdmawatch_port_receive_bytes_total[5m])

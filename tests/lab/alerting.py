@@ -32,6 +32,13 @@ def sped_up(text, speed=60):
                   lambda m: f"{int(m[1]) * SECONDS[m[2]] * 1000 // speed}ms", text)
 
 
+def at_the_common_interval(host, name):
+    """A copy of that rule file whose groups have no interval of their own."""
+    copy = host.scratch() / name
+    host.write(copy, re.sub(r"(?m)^ +interval: .*\n", "", (PROMETHEUS_FILES / name).read_text()))
+    return copy
+
+
 def shipped_config(host, alertmanager, speed=60, with_promql=False):
     """The example prometheus.yml and its rule files, sped up, for this Alertmanager. The caller sets the targets."""
     folder = host.scratch()

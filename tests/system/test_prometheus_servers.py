@@ -9,7 +9,7 @@ import pytest
 import yaml
 
 from lab import topology
-from lab.alerting import PROMETHEUS_FILES, Alertmanager, Webhook, rules_in
+from lab.alerting import PROMETHEUS_FILES, Alertmanager, Webhook, rules_in, at_the_common_interval
 from lab.fabric import FabricDaemon
 from lab.ibsim import Subnet
 from lab.prometheus import PROMETHEUS, Prometheus
@@ -63,7 +63,7 @@ def example(files, alertmanager, node, fabric):
 
 def test_the_demos_alerts_arrive(host, start_daemon, fabric, alertmanager, server):
     demo = start_daemon(host, "--demo", config="\n")
-    files = [PROMETHEUS_FILES / name for name in FILES]
+    files = [at_the_common_interval(host, name) for name in FILES]
     if not server.keeps_firing:
         with pytest.raises(AssertionError, match="keep_firing_for"):
             server.kind(host, config=example(files, alertmanager, demo, fabric), release=server.release)

@@ -142,6 +142,19 @@ def test_verify_watches_both_ends_and_clears_only_that_cable(manager, subnet, se
     assert verify(daemon, "leaf0/1")[0] == 3
 
 
+def test_an_end_that_falls_silent_before_its_link_is_seen_to_drop_is_a_fault(manager, subnet, real_ports, serve_fabric):
+    ports = real_ports(subnet)
+    daemon = serve_fabric(subnet)
+
+    def drop_in_two_steps():
+        ports.silence("gpu4-1", kind="performance")
+        daemon.wait_for_log("gives no counters")
+        cut(manager, 'Unlink "gpu4-1"')
+
+    status, report = verify_while(daemon, drop_in_two_steps, "gpu4")
+    assert status == 1 and "is down" in report["problems"][0]
+
+
 @pytest.fixture
 def ports(subnet, real_ports):
     return equip(real_ports(subnet))

@@ -325,6 +325,20 @@ def node_that_was_not_scraped_since_the_end(cluster):
     cluster.finish()
 
 
+@story("network", {"cause": "link_down", **GPU07, "serial": "A-OLD"}, question=BY_NODES)
+def cable_is_replaced_soon_after(cluster):
+    """The data begins within the window. A module's series needs a real card, so it is made up."""
+    def plug(serial):
+        cluster["gpu07"].made_up = {("rdmawatch_module_info", labels_text(device=CARD, port="1", serial=serial)): 1}
+
+    cluster.start("gpu07", at=-MINUTE)
+    plug("A-OLD")
+    outage(cluster, "gpu07", -30, -10)
+    cluster.until(MINUTE)
+    plug("B-NEW")
+    cluster.until(6 * MINUTE)
+
+
 # Switches
 
 def cut_off_leaf4(cluster):

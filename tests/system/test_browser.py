@@ -25,7 +25,8 @@ def demo():
         yield daemon.start()
 
 
-@pytest.mark.parametrize("scheme, width", [("light", 1200), ("dark", 1200), ("light", 1160), ("light", 800), ("light", 390)])
+@pytest.mark.parametrize("scheme, width", [("light", 1200), ("dark", 1200), ("light", 1160), ("light", 800),
+                                           ("light", 390)])
 def test_it_is_legible_and_loads_nothing_else(demo, browser, scheme, width):
     browser.open(demo, scheme, width)
     assert browser.text().startswith("simulated-node: warning")

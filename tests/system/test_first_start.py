@@ -44,7 +44,9 @@ def test_old_errors_show_in_diagnose_and_raise_no_ticket(tree, serve):
     daemon = serve(prompt())
     assert_alerts(daemon)
     ports = diagnoses(daemon)
-    assert {port["class"] for port in ports.values()} == {"none"}
+    # That one can no longer count damaged packets.
+    assert {name: port["class"] for name, port in ports.items() if port["class"] != "none"} == {
+        "port_rcv_errors": "unknown"}
     for counter, (_, words) in old.items():
         assert words in ports[counter]["summary"]
     assert "before" not in ports["clean"]["summary"]

@@ -30,7 +30,8 @@ def test_only_the_faulty_nodes_alert_and_they_lead_the_fleet_dashboard(host):
             targets.append({"targets": [f"127.0.0.1:{daemon.port}"], "labels": {"instance": name, "peer_group": "a"}})
         prometheus = Prometheus(host, config={
             "global": {"scrape_interval": "10s", "evaluation_interval": "2s"},
-            "rule_files": [str(at_the_common_interval(host, f"{name}.yml")) for name in ("recording", "fleet", "alerts")],
+            "rule_files": [str(at_the_common_interval(host, f"{name}.yml"))
+                           for name in ("recording", "fleet", "alerts")],
             "scrape_configs": [{"job_name": "rdmawatch", "static_configs": targets}]})
         prometheus.wait_for(f"sum(up) == {NODES}", timeout=180)
         prometheus.wait_for(f'count(ALERTS{{alertstate="firing"}}) >= {len(FAULTS)}')

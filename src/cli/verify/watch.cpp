@@ -30,10 +30,7 @@ void LinkWatch::take(const Json& report) {
   now_ = from_seconds(report["now_seconds"].get<double>());
   asked_ = asked_.value_or(now_);
   const Json& ends = report["ends"];
-  for (const Json& end : ends) {
-    if (!end["unreadable"].is_null())
-      unreadable_.push_back(fmt::format("{}: {}.", text_of(end["name"]), text_of(end["unreadable"])));
-  }
+  note_unreadable(ends);
   // The repair's own drop and errors must be in the counters before the watch begins.
   if (!begun_ && unreadable_.empty() && std::ranges::any_of(ends, [&](const Json& end) {
         return end["settled"] == false && read_at(end) <= *asked_;
@@ -45,6 +42,25 @@ void LinkWatch::take(const Json& report) {
     follow(ends_.try_emplace(text_of(end["name"]), End{end, end}).first->second, end);
     read_until_ = std::min(read_until_, read_at(end));
   }
+}
+
+// An end may fall silent because its link dropped in the middle of a sweep. The next sweeps then show that.
+void LinkWatch::note_unreadable(const Json& ends) {
+  constexpr std::size_t most_readings = 3;
+  // The daemon looks only once the subnet manager has come to rest.
+  constexpr Duration least_patience = 8s;
+  std::optional<Duration> newest;
+  for (const Json& end : ends) {
+    if (end["unreadable"].is_null()) {
+      newest = std::max(newest.value_or(Duration()), read_at(end));
+    } else {
+      unreadable_.insert(fmt::format("{}: {}.", text_of(end["name"]), text_of(end["unreadable"])));
+    }
+  }
+  if (newest && !unreadable_.empty()) readings_in_doubt_.insert(*newest);
+  awaits_reason_ =
+      begun_ && newest &&
+      (readings_in_doubt_.size() < most_readings || *newest - *readings_in_doubt_.begin() < least_patience);
 }
 
 void LinkWatch::follow(End& end, const Json& now) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include <map>
 
 #include "../report.hpp"
@@ -18,7 +20,8 @@ class LinkWatch {
   bool has_begun() const { return begun_.has_value(); }
   // The time is up, or the answer cannot become yes any more.
   bool is_over() const {
-    return !faults_.empty() || !unreadable_.empty() || (begun_ && read_until_ >= *begun_ + wanted_);
+    if (!faults_.empty()) return true;
+    return unreadable_.empty() ? begun_ && read_until_ >= *begun_ + wanted_ : !awaits_reason_;
   }
   double progress() const;
   // The fields `result`, `problems` and `ends`.
@@ -33,6 +36,7 @@ class LinkWatch {
     Counts errors;
   };
 
+  void note_unreadable(const Json& ends);
   void follow(End& end, const Json& now);
 
   // Times are on the daemon's clock.
@@ -43,7 +47,9 @@ class LinkWatch {
   Duration read_until_{};
   std::map<std::string, End> ends_;
   std::vector<std::string> faults_;
-  std::vector<std::string> unreadable_;
+  std::set<std::string> unreadable_;
+  std::set<Duration> readings_in_doubt_;
+  bool awaits_reason_ = false;
 };
 
 }  // namespace rdmawatch::cli

@@ -1,17 +1,6 @@
-import {
-  ALERT_COLUMNS,
-  graph,
-  multiple,
-  PORT,
-  page,
-  row,
-  SEVERITIES,
-  scrapeJobs,
-  stat,
-  table,
-  variable,
-} from "./panels";
-import { count, MARKED_SHARE, nodes, PAUSED_SHARE } from "./queries";
+import { ALERT_COLUMNS, graph, multiple, page, row, SEVERITIES, scrapeJobs, stat, table, variable } from "./panels";
+import { NODE_PORT, timePaused } from "./pauses";
+import { count, MARKED_SHARE, nodes } from "./queries";
 
 const silent = `up{${nodes.matcher}} == 0`;
 // A daemon that does not answer has no alerts, and must not pass for a healthy one.
@@ -20,7 +9,6 @@ const faults = `${nodes.rankedAlerts()} or label_replace(2 + (${silent}), "rule"
 const alerting = (severity: string): string =>
   count(`group by (instance) (${nodes.metric("alert", `severity="${severity}"`)})`);
 const worst = (expression: string): string => nodes.marked(`topk(10, ${expression})`);
-const NODE_PORT = `{{instance}} ${PORT} {{simulated}}`;
 
 export const fleet = page("fleet", "Which RDMA ports are sick, worst first.")
   .withVariable(scrapeJobs())
@@ -111,19 +99,7 @@ export const fleet = page("fleet", "Which RDMA ports are sick, worst first.")
       linkToNodes: true,
     }),
   )
-  .withPanel(
-    graph({
-      title: "Time paused by PFC",
-      description: "Received: the network stops the host. Sent: the host stops the network. Needs a duration counter.",
-      unit: "percentunit",
-      limits: PAUSED_SHARE,
-      series: {
-        [`${NODE_PORT} priority {{priority}} received`]: worst(nodes.rate("pfc_pause_received_seconds")),
-        [`${NODE_PORT} priority {{priority}} sent`]: worst(nodes.rate("pfc_pause_sent_seconds")),
-      },
-      linkToNodes: true,
-    }),
-  )
+  .withPanel(timePaused(worst))
   .withPanel(
     graph({
       title: "Packets with an ECN mark",

@@ -2,7 +2,6 @@ import {
   computed,
   graph,
   multiple,
-  PORT,
   PORT_COLUMNS,
   page,
   row,
@@ -12,7 +11,8 @@ import {
   table,
   variable,
 } from "./panels";
-import { byCounter, LINK_ERRORS, LOSSES, nodes, PAUSED_SHARE, SWITCH_LOSSES } from "./queries";
+import { NODE_PORT, timePaused } from "./pauses";
+import { byCounter, LINK_ERRORS, LOSSES, nodes, SWITCH_LOSSES } from "./queries";
 
 /** Prometheus renames our namespace and pod where the target has such a label itself, as under the Helm chart. */
 function workloads(matcher: string, namespace: string, pod: string, over = (series: string): string => series): string {
@@ -43,7 +43,6 @@ const growth = (counter: string): string => `round(increase(${nodes.metric(`${co
 const total = (...counters: string[]): string =>
   `sum(${onItsPorts(counters.map((counter) => `max by (job, instance, device, port) (${growth(counter)})`).join(" or "))})`;
 const worst = (expression: string): string => nodes.marked(`topk(10, ${onItsPorts(expression)})`);
-const NODE_PORT = `{{instance}} ${PORT} {{simulated}}`;
 const GIVEN_UP = { transport_retries_exceeded: "connections given up" };
 
 const pastAlerts = nodes.rankedAlerts((alerts) => `max_over_time(${alerts}[$__range])`);
@@ -171,20 +170,7 @@ export const job = page("job", "What the ports of a Slurm job or of Kubernetes p
       linkToNodes: true,
     }),
   )
-  .withPanel(
-    graph({
-      title: "Time paused by PFC",
-      description: "Received: the network stops the host. Sent: the host stops the network. Needs a duration counter.",
-      unit: "percentunit",
-      limits: PAUSED_SHARE,
-      series: {
-        [`${NODE_PORT} priority {{priority}} received`]: worst(nodes.rate("pfc_pause_received_seconds")),
-        [`${NODE_PORT} priority {{priority}} sent`]: worst(nodes.rate("pfc_pause_sent_seconds")),
-      },
-      linkToNodes: true,
-      width: 8,
-    }),
-  )
+  .withPanel(timePaused(worst, { width: 8 }))
   .withPanel(
     graph({
       title: "Waiting to send",
